@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "einloom/dtype.hpp"
+#include "einloom/equation.hpp"
+#include "einloom/error.hpp"
+#include "einloom/layout.hpp"
+#include "einloom/options.hpp"
+#include "einloom/tensor.hpp"
+
+namespace einloom {
+namespace detail {
+struct Program;
+}
+
+/// An einsum planned for fixed layouts. Immutable, cheap to copy and safe to share by threads.
+class Plan {
+ public:
+  Plan(const Equation& equation, const std::vector<Layout>& operands, const Options& options = {});
+
+  /// For the library's own use.
+  explicit Plan(std::shared_ptr<const detail::Program> program) : program_(std::move(program)) {}
+
+  /// Computes a new tensor. The operands must have the planned layouts.
+  Tensor run(Operands operands, const RunOptions& options = {}) const;
+
+  /// Writes to `out`, which must have `output_layout()` and may overlap the operands.
+  void run(Operands operands, const MutableView& out, const RunOptions& options = {}) const;
+
+  const Layout& output_layout() const;
+
+  /// The contraction order.
+  Path path() const;
+
+  /// The bytes a run needs for temporaries.
+  std::size_t workspace_bytes() const;
+
+  /// The plan in words, for people: its wording may change.
+  std::string explain() const;
+
+ private:
+  std::shared_ptr<const detail::Program> program_;
+};
+
+/// Evaluates an einsum into a new tensor. Plans are cached.
+Tensor einsum(const Equation& equation, Operands operands, const Options& options = {},
+              const RunOptions& run_options = {});
+
+/// `einsum("ik,kj->ij", a, b)`.
+template <std::convertible_to<View>... Views>
+Tensor einsum(const Equation& equation, const Views&... operands) {
+  return einsum(equation, Operands(std::initializer_list<View>{operands...}));
+}
+
+/// Evaluates an einsum into `out`, which may have any strides and may overlap the operands.
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
+                 const Options& options = {}, const RunOptions& run_options = {});
+
+/// The kernel set in use: "baseline", "avx2", "avx512" or "neon".
+std::string_view isa();
+
+/// The library's version, such as "0.1.0".
+std::string_view version();
+
+}  // namespace einloom

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <vector>
+
+#include "einloom/dtype.hpp"
+
+namespace einloom {
+
+/// A shape or a list of strides. Up to eight entries need no allocation.
+class Dims {
+ public:
+  using value_type = std::int64_t;
+
+  Dims() = default;
+
+  /// From integers of any types: `{v.size(), 3}`.
+  template <std::integral... Integers>
+  Dims(Integers... values) {
+    (push_back(static_cast<std::int64_t>(values)), ...);
+  }
+
+  /// From a container of integers.
+  template <class Range>
+    requires std::integral<std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>>
+  Dims(const Range& values) {
+    for (const auto value : values) push_back(static_cast<std::int64_t>(value));
+  }
+
+  void push_back(std::int64_t value) {
+    if (spilled_.empty() && local_size_ < local_.size()) {
+      local_[local_size_++] = value;
+      return;
+    }
+    if (spilled_.empty()) spill();
+    spilled_.push_back(value);
+  }
+
+  std::size_t size() const noexcept { return spilled_.empty() ? local_size_ : spilled_.size(); }
+  bool empty() const noexcept { return size() == 0; }
+  const std::int64_t* begin() const noexcept {
+    return spilled_.empty() ? local_.data() : spilled_.data();
+  }
+  std::int64_t* begin() noexcept { return spilled_.empty() ? local_.data() : spilled_.data(); }
+  const std::int64_t* end() const noexcept { return begin() + size(); }
+  std::int64_t* end() noexcept { return begin() + size(); }
+  std::int64_t operator[](std::size_t axis) const noexcept { return begin()[axis]; }
+  std::int64_t& operator[](std::size_t axis) noexcept { return begin()[axis]; }
+
+  friend bool operator==(const Dims& left, const Dims& right) noexcept {
+    return std::equal(left.begin(), left.end(), right.begin(), right.end());
+  }
+
+ private:
+  void spill();
+
+  std::array<std::int64_t, 8> local_{};
+  std::size_t local_size_ = 0;
+  std::vector<std::int64_t> spilled_;
+};
+
+/// How a tensor lies in memory: all a plan needs to know of it.
+class Layout {
+ public:
+  /// Row-major.
+  Layout(DType dtype, Dims shape);
+
+  /// Strides count elements, and may be negative or zero.
+  Layout(DType dtype, Dims shape, Dims strides, bool conjugated = false);
+
+  DType dtype() const noexcept { return dtype_; }
+  const Dims& shape() const noexcept { return shape_; }
+  const Dims& strides() const noexcept { return strides_; }
+  std::size_t rank() const noexcept { return shape_.size(); }
+
+  /// The number of elements.
+  std::int64_t size() const noexcept { return size_; }
+
+  /// Whether each element stands for the conjugate of what is stored. Never true for real dtypes.
+  bool conjugated() const noexcept { return conjugated_; }
+
+  /// This layout with conjugation switched.
+  Layout conj() const { return {dtype_, shape_, strides_, !conjugated_}; }
+
+  /// Strides that address nothing (of a size-1 axis, or in an empty tensor) are not compared.
+  friend bool operator==(const Layout& left, const Layout& right) noexcept;
+
+ private:
+  Dims shape_;
+  Dims strides_;
+  std::int64_t size_ = 0;
+  DType dtype_;
+  bool conjugated_ = false;
+};
+
+}  // namespace einloom

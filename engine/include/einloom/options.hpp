@@ -1,0 +1,100 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "einloom/layout.hpp"
+#include "einloom/tensor.hpp"
+
+namespace einloom {
+
+/// The memory order of a result that einloom lays out.
+enum class Order : std::uint8_t {
+  row_major,
+  column_major,
+  fastest,  ///< Whichever dense layout is quickest to produce.
+};
+
+/// A contraction order in opt_einsum's form. Each step lists positions in the current list of
+/// operands; those are removed and their product is appended.
+using Path = std::vector<std::vector<std::size_t>>;
+
+/// Choices that shape a plan.
+struct Options {
+  /// The exact layout of the result. Its dtype takes part in promotion.
+  std::optional<Layout> output = {};
+
+  /// The result's order, when `output` is not given.
+  Order order = Order::row_major;
+
+  /// The dtype all operands convert to before any arithmetic; by default their promoted dtype.
+  std::optional<DType> compute_dtype = {};
+
+  /// The most bytes to use for temporaries and packing buffers together.
+  std::optional<std::size_t> memory_limit = {};
+
+  /// The contraction order to follow, in place of a search.
+  std::optional<Path> path = {};
+};
+
+namespace detail {
+
+struct ScalarValue {
+  std::complex<double> number;
+  /// The two's complement bits of an integer, of which `number` is only the nearest double.
+  std::optional<std::uint64_t> integer;
+};
+
+}  // namespace detail
+
+/// A value for alpha or beta. Integers are kept exactly.
+class Scalar {
+ public:
+  template <std::integral T>
+  Scalar(T value) : value_{static_cast<double>(value), static_cast<std::uint64_t>(value)} {}
+  template <std::floating_point T>
+  Scalar(T value) : value_{static_cast<double>(value), std::nullopt} {}
+  template <std::floating_point T>
+  Scalar(std::complex<T> value) : value_{std::complex<double>(value), std::nullopt} {}
+
+  /// For the library's own use.
+  friend const detail::ScalarValue& value_of(const Scalar& scalar) { return scalar.value_; }
+
+ private:
+  detail::ScalarValue value_;
+};
+
+/// Choices that may differ between runs of one plan.
+struct RunOptions {
+  /// out = alpha * einsum + beta * out. With beta 0, `out` is not read.
+  Scalar alpha = 1;
+  Scalar beta = 0;
+
+  /// The most threads to use. 0 means EINLOOM_THREADS, or else all of the caller's TBB arena.
+  int threads = 0;
+
+  /// Memory for temporaries, at least `Plan::workspace_bytes()`. If empty, einloom supplies it.
+  std::span<std::byte> workspace = {};
+
+  /// Called now and then during long runs, on the calling thread, with the share of work done.
+  /// Returning false cancels the run, which then throws `ErrorKind::cancelled`.
+  std::function<bool(double)> progress = {};
+};
+
+/// A borrowed list of operands, as a parameter only: `{a, b}`, or a vector, array or span of views.
+class Operands : public std::span<const View> {
+ public:
+  Operands(std::initializer_list<View> views) : std::span<const View>(views.begin(), views.end()) {}
+  template <class Range>
+    requires std::convertible_to<const Range&, std::span<const View>>
+  Operands(const Range& views) : std::span<const View>(views) {}
+};
+
+}  // namespace einloom

@@ -1,0 +1,36 @@
+#include "core/text.hpp"
+
+#include <array>
+#include <iomanip>
+
+namespace einloom::detail {
+
+std::string to_text(const Dims& dims) {
+  std::string text = "(";
+  for (const std::int64_t value : dims) {
+    if (text.size() > 1) text += ", ";
+    text += std::to_string(value);
+  }
+  return text + ")";
+}
+
+std::string to_text(const Layout& layout) {
+  return concat(layout.conjugated() ? "conjugated " : "", name_of(layout.dtype()), " of shape ",
+                to_text(layout.shape()), " and strides ", to_text(layout.strides()));
+}
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return concat(count, ' ', count == 1 ? one : many);
+}
+
+std::string bytes_text(double bytes) {
+  if (bytes >= 0x1p64) return concat(std::setprecision(3), bytes, " bytes");
+  std::string exact = concat(std::fixed, std::setprecision(0), bytes, " bytes");
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  if (bytes < 1024) return exact;
+  std::size_t unit = 0;
+  for (bytes /= 1024; bytes >= 1024; bytes /= 1024) ++unit;
+  return concat(exact, " (", std::fixed, std::setprecision(1), bytes, ' ', units[unit], ')');
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+// Multiply-add kernels. Each computes, for all listed batches, rows and columns,
+//
+//   c[batch, row, column] = alpha * sum over steps of a[batch, row, step] * b[batch, step, column]
+//                           + beta * c[batch, row, column]
+//
+// Every index is a table of byte offsets, so one entry can stand for any number of tensor axes with
+// any strides, and the kernels read packed tiles and users' tensors alike.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace einloom::detail {
+
+/// The types arithmetic is done in. Integers are unsigned, so they wrap.
+enum class Arithmetic : std::uint8_t { float32, float64, complex64, complex128, int32, int64 };
+
+/// The index whose table entries are vectors of adjacent elements.
+enum class VectorIndex : std::uint8_t { column, step, batch };
+
+/// One value of an index, or one vector's worth of values.
+struct Slot {
+  /// Byte offsets into the three tensors.
+  std::int64_t a;
+  std::int64_t b;
+  std::int64_t c;
+
+  /// One bit for each lane in use, from bit 0 up. A complex element takes two lanes.
+  std::uint32_t mask;
+
+  /// For a column whose lanes straddle two runs of `c`: the lanes of the second run, whose lane 0
+  /// would lie at offset `a`. Otherwise 0.
+  std::uint32_t second_run;
+};
+
+struct Slots {
+  const Slot* first;
+  std::int64_t count;
+};
+
+/// alpha or beta in every arithmetic.
+struct Factor {
+  double real;
+  double imag;
+  std::uint64_t integer;
+};
+
+/// What to do with finished sums. The first two do not multiply, which keeps infinities intact.
+enum class Update : std::uint8_t { assign, add, scale, scale_and_add };
+
+/// The part of a call that the plan fixes. Rows and columns are multiples of the kernel's shape.
+struct BlockTables {
+  Slots batches;
+  Slots rows;
+  Slots columns;
+  Slots steps;
+  bool straddles;  ///< Whether any column has a second run.
+};
+
+struct BlockOperands {
+  const std::byte* a;
+  const std::byte* b;
+  std::byte* c;
+  Factor alpha;
+  Factor beta;
+  Update update;
+  bool conjugate_a;
+  bool conjugate_b;
+};
+
+/// Names a kernel. It keeps `rows` x `columns` sums in registers.
+struct BlockShape {
+  Arithmetic arithmetic;
+  VectorIndex vector_index;
+  bool has_a;    ///< Without `a` the kernel sums `b`, and has one row.
+  bool partial;  ///< Whether some vectors to load are not full.
+  int rows;
+  int columns;
+};
+
+inline constexpr int max_block_rows = 8;
+inline constexpr int max_block_columns = 4;
+
+using BlockKernel = void (*)(const BlockTables& tables, const BlockOperands& operands);
+
+}  // namespace einloom::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+// The contract between plans and kernels. Files built with wide instructions include this, so it
+// holds plain data only.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/block.hpp"
+#include "kernels/move.hpp"
+
+namespace einloom::detail {
+
+/// Converts `count` adjacent elements.
+using ConvertKernel = void (*)(const void* from, void* to, std::int64_t count);
+
+/// The kernels of one instruction set. They never allocate, throw or start tasks.
+struct KernelSet {
+  const char* name;
+  int vector_bytes;
+  int vector_registers;
+
+  /// Whether a partly filled vector loads and stores as fast as a full one.
+  bool free_masks;
+
+  /// Null if there is no kernel of that shape.
+  BlockKernel (*block_kernel)(const BlockShape& shape);
+  MoveKernel (*move_kernel)(const MoveShape& shape);
+
+  ConvertKernel float16_to_float32;
+  ConvertKernel float32_to_float16;
+  ConvertKernel bfloat16_to_float32;
+  ConvertKernel float32_to_bfloat16;
+
+  /// Runs `rounds` of register-only multiply-adds and returns the floating-point operations done.
+  /// Timing it gives one core's peak.
+  double (*spin_float32)(std::int64_t rounds);
+  double (*spin_float64)(std::int64_t rounds);
+};
+
+}  // namespace einloom::detail

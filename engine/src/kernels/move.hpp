@@ -1,0 +1,66 @@
+#pragma once
+
+// Copy kernels: between them they move any strided box to any other. They pack operands, unpack
+// results and permute tensors. All offsets are in bytes.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace einloom::detail {
+
+enum class MoveKind : std::uint8_t {
+  runs,       ///< Runs that are contiguous on both sides.
+  elements,   ///< One element at a time.
+  transpose,  ///< Square blocks, transposed in registers.
+  windows,    ///< Each vector written is shuffled together from a few vectors read.
+};
+
+struct Hop {
+  std::int64_t from;
+  std::int64_t to;
+};
+
+struct Hops {
+  const Hop* first;
+  std::int64_t count;
+};
+
+inline constexpr int window_lane_bytes = 4;
+inline constexpr int max_window_lanes = 16;
+inline constexpr int max_windows = 8;
+
+/// One vector to write, in 4-byte lanes, and the vectors to read for it.
+struct Shuffle {
+  std::int32_t source_lane[max_window_lanes];  ///< For each lane, its place in its window.
+  std::int64_t from[max_windows];
+  std::uint16_t read[max_windows];   ///< The lanes of each window that may be read.
+  std::uint16_t fills[max_windows];  ///< The lanes that each window supplies.
+  std::int64_t to;
+  std::uint16_t written;
+};
+
+/// A move repeats its inner pattern at each hop of `outer`.
+struct MoveTables {
+  Hops outer;
+
+  /// elements: the pattern. transpose: the elements adjacent in the destination.
+  Hops inner;
+
+  /// transpose: the elements adjacent in the source.
+  Hops across;
+
+  const Shuffle* shuffles;
+  std::int64_t shuffle_count;
+  std::int64_t run_bytes;
+};
+
+/// Names a kernel.
+struct MoveShape {
+  MoveKind kind;
+  int element_bytes;  ///< For elements and transpose.
+  int width;          ///< transpose: the block's side. windows: vectors read for each written.
+};
+
+using MoveKernel = void (*)(const MoveTables& tables, const std::byte* from, std::byte* to);
+
+}  // namespace einloom::detail

@@ -1,0 +1,5 @@
+add_library(einloom_reference reference.cpp)
+add_library(einloom::reference ALIAS einloom_reference)
+einloom_target(einloom_reference)
+target_include_directories(einloom_reference PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(einloom_reference PUBLIC einloom_core)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <concepts>
+
+#include "einloom/equation.hpp"
+#include "einloom/error.hpp"
+#include "einloom/options.hpp"
+#include "einloom/tensor.hpp"
+
+/// The naive loop expansion: slow, and plainly right. It takes the calls the fast engine takes,
+/// and ignores the options that only say how to get there (path, memory limit, threads, workspace).
+namespace einloom::reference {
+
+Tensor einsum(const Equation& equation, Operands operands, const Options& options = {},
+              const RunOptions& run_options = {});
+
+template <std::convertible_to<View>... Views>
+Tensor einsum(const Equation& equation, const Views&... operands) {
+  return reference::einsum(equation, Operands(std::initializer_list<View>{operands...}));
+}
+
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
+                 const Options& options = {}, const RunOptions& run_options = {});
+
+}  // namespace einloom::reference
