@@ -3,13 +3,32 @@ project(einloom VERSION 0.1.0 DESCRIPTION "Einsum for C++20" LANGUAGES CXX)
 
 option(EINLOOM_BUILD_TESTS "Build the tests and the conformance suite" ${PROJECT_IS_TOP_LEVEL})
 option(EINLOOM_BUILD_TOOLS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
+option(EINLOOM_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
+option(EINLOOM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# There are no modules, and scanning for them is slow and needs a tool that Clang may lack.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Sanitizers.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(reference)
+
+if(EINLOOM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(cmake/catch)
+endif()
+
+if((EINLOOM_BUILD_TESTS OR EINLOOM_BUILD_TOOLS) AND EXISTS ${PROJECT_SOURCE_DIR}/conformance/json/CMakeLists.txt)
+  add_subdirectory(conformance/json)
+endif()
+
+if(EINLOOM_BUILD_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/conformance/CMakeLists.txt)
+  add_subdirectory(conformance)
+endif()

@@ -1,7 +1,14 @@
-# Settings that every target of the project shares.
-function(einloom_target target)
+# Warnings and the language level, which every target of the project shares.
+function(einloom_strict target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
+    $<$<BOOL:${EINLOOM_WARNINGS_AS_ERRORS}>:-Werror>)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+endfunction()
+
+# A target that may include the engine's private headers.
+function(einloom_target target)
+  einloom_strict(${target})
   target_include_directories(${target} PRIVATE ${einloom_SOURCE_DIR}/engine/src)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()
