@@ -1,0 +1,3 @@
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/differential/CMakeLists.txt)
+  add_subdirectory(differential)
+endif()
