@@ -1,0 +1,21 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(einloom_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/einloom)
+
+set_target_properties(einloom_core PROPERTIES EXPORT_NAME core)
+set_target_properties(einloom_reference PROPERTIES EXPORT_NAME reference)
+if(BUILD_SHARED_LIBS AND NOT APPLE AND NOT CMAKE_INSTALL_RPATH)
+  # A program's run path does not reach the core when only these two need it.
+  set_target_properties(einloom einloom_reference PROPERTIES INSTALL_RPATH $ORIGIN)
+endif()
+
+install(TARGETS einloom einloom_core einloom_reference EXPORT einloomTargets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY engine/include/ reference/include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+install(EXPORT einloomTargets NAMESPACE einloom:: DESTINATION ${einloom_package_dir})
+write_basic_package_version_file(einloomConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/einloomConfig.cmake ${PROJECT_BINARY_DIR}/einloomConfigVersion.cmake
+  DESTINATION ${einloom_package_dir})

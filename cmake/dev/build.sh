@@ -1,0 +1,32 @@
+# Configuring, building and listing sources.
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+
+# configure PRESET
+configure() {
+  need_build_tools
+  if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+  fi
+  cmake --preset "$1" --log-level=WARNING
+}
+
+# build PRESET [CMAKE BUILD ARGUMENTS]
+build() {
+  configure "$1"
+  cmake --build --preset "$@" --parallel "$jobs"
+}
+
+# build_and_test PRESET [CTEST ARGUMENTS]
+build_and_test() {
+  build "$1"
+  ctest --parallel "$jobs" --preset "$@"
+}
+
+# The files that match the patterns, committed or not yet, one a line.
+sources() {
+  local file
+  git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+    if [[ -f $file ]]; then echo "$file"; fi
+  done
+}

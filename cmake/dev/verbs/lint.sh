@@ -1,0 +1,29 @@
+# Run clang-format, ruff, mypy and clang-tidy. Arguments limit clang-tidy to paths that hold them.
+need_format_tools
+need clang-tidy-19 run-clang-tidy-19 "clang-tidy 19."
+
+say clang-format
+sources '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
+
+say ruff
+$lint_venv/bin/ruff format --check .
+$lint_venv/bin/ruff check .
+
+say mypy
+sources '*.py' ':!:*/tests/*' | xargs -r $lint_venv/bin/mypy
+
+say clang-tidy
+configure release
+# Only the project's own files: the compile database also lists generated ones.
+patterns=()
+for part in "${@:-}"; do
+  for file in $(sources "*$part*"); do
+    if [[ $file == *.cpp ]]; then patterns+=("/$file\$"); fi
+  done
+done
+if ((${#patterns[@]} == 0)); then
+  say "no C++ source has '$*' in its path"
+  exit 2
+fi
+run-clang-tidy-19 -quiet -j "$jobs" -p build/release "${patterns[@]}" 2>&1 |
+  sed -E '/^([0-9]+ warnings? generated\.)?$/d'

@@ -1,0 +1,2 @@
+# Build and run every test. Arguments go to ctest.
+build_and_test release "$@"

@@ -1,0 +1,20 @@
+# Someone else's project, which takes einloom from a source tree if given one, or else installed.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+# oneTBB is all that a user must have.
+foreach(package Catch2 CLI11 nlohmann_json xsimd)
+  set(CMAKE_DISABLE_FIND_PACKAGE_${package} ON)
+endforeach()
+
+if(einloom_checkout)
+  add_subdirectory(${einloom_checkout} einloom)
+  # Only for the test's sake: the kernels take most of a build's time.
+  set_property(TARGET einloom_kernels PROPERTY CXX_COMPILER_LAUNCHER
+    sh ${einloom_checkout}/cmake/tests/reuse_object.sh ${built_kernels})
+else()
+  find_package(einloom 0.1 REQUIRED)
+endif()
+
+add_executable(consumer ../../../examples/matmul.cpp)
+target_link_libraries(consumer PRIVATE einloom::einloom einloom::reference)
