@@ -14,10 +14,10 @@ sources '*.py' ':!:*/tests/*' | xargs -r $lint_venv/bin/mypy
 
 say clang-tidy
 configure release
-# Only the project's own files: the compile database also lists generated ones.
+# Only the project's own code: the compile database also lists generated files and Catch2's main.
 patterns=()
 for part in "${@:-}"; do
-  for file in $(sources "*$part*"); do
+  for file in $(sources "*$part*" ':!:cmake/catch'); do
     if [[ $file == *.cpp ]]; then patterns+=("/$file\$"); fi
   done
 done

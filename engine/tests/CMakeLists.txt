@@ -1,0 +1,50 @@
+# einloom_test_program(NAME SOURCES...). Unoptimised, since Catch2's macros are slow to optimise.
+function(einloom_test_program name)
+  add_executable(${name} ${ARGN})
+  einloom_target(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE einloom_catch_main)
+endfunction()
+
+einloom_test_program(einloom_core_tests layout_test.cpp numbers_test.cpp parser_test.cpp)
+target_link_libraries(einloom_core_tests PRIVATE einloom_core)
+add_test(NAME core COMMAND einloom_core_tests)
+
+if(NOT TARGET einloom)
+  return()
+endif()
+
+einloom_test_program(einloom_api_tests environment_test.cpp plan_test.cpp threads_test.cpp)
+target_link_libraries(einloom_api_tests PRIVATE einloom::einloom einloom::reference TBB::tbb)
+foreach(topic plan threads)
+  add_test(NAME api.${topic} COMMAND einloom_api_tests [${topic}])
+endforeach()
+
+# Runs the hidden test tagged [VERDICT_VARIABLE] with each value in EINLOOM_VARIABLE.
+function(einloom_environment_tests verdict variable)
+  foreach(value IN LISTS ARGN)
+    set(setting EINLOOM_${variable}=${value})
+    add_test(NAME api.${setting} COMMAND einloom_api_tests [${verdict}_${variable}])
+    set_tests_properties(api.${setting} PROPERTIES ENVIRONMENT ${setting})
+  endforeach()
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  set(foreign_isa neon)
+else()
+  set(foreign_isa avx2)
+endif()
+einloom_environment_tests(good ISA baseline)
+einloom_environment_tests(bad ISA sse9 ${foreign_isa})
+einloom_environment_tests(good THREADS 1)
+einloom_environment_tests(bad THREADS many 2x -1 99999999999999999999)
+
+# Counting allocations needs glibc's malloc, which sanitizers replace.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__GLIBC__ features.h EINLOOM_HAS_GLIBC)
+if(EINLOOM_HAS_GLIBC AND NOT EINLOOM_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_executable(einloom_allocation_test allocation_test.cpp)
+  einloom_strict(einloom_allocation_test)
+  target_link_libraries(einloom_allocation_test PRIVATE einloom::einloom)
+  add_test(NAME api.allocation COMMAND einloom_allocation_test)
+endif()

@@ -1,0 +1,129 @@
+// The thread cap, calls from many threads, progress and cancellation.
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_scheduler_observer.h>
+
+#include <atomic>
+#include <einloom/einloom.hpp>
+#include <einloom/reference.hpp>
+#include <thread>
+
+#include "support.hpp"
+
+using namespace einloom;
+using testing::elements;
+using testing::small_numbers;
+using testing::Values;
+
+namespace {
+
+/// Notes whether a worker ever joins an arena.
+class WorkerWatch : public tbb::task_scheduler_observer {
+ public:
+  explicit WorkerWatch(tbb::task_arena& arena) : tbb::task_scheduler_observer(arena) { observe(); }
+  ~WorkerWatch() override { observe(false); }
+
+  void on_scheduler_entry(bool is_worker) override {
+    if (is_worker) joined = true;
+  }
+
+  std::atomic<bool> joined = false;
+};
+
+/// Large enough for threads and for reports of progress.
+struct LargeProduct {
+  static constexpr int n = 1024;
+  Tensor a = small_numbers({n, n});
+  Plan plan{"ik,kj", {a.layout(), a.layout()}};
+
+  // TBB otherwise runs no more threads than there are cores.
+  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, 8};
+  tbb::task_arena arena{8};
+
+  Values run(const RunOptions& options) {
+    return arena.execute([&] { return elements(plan.run({a, a}, options)); });
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(LargeProduct, "workers join the caller's arena unless the cap is 1", "[threads]") {
+  const WorkerWatch watch(arena);
+  run({.threads = 1});
+  CHECK_FALSE(watch.joined);
+  // A busy machine may not wake a worker before a run ends.
+  for (int attempt = 0; attempt < 200 && !watch.joined; ++attempt) run({.threads = 2});
+  CHECK(watch.joined);
+}
+
+TEST_CASE_METHOD(LargeProduct, "EINLOOM_THREADS=1 keeps workers out", "[.good_THREADS]") {
+  const WorkerWatch watch(arena);
+  run({});
+  CHECK_FALSE(watch.joined);
+}
+
+TEST_CASE_METHOD(LargeProduct, "the bits do not depend on the thread cap", "[threads]") {
+  for (double& value : std::span(a.data<double>(), a.size())) value = value / 7 + 0.1;
+  const Values alone = run({.threads = 1});
+  for (const int threads : {3, 1000}) CHECK((run({.threads = threads}) == alone));
+}
+
+TEST_CASE_METHOD(LargeProduct, "progress rises, on the calling thread", "[threads]") {
+  const int threads = GENERATE(1, 4);
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<bool> elsewhere = false;
+  Values shares;
+  run({.threads = threads, .progress = [&](double share) {
+         if (std::this_thread::get_id() == caller) {
+           shares.push_back(share);
+         } else {
+           elsewhere = true;
+         }
+         return true;
+       }});
+  CHECK_FALSE(elsewhere);
+  REQUIRE_FALSE(shares.empty());
+  CHECK(std::is_sorted(shares.begin(), shares.end()));
+  CHECK(shares.front() >= 0);
+  CHECK(shares.back() <= 1);
+}
+
+TEST_CASE_METHOD(LargeProduct, "a plan survives cancellation and exceptions", "[threads]") {
+  const int threads = GENERATE(1, 4);
+  const Values expected = run({});
+  int calls = 0;
+  const auto cancel = [&](double) { return ++calls < 0; };
+  CHECK_REFUSED(cancelled, "cancel", run({.threads = threads, .progress = cancel}));
+  CHECK(calls == 1);
+  const auto raise = [](double) -> bool { throw std::domain_error("from the callback"); };
+  CHECK_THROWS_AS(run({.threads = threads, .progress = raise}), std::domain_error);
+  CHECK((run({.threads = threads}) == expected));
+}
+
+TEST_CASE_METHOD(LargeProduct, "the progress callback may itself call einsum", "[threads]") {
+  const Tensor b = small_numbers({200, 200}, 2);
+  const Values inner = elements(einsum("ki,kj,jl", b, b, b));
+  const auto nest = [&](double) { return elements(einsum("ki,kj,jl", b, b, b)) == inner; };
+  CHECK((run({.progress = nest}) == run({})));
+}
+
+TEST_CASE("threads share a plan and the cache", "[threads]") {
+  const Layout square(DType::float64, {12, 12});
+  const Plan plan("ab,bc,cd", {square, square, square});
+  std::atomic<int> wrong = 0;
+  const auto work = [&](int seed) {
+    const Tensor a = small_numbers(square.shape(), seed);
+    const Values cube = elements(reference::einsum("ab,bc,cd", a, a, a));
+    for (int call = 0; call < 500; ++call) {
+      const View repeated(a.data<double>(), {call}, {0});
+      wrong += elements(plan.run({a, a, a})) != cube;
+      wrong += elements(einsum("ab,bc,cd", a, a, a)) != cube;
+      wrong += *einsum("i->", repeated).data<double>() != call * *a.data<double>();
+    }
+  };
+  std::vector<std::thread> threads;
+  for (const int seed : {1, 2, 3, 4}) threads.emplace_back(work, seed);
+  for (std::thread& thread : threads) thread.join();
+  CHECK(wrong == 0);
+}
