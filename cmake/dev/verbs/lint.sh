@@ -26,4 +26,4 @@ if ((${#patterns[@]} == 0)); then
   exit 2
 fi
 run-clang-tidy-19 -quiet -j "$jobs" -p build/release "${patterns[@]}" 2>&1 |
-  sed -E '/^([0-9]+ warnings? generated\.)?$/d'
+  awk '!/^([0-9]+ warnings? generated\.)?$/'
