@@ -1,0 +1,152 @@
+#include "workload/workload.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "core/dtypes.hpp"
+#include "core/problem.hpp"
+#include "core/text.hpp"
+#include "json/strict.hpp"
+
+namespace einloom::workload {
+namespace {
+
+using detail::concat;
+using json::Node;
+
+DType read_dtype(const Node& node) {
+  if (const auto dtype = detail::dtype_named(node.string())) return *dtype;
+  node.fail(concat("unknown dtype \"", printable(node.string()), "\""));
+}
+
+Order read_order(const Node& holder, Order otherwise) {
+  const auto node = holder.find("result_layout");
+  if (!node) return otherwise;
+  if (node->string() == "C") return Order::row_major;
+  if (node->string() == "any") return Order::fastest;
+  node->fail(R"(expected "C" or "any")");
+}
+
+Case read_equation(const Node& node) {
+  Case item{node.at("name").string(), node.at("equation").string(), {}};
+  for (const Node& shape : node.at("shapes").items()) item.shapes.emplace_back(shape.integers());
+  item.dtype = read_dtype(node.at("dtype"));
+  return item;
+}
+
+Case read_network(const Node& node) {
+  const Node size_table = node.at("sizes");
+  std::map<std::string, std::int64_t> sizes;
+  for (const std::string& label : size_table.keys()) sizes[label] = size_table.at(label).integer();
+
+  std::vector<Equation::Labels> inputs;
+  std::vector<Dims> shapes;
+  for (const Node& input : node.at("inputs").items()) {
+    Dims& shape = shapes.emplace_back();
+    for (const std::int64_t label : inputs.emplace_back(input.integers())) {
+      const auto size = sizes.find(std::to_string(label));
+      if (size == sizes.end()) input.fail(concat("label ", label, " is not in \"sizes\""));
+      shape.push_back(size->second);
+    }
+  }
+  Case item{node.at("name").string(), Equation::from_labels(inputs, node.at("output").integers()),
+            shapes};
+  if (const auto dtype = node.find("dtype")) item.dtype = read_dtype(*dtype);
+  return item;
+}
+
+/// Of several named paths, the one meant to be quickest.
+Path read_path(const Node& paths, std::size_t operands) {
+  const std::vector<std::string> names = paths.keys();
+  if (names.empty()) paths.fail("expected at least one path");
+  const Node steps = paths.at(paths.find("opt_flops") ? "opt_flops" : names.front()).at("path");
+  Path path;
+  for (const Node& step : steps.items()) {
+    std::vector<std::size_t>& positions = path.emplace_back();
+    for (const Node& position : step.items()) positions.push_back(position.unsigned_integer());
+    const std::set<std::size_t> distinct(positions.begin(), positions.end());
+    if (distinct.empty() || distinct.size() < positions.size() || *distinct.rbegin() >= operands) {
+      step.fail(concat("expected distinct positions below ", operands));
+    }
+    operands -= positions.size() - 1;
+  }
+  if (operands != 1) steps.fail(concat("the path leaves ", operands, " operands, not 1"));
+  return path;
+}
+
+Case read_case(const Node& node, Order order) {
+  try {
+    Case item = node.find("inputs") ? read_network(node) : read_equation(node);
+    item.order = read_order(node, order);
+    if (const auto execute = node.find("execute")) item.execute = execute->boolean();
+    detail::bind_problem(item.equation, item.layouts(), {});
+    if (const auto paths = node.find("paths")) item.path = read_path(*paths, item.shapes.size());
+    return item;
+  } catch (const Error& error) {
+    node.fail(error.what());
+  }
+}
+
+std::vector<Case> read_cases(const Node& root) {
+  if (const auto version = root.find("version"); version && version->integer() != format_version) {
+    version->fail(
+        concat("this program reads version ", format_version, ", not ", version->integer()));
+  }
+  const Order order = read_order(root, Order::fastest);
+  std::vector<Case> cases;
+  std::set<std::string> names;
+  for (const Node& node : root.at("cases").items()) {
+    const std::string& name = cases.emplace_back(read_case(node, order)).name;
+    if (name.empty()) node.at("name").fail("the name is empty");
+    if (!names.insert(name).second) node.at("name").fail("an earlier case has this name");
+  }
+  if (cases.empty()) root.at("cases").fail("there are no cases");
+  return cases;
+}
+
+}  // namespace
+
+std::vector<Layout> Case::layouts() const {
+  std::vector<Layout> result;
+  result.reserve(shapes.size());
+  for (const Dims& shape : shapes) result.emplace_back(dtype, shape);
+  return result;
+}
+
+std::vector<Case> read(const std::filesystem::path& file) {
+  return read_cases(json::read_file(file));
+}
+
+std::vector<Case> parse(std::string_view text, const std::string& name) {
+  return read_cases(json::parse(text, name));
+}
+
+std::vector<Case> select(std::vector<Case> cases, const std::vector<std::string>& filters) {
+  std::erase_if(cases, [](const Case& item) { return !item.execute; });
+  if (cases.empty()) throw std::runtime_error("every case has \"execute\": false");
+  std::set<std::string> unmatched(filters.begin(), filters.end());
+  std::erase_if(cases, [&](const Case& item) {
+    bool wanted = filters.empty();
+    for (const std::string& filter : filters) {
+      if (item.name.find(filter) == std::string::npos) continue;
+      wanted = true;
+      unmatched.erase(filter);
+    }
+    return !wanted;
+  });
+  if (!unmatched.empty()) {
+    throw std::runtime_error(
+        concat("no case to execute has \"", *unmatched.begin(), "\" in its name"));
+  }
+  return cases;
+}
+
+std::string printable(std::string text) {
+  const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; };
+  std::replace_if(text.begin(), text.end(), is_control, ' ');
+  return text;
+}
+
+}  // namespace einloom::workload

@@ -1,0 +1,108 @@
+#include "call.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/dtypes.hpp"
+#include "core/problem.hpp"
+#include "oracle/random.hpp"
+#include "random_equation.hpp"
+
+namespace einloom::differential {
+namespace {
+
+using oracle::Random;
+
+DType any_dtype(Random& random) {
+  return static_cast<DType>(random.between(0, detail::dtype_count - 1));
+}
+
+/// Mostly those that have kernels of their own.
+DType usual_dtype(Random& random) {
+  if (random.chance(0.4)) return any_dtype(random);
+  return random.one_of({DType::float32, DType::float32, DType::float64, DType::float64,
+                        DType::complex64, DType::complex128, DType::int32, DType::int64});
+}
+
+enum class Role : std::uint8_t { input, output };
+
+Layout random_layout(Random& random, DType dtype, const Dims& shape, Role role, bool dense) {
+  std::vector<std::size_t> innermost_first(shape.size());
+  std::iota(innermost_first.begin(), innermost_first.end(), 0);
+  if (random.chance(0.6)) {
+    std::reverse(innermost_first.begin(), innermost_first.end());
+  } else if (random.chance(0.6)) {
+    random.shuffle(innermost_first);
+  }
+  // About one oddity of each kind a tensor, so that those of high rank do not outgrow memory.
+  const double odd = dense ? 0 : 0.7 / static_cast<double>(shape.size() + 1);
+  Dims strides = shape;
+  std::int64_t next = 1;
+  for (const std::size_t axis : innermost_first) {
+    if (random.chance(odd)) next *= random.between(2, 3);
+    if (random.chance(odd)) next += random.between(1, 5);
+    strides[axis] = random.chance(odd) ? -next : next;
+    if (shape[axis] == 1 && !dense) {
+      strides[axis] = random.between(-1000, 1000);
+    } else if (role == Role::input && random.chance(odd / 2)) {
+      strides[axis] = random.one_of({0, 0, 1, 2});  // Repeated or overlapping elements.
+    } else {
+      next *= std::max<std::int64_t>(shape[axis], 1);
+    }
+  }
+  return {dtype, shape, strides, role == Role::input && random.chance(0.3)};
+}
+
+Scalar random_factor(Random& random, DType compute_dtype) {
+  const std::int64_t real = random.one_of({1, 1, -1, 2, -2, 3, 0});
+  if (!detail::is_complex(compute_dtype) || random.chance(0.4)) return real;
+  return std::complex<double>(static_cast<double>(real), random.one_of({-1.0, 1.0}));
+}
+
+/// Pairs in any order, which reaches outer products and layouts that a search would avoid.
+Path random_path(Random& random, std::size_t operands) {
+  Path path;
+  for (std::size_t left = operands; left > 1; --left) {
+    const std::size_t first = random.bits() % left;
+    path.push_back({first, (first + 1 + random.bits() % (left - 1)) % left});
+  }
+  return path;
+}
+
+}  // namespace
+
+Call random_call(std::uint64_t seed) {
+  Random random(seed);
+  const ShapedEquation shaped = random_equation(random);
+  Call call{shaped.text, {}};
+
+  const DType common = usual_dtype(random);
+  const bool mixed = random.chance(0.2);
+  const bool dense = random.chance(0.45);
+  for (const Dims& shape : shaped.shapes) {
+    const DType dtype = mixed ? any_dtype(random) : common;
+    call.operands.push_back(
+        random_layout(random, dtype, shape, Role::input, dense || random.chance(0.3)));
+  }
+
+  Options& options = call.options;
+  options.order = random.one_of({Order::row_major, Order::column_major, Order::fastest});
+  if (random.chance(0.08)) options.compute_dtype = any_dtype(random);
+  if (call.operands.size() > 2 && random.chance(0.3)) {
+    options.path = random_path(random, call.operands.size());
+  }
+  if (random.chance(0.5)) {
+    const Layout natural = detail::bind_problem(call.equation, call.operands, options).result;
+    const DType dtype = random.chance(0.25) ? any_dtype(random) : natural.dtype();
+    options.output =
+        random_layout(random, dtype, natural.shape(), Role::output, random.chance(0.4));
+  }
+
+  const DType compute = detail::bind_problem(call.equation, call.operands, options).compute_dtype;
+  if (random.chance(0.3)) call.scaling.alpha = random_factor(random, compute);
+  if (options.output && random.chance(0.5)) call.scaling.beta = random_factor(random, compute);
+  return call;
+}
+
+}  // namespace einloom::differential

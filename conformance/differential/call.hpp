@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "einloom/equation.hpp"
+#include "einloom/options.hpp"
+
+namespace einloom::differential {
+
+/// An einsum call, less its data. It writes to an `out` if `options.output` is set.
+struct Call {
+  Equation equation;
+  std::vector<Layout> operands;
+  Options options = {};
+
+  /// Small whole numbers, so that a run on small integers stays exact.
+  RunOptions scaling = {};
+};
+
+/// The call that a seed stands for.
+Call random_call(std::uint64_t seed);
+
+}  // namespace einloom::differential

@@ -1,0 +1,142 @@
+#include "checker.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include "core/geometry.hpp"
+#include "core/text.hpp"
+#include "crash_note.hpp"
+#include "oracle/elements.hpp"
+#include "run/testing.hpp"
+#include "trial.hpp"
+
+namespace einloom::differential {
+namespace {
+
+using detail::concat;
+using detail::Overrides;
+using detail::to_text;
+using oracle::Match;
+using oracle::Random;
+
+/// Past this many terms, tiny tiles only take longer.
+constexpr double max_terms_for_tiny_tiles = 3e5;
+
+/// The planner left alone, then led astray, then with each strategy forced.
+std::vector<Overrides> variants_of(const detail::Problem& problem, Random& random) {
+  const bool small = oracle::all_terms(problem) <= max_terms_for_tiny_tiles;
+  const auto noise = [&] { return static_cast<std::uint32_t>(random.between(1, 1'000'000)); };
+  std::vector<Overrides> variants{{}, {.tiny_tiles = small}, {.cost_noise = noise()}};
+  if (problem.inputs.size() == 1) {
+    variants.push_back({.tiny_tiles = small, .cost_noise = noise()});
+    return variants;
+  }
+  for (const detail::Strategy strategy : detail::pair_strategies) {
+    variants.push_back({.strategy = strategy,
+                        .tiny_tiles = random.chance(0.5) && small,
+                        .cost_noise = random.chance(0.5) ? noise() : 0});
+  }
+  return variants;
+}
+
+std::string overrides_text(const Overrides& overrides) {
+  return concat("  overrides: kernels ", overrides.kernels->name, ", strategy ",
+                overrides.strategy ? name_of(*overrides.strategy) : "free", ", tiny_tiles ",
+                overrides.tiny_tiles ? "on" : "off", ", cost_noise ", overrides.cost_noise, "\n");
+}
+
+void check_layout(const Call& call, const Layout& planned, const Layout& bound) {
+  if (planned == bound) return;
+  const detail::Extent extent = detail::extent_of(planned);
+  const auto bytes = planned.size() * static_cast<std::int64_t>(size_of(planned.dtype()));
+  const bool dense =
+      extent.begin == 0 && extent.end == bytes && !detail::may_overlap_itself(planned);
+  if (!call.options.output && call.options.order == Order::fastest && dense) return;
+  throw std::runtime_error("the plan's output has the wrong layout: " + to_text(planned));
+}
+
+void require(const std::optional<std::string>& fault) {
+  if (fault) throw std::runtime_error(*fault);
+}
+
+}  // namespace
+
+std::string describe(const Call& call) {
+  constexpr std::array orders{"row_major", "column_major", "fastest"};
+  const Options& options = call.options;
+  std::string text = concat("  equation: ", spelling_of(call.equation).text, "\n");
+  for (const Layout& layout : call.operands) text += concat("  operand: ", to_text(layout), "\n");
+  text += options.output ? concat("  out: ", to_text(*options.output), "\n")
+                         : concat("  order: ", orders[static_cast<int>(options.order)], "\n");
+  if (options.compute_dtype) {
+    text += concat("  compute_dtype: ", name_of(*options.compute_dtype), "\n");
+  }
+  if (options.path) {
+    text += "  path:";
+    for (const auto& step : *options.path) text += concat(" ", to_text(Dims(step)));
+    text += "\n";
+  }
+  return concat(text, "  alpha: ", value_of(call.scaling.alpha).number,
+                ", beta: ", value_of(call.scaling.beta).number, "\n");
+}
+
+std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t seed,
+                                             const std::string& title) {
+  const std::string heading = title + "\n" + describe(call);
+  std::string context;
+  const auto enter = [&](const std::string& stage) {
+    context = heading + stage;
+    set_crash_note("CRASHED " + context);
+  };
+
+  std::optional<std::string> report;
+  try {
+    enter("  while running the reference\n");
+    const detail::Problem problem =
+        detail::bind_problem(call.equation, call.operands, call.options);
+    Random random(~seed);
+    // Small integers come first, since a fault is easier to read in them.
+    std::vector<Trial> trials;
+    for (const Match match : {Match::exact, Match::within_bound}) {
+      if (Trial::applies(call, match)) trials.emplace_back(call, match, random);
+    }
+    if (trials.empty()) throw std::runtime_error("no data can check this call");
+
+    // Drawn before the loop, so that a fault replays with its kernel set alone.
+    std::vector<Overrides> variants = variants_of(problem, random);
+    const int threads = static_cast<int>(random.between(2, WideArena::threads));
+    for (const detail::KernelSet* kernels : kernel_sets_) {
+      for (Overrides& overrides : variants) {
+        overrides.kernels = kernels;
+        enter(overrides_text(overrides) + "  while planning\n");
+        const Plan plan = detail::make_plan(call.equation, call.operands, call.options, overrides);
+        const std::string planned = concat(overrides_text(overrides), plan.explain(), "\n");
+        check_layout(call, plan.output_layout(), problem.result);
+
+        std::optional<Tensor> serial;
+        for (const Trial& trial : trials) {
+          const char* data = trial.match() == Match::exact ? "small integers" : "random values";
+          enter(concat(planned, "  on ", data, " and 1 thread\n"));
+          serial = trial.run(plan, 1, &trial == &trials.back() ? Fence::after : Fence::before);
+          require(trial.expectation().fault_in(*serial));
+        }
+
+        enter(concat(planned, "  on ", threads, " threads, at other addresses\n"));
+        std::optional<Tensor> parallel;
+        arena_.execute([&] { parallel = trials.back().run(plan, threads, Fence::before); });
+        if (!oracle::same_bits(*serial, *parallel)) {
+          require(trials.back().expectation().fault_in(*parallel));
+          throw std::runtime_error("the bits differ from those of 1 thread: " +
+                                   oracle::first_difference(*parallel, *serial));
+        }
+        ++plans_checked_;
+      }
+    }
+  } catch (const std::exception& error) {
+    report = concat("FAILED ", context, "  ", error.what(), "\n");
+  }
+  set_crash_note({});
+  return report;
+}
+
+}  // namespace einloom::differential

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "call.hpp"
+#include "kernels/kernel_set.hpp"
+#include "wide_arena.hpp"
+
+namespace einloom::differential {
+
+/// The call in words, a line for each part.
+std::string describe(const Call& call);
+
+/// Compares the fast engine with the reference on each kernel set and with each strategy.
+class Checker {
+ public:
+  explicit Checker(std::vector<const detail::KernelSet*> kernel_sets)
+      : kernel_sets_(std::move(kernel_sets)) {}
+
+  /// A report of the first fault, led by `title`. The seed picks the data and the overrides.
+  std::optional<std::string> fault_in(const Call& call, std::uint64_t seed,
+                                      const std::string& title);
+
+  std::int64_t plans_checked() const { return plans_checked_; }
+  bool ran_threads() const { return arena_.workers_joined(); }
+
+ private:
+  std::vector<const detail::KernelSet*> kernel_sets_;
+  WideArena arena_;
+  std::int64_t plans_checked_ = 0;
+};
+
+}  // namespace einloom::differential

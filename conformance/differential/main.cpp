@@ -1,0 +1,140 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <optional>
+
+#include "broken_tail.hpp"
+#include "checker.hpp"
+#include "core/text.hpp"
+#include "kernels/dispatch.hpp"
+#include "oracle/expectation.hpp"
+#include "workload/workload.hpp"
+
+namespace einloom::differential {
+namespace {
+
+using detail::concat;
+
+/// Among this many random cases, some must be shared out between threads.
+constexpr std::int64_t cases_sure_to_use_threads = 200;
+
+struct Settings {
+  std::uint64_t first_seed = 1;
+  std::int64_t cases = 1000;
+  std::int64_t max_failures = 1;
+  std::string workload;
+  std::vector<std::string> filters;
+  double max_terms = 1e8;
+  std::vector<std::string> kernel_sets;
+  bool break_tail = false;
+  bool verbose = false;
+};
+
+std::vector<const detail::KernelSet*> chosen_kernel_sets(const Settings& settings) {
+  if (settings.break_tail) return {&kernels_with_broken_tail()};
+  const auto supported = detail::supported_kernel_sets();
+  std::vector<const detail::KernelSet*> sets;
+  for (const detail::KernelSet* set : supported) {
+    const auto& names = settings.kernel_sets;
+    if (names.empty() || std::count(names.begin(), names.end(), set->name) > 0) sets.push_back(set);
+  }
+  return sets;
+}
+
+int run(const Settings& settings) {
+  const auto kernel_sets = chosen_kernel_sets(settings);
+  Checker checker(kernel_sets);
+  std::int64_t checked = 0;
+  std::int64_t failed = 0;
+  std::int64_t skipped = 0;
+  const auto check = [&](const Call& call, std::uint64_t seed, const std::string& title) {
+    if (settings.verbose) std::cout << title << "\n" << describe(call) << std::flush;
+    ++checked;
+    if (const auto report = checker.fault_in(call, seed, title)) {
+      std::cout << *report << std::endl;
+      ++failed;
+    }
+  };
+
+  if (settings.workload.empty()) {
+    for (auto seed = settings.first_seed;
+         checked < settings.cases && failed < settings.max_failures; ++seed) {
+      check(random_call(seed), seed, concat("seed ", seed, " (replay with --seed ", seed, ")"));
+    }
+  } else {
+    for (const auto& item : workload::select(workload::read(settings.workload), settings.filters)) {
+      const Call call{item.equation, item.layouts(), item.options()};
+      const auto problem = detail::bind_problem(call.equation, call.operands, call.options);
+      const std::string title = "case " + workload::printable(item.name);
+      if (oracle::all_terms(problem) > settings.max_terms) {
+        std::cout << "skipped " << title << ": more terms than --max-terms\n";
+        ++skipped;
+      } else if (failed < settings.max_failures) {
+        check(call, settings.first_seed, title);
+      }
+    }
+  }
+
+  std::cout << checked << " cases, " << failed << " failed, " << skipped << " skipped; "
+            << checker.plans_checked() << " plans agreed with the reference on";
+  for (const detail::KernelSet* set : kernel_sets) std::cout << " " << set->name;
+  std::cout << std::endl;
+  if (settings.workload.empty() && checked >= cases_sure_to_use_threads && !checker.ran_threads()) {
+    std::cout << "FAILED: no case ran on more than one thread" << std::endl;
+    return 1;
+  }
+  return failed == 0 && checked > 0 ? 0 : 1;
+}
+
+int run_command_line(int argc, char** argv) {
+  Settings settings;
+  std::vector<std::string> supported;
+  for (const detail::KernelSet* set : detail::supported_kernel_sets()) {
+    supported.emplace_back(set->name);
+  }
+
+  CLI::App app("Compares the fast engine with the reference on random calls or a workload file.");
+  auto* seed = app.add_option("--seed", settings.first_seed, "Replay this seed alone")
+                   ->envname("EINLOOM_DIFFERENTIAL_SEED");
+  app.add_option("--first-seed", settings.first_seed, "Start from this seed")
+      ->capture_default_str()
+      ->excludes(seed);
+  app.add_option("--cases", settings.cases, "How many seeds to run")
+      ->envname("EINLOOM_DIFFERENTIAL_CASES")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--max-failures", settings.max_failures, "Stop after this many failures")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  auto* isa = app.add_option("--isa", settings.kernel_sets, "Kernel sets; by default all of them")
+                  ->check(CLI::IsMember(supported));
+  auto* file = app.add_option("--workload", settings.workload, "Check this file's cases instead")
+                   ->check(CLI::ExistingFile);
+  app.add_option("--filter", settings.filters, "Only cases whose name holds one of these")
+      ->needs(file);
+  app.add_option("--max-terms", settings.max_terms, "Skip cases with more terms than this")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str()
+      ->needs(file);
+  app.add_flag("--break-tail", settings.break_tail, "Plant a fault in the kernels; must fail")
+      ->excludes(isa);
+  app.add_flag("--verbose", settings.verbose, "Print each case before it runs");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (seed->count() > 0) settings.cases = 1;
+  return run(settings);
+}
+
+}  // namespace
+}  // namespace einloom::differential
+
+int main(int argc, char** argv) {
+  try {
+    return einloom::differential::run_command_line(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "einloom-differential: " << error.what() << "\n";
+    return 2;
+  }
+}

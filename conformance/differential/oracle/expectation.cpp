@@ -1,0 +1,147 @@
+#include "oracle/expectation.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+
+#include "core/dtypes.hpp"
+#include "core/text.hpp"
+#include "einloom/reference.hpp"
+#include "oracle/elements.hpp"
+
+namespace einloom::oracle {
+namespace {
+
+using detail::concat;
+using detail::to_text;
+
+struct Format {
+  double epsilon;
+  double smallest;
+  double largest;
+};
+
+Format format_of(DType dtype) {
+  if (dtype == DType::float16) return {0x1p-10, 0x1p-24, 65504};
+  if (dtype == DType::bfloat16) return {0x1p-7, 0x1p-133, 0x1.fep127};
+  if (dtype == DType::float32 || dtype == DType::complex64) {
+    return {FLT_EPSILON, FLT_TRUE_MIN, FLT_MAX};
+  }
+  return {DBL_EPSILON, DBL_TRUE_MIN, DBL_MAX};
+}
+
+Tensor magnitudes(const View& tensor) {
+  Tensor result(DType::float64, tensor.shape());
+  auto* next = result.data<double>();
+  for (const std::int64_t offset : offsets_of(tensor.layout())) {
+    *next++ = std::abs(load(tensor, offset));
+  }
+  return result;
+}
+
+Tensor sums_of_absolute_products(const Equation& equation, Operands operands,
+                                 const RunOptions& scaling, const Dims& shape,
+                                 const std::optional<View>& old) {
+  std::vector<Tensor> inputs;
+  for (const View& operand : operands) inputs.push_back(magnitudes(operand));
+  Tensor sums = old ? magnitudes(*old) : Tensor(DType::float64, shape);
+  reference::einsum_into(equation, std::vector<View>(inputs.begin(), inputs.end()), sums, {},
+                         {.alpha = std::abs(value_of(scaling.alpha).number),
+                          .beta = std::abs(value_of(scaling.beta).number)});
+  return sums;
+}
+
+}  // namespace
+
+double all_terms(const detail::Problem& problem) {
+  return problem.result.size() == 0
+             ? 0
+             : summed_terms(problem) * static_cast<double>(problem.result.size());
+}
+
+double summed_terms(const detail::Problem& problem) {
+  std::vector<std::int64_t> sizes = problem.sizes;
+  for (const detail::Label label : problem.output) sizes[label] = 1;
+  double terms = 1;
+  for (const std::int64_t size : sizes) terms = size == 0 ? 0 : terms * static_cast<double>(size);
+  return terms;
+}
+
+double compute_epsilon(DType dtype) {
+  return format_of(detail::is_half(dtype) ? DType::float32 : dtype).epsilon;
+}
+
+Expectation::Expectation(const Equation& equation, Operands operands, Match match, Options options,
+                         const RunOptions& scaling, const std::optional<View>& old) {
+  options.order = Order::row_major;
+  options.output.reset();
+  if (old) {
+    options.output = Layout(old->dtype(), old->shape());
+    expected_ = row_major_copy(*old);
+    reference::einsum_into(equation, operands, *expected_, options, scaling);
+  } else {
+    expected_ = reference::einsum(equation, operands, options, scaling);
+  }
+  const auto problem = detail::bind_problem(equation, detail::layouts_of(operands), options);
+  if (match == Match::exact || !detail::is_inexact(problem.compute_dtype)) return;
+
+  // A result is rounded to the compute dtype and then to the output's, so the coarser counts.
+  const Format compute = format_of(problem.compute_dtype);
+  const Format output = format_of(expected_->dtype());
+  const double spacing = std::max(compute.epsilon, output.epsilon);
+  const double smallest = std::max(compute.smallest, output.smallest);
+  largest_finite_ = std::min(compute.largest, output.largest);
+
+  const double growth = std::sqrt(summed_terms(problem)) + static_cast<double>(operands.size());
+  const double factor = 4 * growth * compute_epsilon(problem.compute_dtype);
+  const Tensor sums =
+      sums_of_absolute_products(equation, operands, scaling, expected_->shape(), old);
+  const View expected = *expected_;
+  for (std::int64_t index = 0; index < sums.size(); ++index) {
+    const double size = std::min(std::abs(load(expected, index)), largest_finite_);
+    tolerances_.push_back(factor * sums.data<double>()[index] + spacing * size + smallest);
+  }
+}
+
+bool Expectation::accepts(const View& result, std::int64_t index, const View& expected) const {
+  if (!detail::is_inexact(result.dtype())) {
+    const std::size_t bytes = size_of(result.dtype());
+    return std::memcmp(static_cast<const std::byte*>(result.data()) + index * bytes,
+                       static_cast<const std::byte*>(expected.data()) + index * bytes, bytes) == 0;
+  }
+  const Number got = load(result, index);
+  const Number wanted = load(expected, index);
+  if (got == wanted) return true;
+  if (tolerances_.empty()) return false;
+
+  // Near the end of the range, one engine may round to infinity and the other not.
+  const auto finite = [&](double x) { return std::clamp(x, -largest_finite_, largest_finite_); };
+  const double real = finite(got.real()) - finite(wanted.real());
+  const double imag = finite(got.imag()) - finite(wanted.imag());
+  return (imag == 0 ? std::abs(real) : std::hypot(real, imag)) <= tolerances_[index];
+}
+
+std::optional<std::string> Expectation::fault_in(const View& result, const Dims& origin) const {
+  const View expected = *expected_;
+  if (result.dtype() != expected.dtype() || result.shape() != expected.shape()) {
+    return concat("the result is ", to_text(result.layout()), ", but should be ",
+                  name_of(expected.dtype()), " of shape ", to_text(expected.shape()));
+  }
+  const Tensor copy = row_major_copy(result);
+  if (same_bits(copy, *expected_)) return std::nullopt;
+
+  const View got = copy;
+  std::int64_t wrong = 0;
+  std::int64_t first = 0;
+  for (std::int64_t index = 0; index < got.size(); ++index) {
+    if (!accepts(got, index, expected) && wrong++ == 0) first = index;
+  }
+  if (wrong == 0) return std::nullopt;
+  return concat("element ", index_text(first, got.shape(), origin), " is ",
+                element_text(got, first), ", expected ", element_text(expected, first),
+                ", tolerance ", tolerances_.empty() ? 0 : tolerances_[first], " (", wrong, " of ",
+                got.size(), " wrong)");
+}
+
+}  // namespace einloom::oracle

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/problem.hpp"
+#include "einloom/equation.hpp"
+#include "einloom/options.hpp"
+#include "einloom/tensor.hpp"
+
+namespace einloom::oracle {
+
+/// The terms of the whole loop expansion, and of one output element.
+double all_terms(const detail::Problem& problem);
+double summed_terms(const detail::Problem& problem);
+
+/// The spacing, at 1, of the type in which an inexact dtype is summed.
+double compute_epsilon(DType dtype);
+
+enum class Match : std::uint8_t {
+  exact,
+
+  /// With k summed terms: 4 (sqrt(k) + operands) x compute epsilon x the sum of absolute products,
+  /// plus the output's rounding. Integer arithmetic is exact all the same.
+  within_bound,
+};
+
+/// The reference engine's answer to one call, and how far from it each element may lie.
+class Expectation {
+ public:
+  /// `old` is what `out` holds before the call, if there is an `out`.
+  Expectation(const Equation& equation, Operands operands, Match match, Options options = {},
+              const RunOptions& scaling = {}, const std::optional<View>& old = {});
+
+  /// The first wrong element with both values and the tolerance, and how many are wrong.
+  /// `origin` is added to the index shown, for a `result` that is part of a larger one.
+  std::optional<std::string> fault_in(const View& result, const Dims& origin = {}) const;
+
+ private:
+  bool accepts(const View& result, std::int64_t index, const View& expected) const;
+
+  std::optional<Tensor> expected_;
+  std::vector<double> tolerances_;  ///< Empty if the match must be exact.
+  double largest_finite_ = 0;
+};
+
+}  // namespace einloom::oracle

@@ -1,0 +1,130 @@
+#include "trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+
+#include "core/dtypes.hpp"
+#include "core/text.hpp"
+#include "oracle/elements.hpp"
+
+namespace einloom::differential {
+namespace {
+
+using detail::is_inexact;
+using oracle::Match;
+using oracle::Random;
+
+/// NaN in every floating-point dtype, so it spoils any result that uses it.
+constexpr std::byte poison{0xff};
+
+/// Around `out`. Not NaN, which adding to would leave unchanged.
+constexpr std::byte sentinel{0x3b};
+
+detail::Problem problem_of(const Call& call) {
+  return detail::bind_problem(call.equation, call.operands, call.options);
+}
+
+/// The largest of 3, 2 and 1 for which no partial sum is rounded, or else 0.
+int exact_limit(const detail::Problem& problem) {
+  if (!is_inexact(problem.compute_dtype)) return 3;
+  const double parts = detail::is_complex(problem.compute_dtype) ? 2 : 1;
+  // Half the whole numbers go to beta's term, and a factor of 4 to alpha.
+  const double room = 0.25 / oracle::compute_epsilon(problem.compute_dtype);
+  const double terms = oracle::summed_terms(problem);
+  int limit = 3;
+  while (limit > 0 && std::pow(parts * limit, problem.inputs.size()) * terms > room) --limit;
+  return limit;
+}
+
+void fill(const MutableView& tensor, const detail::Problem& problem, Match match, Random& random) {
+  const DType dtype = tensor.dtype();
+  const bool rounds = is_inexact(problem.compute_dtype);
+  const int limit = match == Match::exact ? exact_limit(problem) : 9;
+  const int lowest = detail::is_unsigned_integer(dtype) ? 0 : -limit;
+  const auto draw = [&] {
+    if (match == Match::exact || !is_inexact(dtype)) {
+      return static_cast<double>(random.between(lowest, limit));
+    }
+    return random.signed_unit() * (rounds ? 1 : 100);
+  };
+  // A long OR of dense values would always be true.
+  const bool sparse = match == Match::within_bound && problem.compute_dtype == DType::boolean;
+  const double density =
+      std::pow(oracle::summed_terms(problem) + 1, -1 / static_cast<double>(problem.inputs.size()));
+  const bool full_range =
+      match == Match::within_bound && !rounds && !is_inexact(dtype) && dtype != DType::boolean;
+  const auto bytes = static_cast<std::int64_t>(size_of(dtype));
+
+  for (const std::int64_t offset : oracle::offsets_of(tensor.layout())) {
+    if (sparse && !random.chance(density)) {
+      oracle::store(tensor, offset, 0);
+    } else if (full_range) {
+      const std::uint64_t bits = random.bits();
+      std::memcpy(static_cast<std::byte*>(tensor.data()) + offset * bytes, &bits, bytes);
+    } else {
+      oracle::store(tensor, offset, {draw(), detail::is_complex(dtype) ? draw() : 0});
+    }
+  }
+}
+
+}  // namespace
+
+bool Trial::applies(const Call& call, Match match) {
+  const detail::Problem problem = problem_of(call);
+  if (match == Match::exact) return exact_limit(problem) > 0;
+  // No bound survives truncating a rounded sum to an integer.
+  return !is_inexact(problem.compute_dtype) || is_inexact(problem.result.dtype());
+}
+
+Trial::Trial(const Call& call, Match match, Random& random) : call_(&call), match_(match) {
+  const detail::Problem problem = problem_of(call);
+  for (const Layout& layout : call.operands) {
+    FencedTensor& first = inputs_[0].emplace_back(layout, Fence::before, poison);
+    FencedTensor& second = inputs_[1].emplace_back(layout, Fence::after, poison);
+    fill(first.view(), problem, match, random);
+    oracle::copy_elements(first.view(), second.view());
+    first.make_read_only();
+    second.make_read_only();
+  }
+  std::optional<View> old;
+  if (call.options.output) {
+    old_out_.emplace(problem.result.dtype(), problem.result.shape());
+    fill(*old_out_, problem, match, random);
+    old.emplace(old_out_->data(), old_out_->layout());
+  }
+  expectation_.emplace(call.equation, operands(Fence::before), match, call.options, call.scaling,
+                       old);
+}
+
+std::vector<View> Trial::operands(Fence fence) const {
+  std::vector<View> views;
+  for (const FencedTensor& input : inputs_[static_cast<std::size_t>(fence)]) {
+    views.emplace_back(input.view());
+  }
+  return views;
+}
+
+Tensor Trial::run(const Plan& plan, int threads, Fence fence) const {
+  RunOptions options = call_->scaling;
+  options.threads = threads;
+  if (!old_out_) return oracle::row_major_copy(plan.run(operands(fence), options));
+
+  FencedTensor out(*call_->options.output, fence, sentinel);
+  if (value_of(options.beta).number == 0.0) {
+    out.fill_elements(poison);
+  } else {
+    oracle::copy_elements(*old_out_, out.view());
+  }
+  plan.run(operands(fence), out.view(), options);
+  Tensor result = oracle::row_major_copy(out.view());
+  out.fill_elements(sentinel);
+  if (const auto offset = out.changed_byte()) {
+    throw std::runtime_error(
+        detail::concat("byte ", *offset, " of out belongs to no element, but was written"));
+  }
+  return result;
+}
+
+}  // namespace einloom::differential
