@@ -1,0 +1,34 @@
+# These two are shared with the differential test, and either may be built without the other.
+if(NOT TARGET einloom_workload)
+  add_subdirectory(workload)
+endif()
+if(NOT TARGET einloom_oracle)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/conformance/differential/oracle
+    ${PROJECT_BINARY_DIR}/conformance/differential/oracle)
+endif()
+
+# All that needs no fast engine.
+add_library(einloom_bench_parts STATIC
+  check.cpp
+  operands.cpp
+  report/json_report.cpp
+  report/results.cpp
+  report/text_report.cpp
+  report/whole_file.cpp
+  work.cpp)
+einloom_target(einloom_bench_parts)
+target_link_libraries(einloom_bench_parts
+  PUBLIC einloom_oracle einloom_workload PRIVATE nlohmann_json::nlohmann_json)
+
+# Optimising these header-only libraries takes long and gains nothing.
+set_source_files_properties(main.cpp report/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(TARGET einloom)
+  add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
+  einloom_target(einloom-bench)
+  target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
+endif()
+
+if(EINLOOM_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,97 @@
+#include "measure.hpp"
+
+#include <optional>
+#include <stdexcept>
+
+#include "check.hpp"
+#include "core/memory.hpp"
+#include "core/text.hpp"
+#include "einloom/einloom.hpp"
+#include "einloom/reference.hpp"
+#include "operands.hpp"
+#include "oracle/elements.hpp"
+#include "oracle/expectation.hpp"
+#include "timer.hpp"
+#include "work.hpp"
+
+namespace einloom::bench {
+namespace {
+
+struct Timed {
+  double seconds;
+  Tensor result;  ///< Of the last call that was timed.
+};
+
+Timed time_plan(const Plan& plan, Operands operands, int threads, const Method& method) {
+  const RunOptions options{.threads = threads};
+  std::optional<Tensor> result(plan.output_layout());
+  const double seconds = least_seconds(method.rounds, [&] {
+    if (method.reuse_output) return plan.run(operands, *result, options);
+    result.reset();
+    result = plan.run(operands, options);
+  });
+  return {seconds, std::move(*result)};
+}
+
+/// Memory is only taken as it is written, so without this the system would end the whole run.
+void require_memory(const std::vector<Layout>& layouts, const Plan& plan) {
+  auto elements = static_cast<double>(plan.output_layout().size());
+  for (const Layout& layout : layouts) elements += static_cast<double>(layout.size());
+  // The check keeps a second set of tensors.
+  const double bytes = 2 * elements * static_cast<double>(size_of(layouts.front().dtype())) +
+                       static_cast<double>(plan.workspace_bytes());
+  if (bytes > static_cast<double>(detail::machine_memory_bytes())) {
+    detail::fail(ErrorKind::memory, "the case needs ", detail::bytes_text(bytes),
+                 ", which is more than the machine has");
+  }
+}
+
+void measure_into(Measurement& measurement, const workload::Case& item, const Method& method) {
+  CaseResult& result = measurement.result;
+  const std::vector<Layout> layouts = item.layouts();
+  std::optional<Plan> plan;
+  result.plan_seconds = seconds_of([&] { plan.emplace(item.equation, layouts, item.options()); });
+  measurement.explanation = plan->explain();
+  const detail::Problem problem = detail::bind_problem(item.equation, layouts, {});
+  result.work = work_of(problem, layouts, plan->path());
+
+  require_memory(layouts, *plan);
+  const std::vector<Tensor> tensors = random_operands(problem, layouts);
+  const std::vector<View> operands = views_of(tensors);
+  const Timed all = time_plan(*plan, operands, method.threads, method);
+  result.all_threads_seconds = all.seconds;
+  if (method.time_one_thread && method.threads == 1) {
+    result.one_thread_seconds = all.seconds;
+  } else if (method.time_one_thread) {
+    const Timed one = time_plan(*plan, operands, 1, method);
+    result.one_thread_seconds = one.seconds;
+    if (!oracle::same_bits(one.result, all.result)) {
+      throw std::runtime_error("the bits depend on the number of threads");
+    }
+  }
+
+  const double loads = oracle::all_terms(problem) * static_cast<double>(operands.size());
+  if (method.time_reference && loads <= method.reference_budget) {
+    result.reference_seconds =
+        least_seconds(method.rounds, [&] { reference::einsum(item.equation, operands); });
+  }
+  const auto rerun = [&](Operands others) {
+    return plan->run(others, {.threads = method.threads});
+  };
+  result.checked =
+      check_result(item.equation, operands, all.result, rerun, method.reference_budget);
+}
+
+}  // namespace
+
+Measurement measure(const workload::Case& item, const Method& method) {
+  Measurement measurement{{item.name, spelling_of(item.equation).text, item.dtype}, {}};
+  try {
+    measure_into(measurement, item, method);
+  } catch (const std::exception& error) {
+    measurement.result.fault = error.what();
+  }
+  return measurement;
+}
+
+}  // namespace einloom::bench

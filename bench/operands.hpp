@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "core/problem.hpp"
+#include "einloom/tensor.hpp"
+
+namespace einloom::bench {
+
+/// Seeded values for dense layouts. None is near 0, and floats are scaled to give results near 1,
+/// so that a long chain of products meets neither overflow nor slow subnormal numbers.
+std::vector<Tensor> random_operands(const detail::Problem& problem,
+                                    const std::vector<Layout>& layouts);
+
+inline std::vector<View> views_of(const std::vector<Tensor>& tensors) {
+  return {tensors.begin(), tensors.end()};
+}
+
+}  // namespace einloom::bench

@@ -1,0 +1,52 @@
+#include "report/whole_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+namespace einloom::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const fs::path& path, int error) {
+  throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
+}
+
+/// Links are followed, since renaming would replace them.
+fs::path target_of(const fs::path& path) {
+  if (!path.has_filename() || (fs::exists(path) && !fs::is_regular_file(path))) {
+    throw std::runtime_error("cannot write " + path.string() + ": it is not a regular file");
+  }
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
+}  // namespace
+
+void require_writable(const fs::path& path) {
+  const fs::path target = target_of(path);
+  if (access((target.parent_path() / ".").c_str(), W_OK) != 0) refuse(path, errno);
+  if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(path, errno);
+}
+
+void write_whole(const fs::path& path, std::string_view text) {
+  const fs::path target = target_of(path);
+  const std::string draft = target.string() + "." + std::to_string(getpid()) + ".part";
+  std::FILE* file = std::fopen(draft.c_str(), "wbx");
+  if (file == nullptr) refuse(path, errno);
+  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
+                       std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+  int error = written ? 0 : errno;
+  if (std::fclose(file) != 0 && error == 0) error = errno;
+  if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) {
+    std::remove(draft.c_str());
+    refuse(path, error);
+  }
+}
+
+}  // namespace einloom::bench

@@ -1,0 +1,17 @@
+set(workloads ${PROJECT_SOURCE_DIR}/bench/workloads)
+
+add_executable(einloom_bench_tests check_test.cpp report_test.cpp workload_test.cpp)
+einloom_target(einloom_bench_tests)
+target_compile_options(einloom_bench_tests PRIVATE -O0)
+target_compile_definitions(einloom_bench_tests PRIVATE EINLOOM_WORKLOADS="${workloads}")
+target_link_libraries(einloom_bench_tests
+  PRIVATE einloom_bench_parts einloom_json einloom_catch_main)
+add_test(NAME bench.parts COMMAND einloom_bench_tests)
+set_tests_properties(bench.parts PROPERTIES LABELS bench)
+
+if(TARGET einloom-bench)
+  add_test(NAME bench.program COMMAND ${CMAKE_COMMAND}
+    "-DBENCH=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:einloom-bench>"
+    -DWORKLOAD=${workloads}/small.json -P ${CMAKE_CURRENT_SOURCE_DIR}/program.cmake)
+  set_tests_properties(bench.program PROPERTIES LABELS bench)
+endif()

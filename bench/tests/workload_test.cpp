@@ -1,0 +1,79 @@
+#include "workload/workload.hpp"
+
+#include <string>
+
+#include "catch.hpp"
+
+namespace einloom::workload {
+namespace {
+
+const std::string dot = R"("name": "dot", "equation": "i,i", "shapes": [[3], [3]])";
+const std::string ring = R"("name": "ring", "inputs": [[7, 1], [1, 2], [2, 7]], "output": [2],
+                            "sizes": {"7": 4, "1": 5, "2": 6})";
+
+std::vector<Case> parse_case(const std::string& members, const std::string& top = "") {
+  return parse("{" + top + "\"cases\": [\n{" + members + "}]}", "w.json");
+}
+
+TEST_CASE("the project's workloads load") {
+  int files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(EINLOOM_WORKLOADS)) {
+    CHECK_FALSE(read(entry.path()).empty());
+    ++files;
+  }
+  CHECK(files >= 3);
+}
+
+TEST_CASE("an equation case has its shapes, dtype and result layout") {
+  const std::string members = dot + R"(, "dtype": "int8", "note": "ignored")";
+  const Case item = parse_case(members).at(0);
+  CHECK(item.layouts() == std::vector<Layout>(2, Layout(DType::int8, {3})));
+  CHECK(item.order == Order::fastest);
+  const std::string top = R"("version": 1, "result_layout": "C", )";
+  CHECK(parse_case(members, top).at(0).order == Order::row_major);
+  CHECK(parse_case(members + R"(, "result_layout": "any")", top).at(0).order == Order::fastest);
+}
+
+TEST_CASE("a network takes its shapes from its sizes, and the path of fewest operations") {
+  const Case item = parse_case(ring + R"(, "paths": {"opt_size": {"path": [[0, 1], [0, 1]]},
+                                                     "opt_flops": {"path": [[1, 2], [0, 1]]}})")
+                        .at(0);
+  CHECK(item.shapes == std::vector<Dims>{{4, 5}, {5, 6}, {6, 4}});
+  CHECK(item.dtype == DType::float64);
+  CHECK(item.options().path == Path{{1, 2}, {0, 1}});
+}
+
+TEST_CASE("a faulty workload is refused with the place") {
+  const auto [members, message] = GENERATE(table<std::string, std::string>({
+      {dot, "w.json:2: cases[0]: the key \"dtype\" is missing"},
+      {dot + R"(, "dtype": "float")", "w.json:2: cases[0].dtype: unknown dtype"},
+      {dot + R"(, "dtype": "int8", "result_layout": "F")", "result_layout: expected \"C\""},
+      {R"("name": "", "equation": "", "shapes": [[]], "dtype": "int8")", "the name is empty"},
+      {R"("name": "x", "equation": "ii", "shapes": [[2, 3]], "dtype": "int8")",
+       "w.json:2: cases[0]: "},
+      {R"("name": "x", "equation": "i", "shapes": [[-1]], "dtype": "int8")",
+       "w.json:2: cases[0]: "},
+      {R"("name": "x", "inputs": [[0]], "output": [], "sizes": {})",
+       "inputs[0]: label 0 is not in"},
+      {ring + R"(, "paths": {"p": {"path": [[0, 1], [0, 2]]}})", "path[1]: expected distinct"},
+      {ring + R"(, "paths": {"p": {"path": [[0, 1]]}})", "leaves 2 operands"},
+      {ring + "}, {" + ring, "cases[1].name: an earlier case"},
+  }));
+  CHECK_THROWS_WITH(parse_case(members), ContainsSubstring(message));
+}
+
+TEST_CASE("another version, or no cases, is refused") {
+  CHECK_THROWS_WITH(parse_case(ring, R"("version": 2, )"), ContainsSubstring("version 1, not 2"));
+  CHECK_THROWS_WITH(parse(R"({"cases": []})", "w.json"), ContainsSubstring("no cases"));
+}
+
+TEST_CASE("selection goes by name, among the cases to execute") {
+  const std::string both = ring + "}, {" + dot + R"(, "dtype": "int8")";
+  CHECK(select(parse_case(both), {}).size() == 2);
+  CHECK(select(parse_case(both), {"o"}).at(0).name == "dot");
+  CHECK(select(parse_case(both + R"(, "execute": false)"), {}).size() == 1);
+  CHECK_THROWS_WITH(select(parse_case(both), {"dot", "rang"}), ContainsSubstring("\"rang\""));
+}
+
+}  // namespace
+}  // namespace einloom::workload
