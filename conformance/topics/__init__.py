@@ -1,0 +1,1 @@
+"""One module for each case file; its docstring and `cases()` become that file."""

@@ -1,0 +1,1 @@
+"""What the topics are written with."""
