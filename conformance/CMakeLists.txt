@@ -1,3 +1,43 @@
+add_library(einloom_conformance_runner STATIC
+  runner/case.cpp
+  runner/check.cpp
+  runner/element.cpp
+  runner/engine.cpp
+  runner/outcome.cpp
+  runner/read_tensor.cpp
+  runner/storage.cpp)
+einloom_target(einloom_conformance_runner)
+target_link_libraries(einloom_conformance_runner PUBLIC einloom_json einloom::reference)
+if(TARGET einloom)
+  target_link_libraries(einloom_conformance_runner PUBLIC einloom)
+  set(kernel_sets baseline avx2 avx512 neon)
+else()
+  target_compile_definitions(einloom_conformance_runner PUBLIC EINLOOM_NO_FAST_ENGINE)
+endif()
+
+add_executable(einloom-conformance runner/main.cpp runner/suite.cpp)
+einloom_target(einloom-conformance)
+target_link_libraries(einloom-conformance PRIVATE einloom_conformance_runner einloom_catch_main)
+# Catch2 2 is compiled in this file, where optimising it takes longer than all it saves.
+set_source_files_properties(runner/suite.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+file(GLOB case_files CONFIGURE_DEPENDS cases/*.json)
+foreach(file IN LISTS case_files)
+  cmake_path(GET file STEM LAST_ONLY topic)
+  add_test(NAME conformance.${topic}.reference
+    COMMAND einloom-conformance --engine reference ${file})
+  set_tests_properties(conformance.${topic}.reference PROPERTIES LABELS "conformance;reference")
+
+  foreach(set IN LISTS kernel_sets)
+    add_test(NAME conformance.${topic}.${set}
+      COMMAND einloom-conformance --engine fast --require-isa ${set} ${file})
+    set_tests_properties(conformance.${topic}.${set} PROPERTIES
+      ENVIRONMENT EINLOOM_ISA=${set} SKIP_RETURN_CODE 77 LABELS "conformance;${set}")
+  endforeach()
+endforeach()
+
+add_subdirectory(tests)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/differential/CMakeLists.txt)
   add_subdirectory(differential)
 endif()

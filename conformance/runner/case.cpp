@@ -1,0 +1,152 @@
+#include "runner/case.hpp"
+
+#include <array>
+#include <cstring>
+#include <set>
+
+#include "core/text.hpp"
+#include "runner/read_tensor.hpp"
+
+namespace einloom::conformance {
+namespace {
+
+using detail::concat;
+using json::Node;
+
+constexpr std::int64_t format_version = 1;
+
+// In the order of their enumerations.
+constexpr std::array<std::string_view, 8> error_kinds{"equation", "shape", "dtype",  "output",
+                                                      "argument", "limit", "memory", "cancelled"};
+constexpr std::array<std::string_view, 3> orders{"row_major", "column_major", "fastest"};
+
+template <class Enum>
+Enum read_choice(const Node& node, std::span<const std::string_view> names) {
+  std::string choices;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (names[index] == node.string()) return static_cast<Enum>(index);
+    choices += concat(index == 0 ? "" : ", ", names[index]);
+  }
+  node.fail(concat("expected one of ", choices, "; found \"", node.string(), '"'));
+}
+
+std::vector<Node> some_items(const Node& node) {
+  std::vector<Node> items = node.items();
+  if (items.empty()) node.fail("the list is empty, so nothing would be checked");
+  return items;
+}
+
+/// Remarks are for people, but their type is checked like any other key's.
+void check_remarks(const Node& node) {
+  for (const std::string_view key : {"about", "source"}) {
+    if (const auto remark = node.find(key)) remark->string();
+  }
+}
+
+Equation::Labels read_labels(const Node& node) {
+  Equation::Labels labels;
+  for (const Node& label : node.items()) {
+    labels.push_back(label.is_string() && label.string() == "..." ? ellipsis : label.integer());
+  }
+  return labels;
+}
+
+std::string read_repeated_text(const Node& node) {
+  node.allow_keys({"repeat", "times", "then"});
+  const std::string& piece = node.at("repeat").string();
+  const std::uint64_t times = node.at("times").unsigned_integer();
+  if (piece.empty() || times > json::max_file_bytes / piece.size()) {
+    node.fail(concat("the text to repeat must give 1 to ", json::max_file_bytes, " bytes"));
+  }
+  std::string text;
+  for (std::uint64_t time = 0; time < times; ++time) text += piece;
+  return text + node.at("then").string();
+}
+
+Spelling read_spelling(const Node& node) {
+  if (!node.is_object()) return node.string();
+  if (node.find("repeat")) return read_repeated_text(node);
+  node.allow_keys({"inputs", "output"});
+  LabelLists lists;
+  for (const Node& term : node.at("inputs").items()) lists.inputs.push_back(read_labels(term));
+  if (const auto output = node.find("output")) lists.output = read_labels(*output);
+  return lists;
+}
+
+Scalar read_scalar(const Node& node) {
+  if (node.is_integer()) {
+    return node.number() < 0 ? Scalar(node.integer()) : Scalar(node.unsigned_integer());
+  }
+  std::array<double, 2> parts{};
+  std::memcpy(parts.data(), read_element(node, DType::complex128).data(), sizeof parts);
+  return std::complex(parts[0], parts[1]);
+}
+
+Path read_path(const Node& node) {
+  Path path;
+  for (const Node& step : node.items()) {
+    path.emplace_back();
+    for (const Node& position : step.items()) path.back().push_back(position.unsigned_integer());
+  }
+  return path;
+}
+
+ExpectedError read_expected_error(const Node& node) {
+  node.allow_keys({"kind", "position", "mentions"});
+  ExpectedError error;
+  error.kind = read_choice<ErrorKind>(node.at("kind"), error_kinds);
+  if (const auto position = node.find("position")) error.position = position->unsigned_integer();
+  if (const auto mentions = node.find("mentions")) {
+    for (const Node& text : mentions->items()) error.mentions.push_back(text.string());
+  }
+  return error;
+}
+
+Case read_case(const Node& node) {
+  node.allow_keys({"name", "about", "source", "equations", "operands", "out", "alpha", "beta",
+                   "compute_dtype", "order", "path", "fast_only", "expected", "error"});
+  check_remarks(node);
+  Case test;
+  test.name = node.at("name").string();
+  test.place = node.place();
+  for (const Node& equation : some_items(node.at("equations"))) {
+    test.equations.push_back(read_spelling(equation));
+  }
+  test.operands = read_operands(node.at("operands"));
+  if (const auto out = node.find("out")) test.out = read_out(*out, test.operands);
+  if (const auto alpha = node.find("alpha")) test.run_options.alpha = read_scalar(*alpha);
+  if (const auto beta = node.find("beta")) test.run_options.beta = read_scalar(*beta);
+  if (const auto name = node.find("compute_dtype")) test.options.compute_dtype = read_dtype(*name);
+  if (const auto name = node.find("order")) test.options.order = read_choice<Order>(*name, orders);
+  if (const auto path = node.find("path")) test.options.path = read_path(*path);
+  if (const auto fast_only = node.find("fast_only")) test.fast_only = fast_only->boolean();
+
+  const std::optional<Node> values = node.find("expected");
+  const std::optional<Node> error = node.find("error");
+  if (values.has_value() == error.has_value()) node.fail(R"(give either "expected" or "error")");
+  if (values) test.expected = read_expected_values(*values);
+  if (error) test.expected = read_expected_error(*error);
+  return test;
+}
+
+}  // namespace
+
+std::vector<Case> read_cases(const Node& file) {
+  // First, since another version may have other keys.
+  if (const Node version = file.at("version"); version.integer() != format_version) {
+    version.fail(concat("this runner reads version ", format_version, ", not ", version.integer()));
+  }
+  file.allow_keys({"version", "about", "cases"});
+  check_remarks(file);
+  std::vector<Case> cases;
+  std::set<std::string> names;
+  for (const Node& node : some_items(file.at("cases"))) {
+    cases.push_back(read_case(node));
+    if (!names.insert(cases.back().name).second) node.at("name").fail("another case has this name");
+  }
+  return cases;
+}
+
+std::string_view name_of(ErrorKind kind) { return error_kinds.at(static_cast<std::size_t>(kind)); }
+
+}  // namespace einloom::conformance

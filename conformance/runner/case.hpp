@@ -1,0 +1,89 @@
+#pragma once
+
+// A case as its file states it. docs/conformance.md describes the format.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "einloom/equation.hpp"
+#include "einloom/error.hpp"
+#include "einloom/options.hpp"
+#include "json/strict.hpp"
+#include "runner/element.hpp"
+
+namespace einloom::conformance {
+
+/// Values by position: `cycle` over and over, except where `at` has one.
+template <class Value>
+struct Sequence {
+  std::vector<Value> cycle;
+  std::map<std::int64_t, Value> at;
+
+  const Value& operator[](std::int64_t position) const {
+    const auto found = at.find(position);
+    return found != at.end() ? found->second : cycle[position % cycle.size()];
+  }
+};
+
+/// An operand or `out`. It is no `Layout` yet, since a case may expect that to be refused.
+struct TensorSpec {
+  DType dtype = DType::float64;
+  Dims shape;
+  Dims strides;
+  std::int64_t offset = 0;
+  bool conjugated = false;
+
+  std::int64_t length = 0;     ///< Of the storage, in elements.
+  Sequence<Element> contents;  ///< With no cycle, the storage is sparse: zeros that cost no memory.
+
+  std::size_t copies = 1;             ///< How many times in a row an operand is passed.
+  std::optional<std::size_t> shares;  ///< The entry of `operands` whose storage `out` lies in.
+};
+
+/// Integer labels, kept as written for the same reason.
+struct LabelLists {
+  std::vector<Equation::Labels> inputs;
+  std::optional<Equation::Labels> output;
+};
+
+using Spelling = std::variant<std::string, LabelLists>;
+
+/// The values one element may have. If there are none, it may have any.
+using Allowed = std::vector<Element>;
+
+struct ExpectedValues {
+  DType dtype = DType::float64;
+  Dims shape;
+  Sequence<Allowed> values;  ///< In row-major order.
+  Tolerance tolerance;
+};
+
+struct ExpectedError {
+  ErrorKind kind = ErrorKind::equation;
+  std::optional<std::size_t> position;
+  std::vector<std::string> mentions;
+};
+
+struct Case {
+  std::string name;
+  std::string place;  ///< "mine.json:12"
+  std::vector<Spelling> equations;
+  std::vector<TensorSpec> operands;
+  std::optional<TensorSpec> out;
+  Options options;
+  RunOptions run_options;
+  bool fast_only = false;
+  std::variant<ExpectedValues, ExpectedError> expected;
+};
+
+/// Reads a whole file's cases. Throws `json::Error` at the first fault.
+std::vector<Case> read_cases(const json::Node& file);
+
+std::string_view name_of(ErrorKind kind);
+
+}  // namespace einloom::conformance

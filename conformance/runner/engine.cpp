@@ -1,0 +1,57 @@
+#include "runner/engine.hpp"
+
+#include <stdexcept>
+
+#include "core/problem.hpp"
+#include "einloom/einloom.hpp"
+#include "einloom/reference.hpp"
+
+namespace einloom::conformance {
+namespace {
+
+// The reference reports progress every 2^20 terms, so a smaller first share means over 2^30.
+// Such a case fails at once, rather than seem to hang.
+bool require_feasible(double share_done) {
+  if (share_done >= 0x1p-10) return true;
+  throw std::length_error(R"(too many terms for the reference; mark the case "fast_only": true)");
+}
+
+std::optional<Tensor> through_reference(const Call& call) {
+  RunOptions run_options = call.run_options;
+  run_options.progress = require_feasible;
+  if (!call.out) return reference::einsum(call.equation, call.operands, call.options, run_options);
+  reference::einsum_into(call.equation, call.operands, *call.out, call.options, run_options);
+  return std::nullopt;
+}
+
+#ifndef EINLOOM_NO_FAST_ENGINE
+std::optional<Tensor> through_einsum(const Call& call) {
+  if (!call.out) return einsum(call.equation, call.operands, call.options, call.run_options);
+  einsum_into(call.equation, call.operands, *call.out, call.options, call.run_options);
+  return std::nullopt;
+}
+
+std::optional<Tensor> through_plan_on_one_thread(const Call& call) {
+  Options options = call.options;
+  if (call.out) options.output = call.out->layout();
+  RunOptions run_options = call.run_options;
+  run_options.threads = 1;
+  const Plan plan(call.equation, detail::layouts_of(call.operands), options);
+  if (!call.out) return plan.run(call.operands, run_options);
+  plan.run(call.operands, *call.out, run_options);
+  return std::nullopt;
+}
+#endif
+
+}  // namespace
+
+Engine reference_engine() { return {"reference", {{"einsum", through_reference}}, true}; }
+
+#ifndef EINLOOM_NO_FAST_ENGINE
+Engine fast_engine() {
+  return {std::string(isa()),
+          {{"einsum", through_einsum}, {"a plan on one thread", through_plan_on_one_thread}}};
+}
+#endif
+
+}  // namespace einloom::conformance

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "einloom/equation.hpp"
+#include "einloom/options.hpp"
+#include "einloom/tensor.hpp"
+
+namespace einloom::conformance {
+
+struct Call {
+  Equation equation;
+  std::vector<View> operands;
+  std::optional<MutableView> out;
+  Options options;
+  RunOptions run_options;
+};
+
+/// One way to call an engine. It returns the result unless that went to `out`.
+struct Route {
+  std::string name;
+  std::function<std::optional<Tensor>(const Call&)> evaluate;
+};
+
+struct Engine {
+  std::string name;
+  std::vector<Route> routes;  ///< All must give the same bits.
+  bool naive = false;         ///< Its time is the product of all sizes.
+};
+
+Engine reference_engine();
+
+/// Uses the kernel set that `einloom::isa()` names.
+Engine fast_engine();
+
+}  // namespace einloom::conformance

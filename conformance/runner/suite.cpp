@@ -1,0 +1,41 @@
+#include "runner/suite.hpp"
+
+// The program has its own command line, so it starts the session itself.
+#if EINLOOM_CATCH_MAJOR >= 3
+#include <catch2/catch_session.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
+#endif
+
+#include "catch.hpp"
+#include "runner/check.hpp"
+
+namespace einloom::conformance {
+namespace {
+
+// A Catch2 test case takes no arguments.
+const Suite* running_suite = nullptr;
+
+}  // namespace
+
+TEST_CASE("conformance") {
+  for (const Engine& engine : running_suite->engines) {
+    for (const Case& test : running_suite->cases) {
+      if (!applies(test, engine)) continue;
+      DYNAMIC_SECTION(test.name << " on " << engine.name << " (" << test.place << ")") {
+        const Verdict verdict = check(test, engine);
+        for (const std::string& failure : verdict.failures) FAIL_CHECK(failure);
+        if (verdict.failures.empty()) SUCCEED(verdict.summary);
+      }
+    }
+  }
+}
+
+bool run_with_catch(const Suite& suite, const std::vector<std::string>& catch_arguments) {
+  running_suite = &suite;
+  std::vector<const char*> arguments{"einloom-conformance"};
+  for (const std::string& argument : catch_arguments) arguments.push_back(argument.c_str());
+  return Catch::Session().run(static_cast<int>(arguments.size()), arguments.data()) == 0;
+}
+
+}  // namespace einloom::conformance
