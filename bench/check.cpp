@@ -52,6 +52,7 @@ AnyView part_of(const AnyView& tensor, const Labels& labels, const Window& windo
 
 std::vector<View> parts_of(Operands operands, const Problem& problem, const Window& window) {
   std::vector<View> parts;
+  parts.reserve(operands.size());
   for (std::size_t index = 0; index < operands.size(); ++index) {
     parts.push_back(part_of(operands[index], problem.inputs[index], window));
   }

@@ -64,7 +64,7 @@ std::vector<Peak> peaks_of(const Results& results) {
 std::string escaped(const std::string& text) {
   std::string result;
   for (const char byte : printable(text)) {
-    if (std::string_view("\\`*_[]<>|&~#!$@").find(byte) != std::string_view::npos) result += '\\';
+    if (std::string_view("\\`*_[]<>|&~#!$").find(byte) != std::string_view::npos) result += '\\';
     result += byte;
   }
   return result;
