@@ -10,10 +10,6 @@ einloom_test_program(einloom_core_tests layout_test.cpp numbers_test.cpp parser_
 target_link_libraries(einloom_core_tests PRIVATE einloom_core)
 add_test(NAME core COMMAND einloom_core_tests)
 
-if(NOT TARGET einloom)
-  return()
-endif()
-
 einloom_test_program(einloom_api_tests environment_test.cpp plan_test.cpp threads_test.cpp)
 target_link_libraries(einloom_api_tests PRIVATE einloom::einloom einloom::reference TBB::tbb)
 foreach(topic plan threads)
