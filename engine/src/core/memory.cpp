@@ -14,19 +14,16 @@
 #include "core/text.hpp"
 
 namespace einloom::detail {
-namespace {
-
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-
-}  // namespace
 
 // Over-allocating from malloc is several times quicker than aligned_alloc for small results. The
 // block's own address is kept just below the aligned one.
-Memory allocate(std::size_t bytes) {
-  const bool huge = bytes >= 2 * huge_page_bytes;
+Memory allocate(std::size_t bytes, Pages pages) {
+  const bool huge = pages == Pages::by_size ? bytes >= 2 * huge_page_bytes : pages == Pages::huge;
   const std::size_t alignment = huge ? huge_page_bytes : cache_line_bytes;
   const std::size_t padded = (bytes + alignment - 1) & ~(alignment - 1);
-  void* block = huge && bytes > machine_memory_bytes() ? nullptr : std::malloc(padded + alignment);
+  void* block = bytes > huge_page_bytes && bytes > machine_memory_bytes()
+                    ? nullptr
+                    : std::malloc(padded + alignment);
   if (block == nullptr) {
     fail(ErrorKind::memory, "cannot allocate ", bytes_text(static_cast<double>(bytes)));
   }
@@ -35,7 +32,7 @@ Memory allocate(std::size_t bytes) {
   std::memcpy(aligned - sizeof block, static_cast<const void*>(&block), sizeof block);
 #if defined(MADV_HUGEPAGE)
   // Faulting in fresh memory is ten times faster in huge pages. A refusal only costs that speed.
-  if (huge) madvise(aligned, padded, MADV_HUGEPAGE);
+  if (huge) madvise(aligned, bytes & ~(alignment - 1), MADV_HUGEPAGE);
 #endif
   return Memory(aligned);
 }

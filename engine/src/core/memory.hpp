@@ -8,11 +8,14 @@
 namespace einloom::detail {
 
 inline constexpr std::size_t cache_line_bytes = 64;
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 using Memory = std::unique_ptr<void, Release>;
 
-/// Uninitialised memory on a cache line, in huge pages if large. Throws `ErrorKind::memory`.
-Memory allocate(std::size_t bytes);
+enum class Pages : std::uint8_t { by_size, huge, small };
+
+/// Uninitialised memory on a cache line. Throws `ErrorKind::memory`.
+Memory allocate(std::size_t bytes, Pages pages = Pages::by_size);
 
 /// The machine's memory and swap.
 std::size_t machine_memory_bytes();

@@ -55,7 +55,6 @@ struct BlockTables {
   Slots rows;
   Slots columns;
   Slots steps;
-  bool straddles;  ///< Whether any column has a second run.
 };
 
 struct BlockOperands {
@@ -73,14 +72,27 @@ struct BlockOperands {
 struct BlockShape {
   Arithmetic arithmetic;
   VectorIndex vector_index;
-  bool has_a;    ///< Without `a` the kernel sums `b`, and has one row.
-  bool partial;  ///< Whether some vectors to load are not full.
+  bool has_a;  ///< Without `a` the kernel sums `b`, and has one row.
   int rows;
   int columns;
 };
 
 inline constexpr int max_block_rows = 8;
 inline constexpr int max_block_columns = 4;
+
+/// Whether a kernel set with this many vector registers has the kernel.
+constexpr bool has_block_kernel(const BlockShape& shape, int registers) {
+  const auto [arithmetic, along, has_a, rows, columns] = shape;
+  const bool is_complex =
+      arithmetic == Arithmetic::complex64 || arithmetic == Arithmetic::complex128;
+  const int a_parts = has_a && is_complex ? 2 : 1;
+  const int sums = a_parts * rows * columns;
+  if (sums > 24 || sums + columns + a_parts > registers) return false;
+  if (columns == 3 && along == VectorIndex::step) return false;
+  if (!has_a) return rows == 1 && along != VectorIndex::batch;
+  if (arithmetic >= Arithmetic::int32) return rows == 1 || rows == 2 || rows == 4;
+  return rows <= 4 || (along == VectorIndex::column && (rows == 6 || rows == 8));
+}
 
 using BlockKernel = void (*)(const BlockTables& tables, const BlockOperands& operands);
 

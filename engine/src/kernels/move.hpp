@@ -33,31 +33,33 @@ inline constexpr int max_windows = 8;
 struct Shuffle {
   std::int32_t source_lane[max_window_lanes];  ///< For each lane, its place in its window.
   std::int64_t from[max_windows];
-  std::uint16_t read[max_windows];   ///< The lanes of each window that may be read.
   std::uint16_t fills[max_windows];  ///< The lanes that each window supplies.
   std::int64_t to;
-  std::uint16_t written;
 };
 
-/// A move repeats its inner pattern at each hop of `outer`.
+/// A move visits each hop of `inner` from each hop of `outer`. Copying an element twice does no
+/// harm, so a ragged end is met by overlapping the piece before it.
 struct MoveTables {
   Hops outer;
 
-  /// elements: the pattern. transpose: the elements adjacent in the destination.
+  /// In a transpose, elements that are adjacent in the destination.
   Hops inner;
 
-  /// transpose: the elements adjacent in the source.
+  /// In a transpose, elements that are adjacent in the source.
   Hops across;
 
   const Shuffle* shuffles;
   std::int64_t shuffle_count;
   std::int64_t run_bytes;
+
+  /// Whether a transpose follows the destination's order rather than the source's.
+  bool writes_in_order;
 };
 
 /// Names a kernel.
 struct MoveShape {
   MoveKind kind;
-  int element_bytes;  ///< For elements and transpose.
+  int element_bytes;  ///< What is moved as a unit: a power of two, and no longer than a run.
   int width;          ///< transpose: the block's side. windows: vectors read for each written.
 };
 

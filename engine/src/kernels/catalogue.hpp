@@ -1,0 +1,133 @@
+#pragma once
+
+// Which kernels an instruction set gets, and the table that exports them.
+
+#include "kernels/copy.hpp"
+#include "kernels/halves.hpp"
+#include "kernels/kernel_set.hpp"
+#include "kernels/multiply.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// `candidate(integral_constant<index>)`, or null if `index` is out of range: a run-time number
+/// becomes a template argument.
+template <int Count, class Candidate>
+auto pick(int index, const Candidate& candidate) {
+  return [&]<int... Index>(std::integer_sequence<int, Index...> /*all*/) {
+    decltype(candidate(std::integral_constant<int, 0>{})) found = nullptr;
+    ((found = index == Index ? candidate(std::integral_constant<int, Index>{}) : found), ...);
+    return found;
+  }(std::make_integer_sequence<int, Count>{});
+}
+
+template <class E, VectorIndex Along, bool HasA>
+BlockKernel sized_block_kernel(int rows, int columns) {
+  if (columns < 1 || columns > max_block_columns) return nullptr;
+  const int place = (rows - 1) * max_block_columns + columns - 1;
+  return pick<max_block_rows * max_block_columns>(place, [](auto index) -> BlockKernel {
+    constexpr int r = index / max_block_columns + 1;
+    constexpr int c = index % max_block_columns + 1;
+    if constexpr (has_block_kernel({E::arithmetic, Along, HasA, r, c}, E::Isa::registers)) {
+      return Multiply<E, Along, HasA, r, c>::run;
+    }
+    return nullptr;
+  });
+}
+
+template <class E>
+BlockKernel typed_block_kernel(const BlockShape& shape) {
+  return pick<3>(static_cast<int>(shape.vector_index), [&](auto index) {
+    constexpr auto along = static_cast<VectorIndex>(index());
+    return shape.has_a ? sized_block_kernel<E, along, true>(shape.rows, shape.columns)
+                       : sized_block_kernel<E, along, false>(shape.rows, shape.columns);
+  });
+}
+
+template <class Isa>
+[[gnu::flatten]] BlockKernel block_kernel(const BlockShape& shape) {
+  switch (shape.arithmetic) {
+    case Arithmetic::float32:
+      return typed_block_kernel<Elements<Isa, float, false>>(shape);
+    case Arithmetic::float64:
+      return typed_block_kernel<Elements<Isa, double, false>>(shape);
+    case Arithmetic::complex64:
+      return typed_block_kernel<Elements<Isa, float, true>>(shape);
+    case Arithmetic::complex128:
+      return typed_block_kernel<Elements<Isa, double, true>>(shape);
+    case Arithmetic::int32:
+      return typed_block_kernel<Elements<Isa, std::uint32_t, false>>(shape);
+    case Arithmetic::int64:
+      return typed_block_kernel<Elements<Isa, std::uint64_t, false>>(shape);
+  }
+  return nullptr;
+}
+
+template <class Isa, int Bytes>
+MoveKernel transpose_kernel(int width) {
+  return pick<5>(__builtin_ctz(width), [](auto log2_side) -> MoveKernel {
+    constexpr int side = 1 << log2_side;
+    if constexpr (side > 1 && Bytes * side >= 16 && Bytes * side <= Isa::bytes) {
+      return Transpose<Bytes, side>::run;
+    }
+    return nullptr;
+  });
+}
+
+template <class Isa>
+[[gnu::flatten]] MoveKernel move_kernel(const MoveShape& shape) {
+  if (shape.kind == MoveKind::windows) {
+    return pick<max_windows>(shape.width - 1, [](auto index) -> MoveKernel {
+      if constexpr (Isa::has_windows) return shuffle_windows<Isa, index + 1>;
+      return nullptr;
+    });
+  }
+  constexpr int sizes = __builtin_ctz(Isa::bytes) + 1;
+  return pick<sizes>(__builtin_ctz(shape.element_bytes), [&](auto log2_bytes) -> MoveKernel {
+    constexpr int bytes = 1 << log2_bytes;
+    if (shape.kind == MoveKind::transpose) return transpose_kernel<Isa, bytes>(shape.width);
+    return shape.kind == MoveKind::runs ? copy_runs<bytes> : copy_elements<bytes>;
+  });
+}
+
+template <class Isa, class T>
+[[gnu::flatten]] double spin(std::int64_t rounds) {
+  using Ops = Vectors<Isa, T>;
+  constexpr int chains = 12;
+  volatile T opaque = 0.5;
+  const auto factor = Ops::broadcast(opaque);
+  typename Ops::V sums[chains];
+#pragma GCC unroll 12
+  for (auto& sum : sums) sum = Ops::broadcast(opaque);
+  for (std::int64_t round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+    for (auto& sum : sums) sum = Ops::multiply_add(sum, factor, factor);
+  }
+  typename Ops::V total{};
+#pragma GCC unroll 12
+  for (const auto& sum : sums) total += sum;
+  for (int lane = 0; lane < Ops::lanes; ++lane) opaque = total[lane];
+  return 2.0 * chains * Ops::lanes * static_cast<double>(rounds);
+}
+
+template <class Isa>
+constexpr KernelSet catalogue(const char* name) {
+  using H = Halves<Isa>;
+  using Narrow = typename H::Narrow;
+  using Bits = typename H::Bits;
+  return {name,
+          Isa::bytes,
+          Isa::registers,
+          Isa::free_masks,
+          block_kernel<Isa>,
+          move_kernel<Isa>,
+          H::template convert<Narrow, Bits, Isa::widen_float16>,
+          H::template convert<Bits, Narrow, Isa::round_to_float16>,
+          H::template convert<Narrow, Bits, H::widen_bfloat16>,
+          H::template convert<Bits, Narrow, H::round_to_bfloat16>,
+          spin<Isa, float>,
+          spin<Isa, double>};
+}
+
+}  // namespace
+}  // namespace einloom::detail

@@ -1,0 +1,28 @@
+#include "kernels/conversion.hpp"
+
+#include "core/numbers.hpp"
+
+namespace einloom::detail {
+namespace {
+
+template <class From, class To>
+void convert_elements(const void* source, void* target, std::int64_t count) {
+  const From* __restrict from = static_cast<const From*>(source);
+  To* __restrict to = static_cast<To*>(target);
+  for (std::int64_t index = 0; index < count; ++index) to[index] = convert<To>(from[index]);
+}
+
+}  // namespace
+
+ConvertKernel convert_kernel(const KernelSet& kernels, DType from, DType to) {
+  if (to == DType::float32 && from == DType::float16) return kernels.float16_to_float32;
+  if (to == DType::float32 && from == DType::bfloat16) return kernels.bfloat16_to_float32;
+  if (from == DType::float32 && to == DType::float16) return kernels.float32_to_float16;
+  if (from == DType::float32 && to == DType::bfloat16) return kernels.float32_to_bfloat16;
+  return visit_dtype(from, [to]<class From>(From) {
+    return visit_dtype(to,
+                       []<class To>(To) -> ConvertKernel { return convert_elements<From, To>; });
+  });
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,175 @@
+#pragma once
+
+// The kernels that move.hpp describes.
+
+#include "kernels/move.hpp"
+#include "kernels/vector.hpp"
+
+namespace einloom::detail {
+namespace {
+
+template <class Body>
+[[gnu::always_inline]] inline void for_each_hop(Hops hops, const std::byte* from, std::byte* to,
+                                                const Body& body) {
+  for (const Hop* hop = hops.first; hop != hops.first + hops.count; ++hop) {
+    body(from + hop->from, to + hop->to);
+  }
+}
+
+template <int Bytes>
+[[gnu::always_inline]] inline void copy_unit(const std::byte* from, std::byte* to) {
+  store_bytes(to, load_bytes<Raw<std::uint8_t, Bytes>>(from));
+}
+
+template <int Bytes>
+[[gnu::flatten]] void copy_elements(const MoveTables& tables, const std::byte* source,
+                                    std::byte* target) {
+  const Hops inner = tables.inner;
+  for_each_hop(tables.outer, source, target, [&](const std::byte* from, std::byte* to) {
+#pragma GCC unroll 4
+    for (std::int64_t index = 0; index < inner.count; ++index) {
+      copy_unit<Bytes>(from + inner.first[index].from, to + inner.first[index].to);
+    }
+  });
+}
+
+template <int Bytes>
+[[gnu::flatten]] void copy_runs(const MoveTables& tables, const std::byte* source,
+                                std::byte* target) {
+  const Hops inner = tables.inner;
+  const std::int64_t last = tables.run_bytes - Bytes;
+  for_each_hop(tables.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
+    for_each_hop(inner, outer_from, outer_to, [&](const std::byte* from, std::byte* to) {
+      for (std::int64_t at = 0; at < last; at += Bytes) copy_unit<Bytes>(from + at, to + at);
+      copy_unit<Bytes>(from + last, to + last);
+    });
+  });
+}
+
+/// Interleaves the low or high halves of each 16 bytes, which every ISA does in one instruction.
+template <int Lanes, int LanesIn16Bytes, int High>
+struct Interleave {
+  static constexpr int source(int lane) {
+    const int place = lane % LanesIn16Bytes;
+    return lane - place + High * LanesIn16Bytes / 2 + place / 2 + place % 2 * Lanes;
+  }
+};
+
+/// Exchanges the odd blocks of one vector with the even blocks of another.
+template <int Lanes, int BlockLanes, int High>
+struct Exchange {
+  static constexpr int source(int lane) {
+    const bool odd = lane / BlockLanes % 2 == 1;
+    return (odd ? Lanes + lane - BlockLanes : lane) + High * BlockLanes;
+  }
+};
+
+template <int ElementBytes, int Side>
+class Transpose {
+ public:
+  [[gnu::flatten]] static void run(const MoveTables& tables, const std::byte* source,
+                                   std::byte* target) {
+    const bool writes_in_order = tables.writes_in_order;
+    const Hops slow = writes_in_order ? tables.across : tables.inner;
+    const Hops fast = writes_in_order ? tables.inner : tables.across;
+    for_each_hop(tables.outer, source, target, [&](const std::byte* from, std::byte* to) {
+      for (std::int64_t i = 0; i < slow.count; i += Side) {
+        const Hop* slow_hops = slow.first + (i + Side <= slow.count ? i : slow.count - Side);
+        for (std::int64_t j = 0; j < fast.count; j += Side) {
+          const Hop* fast_hops = fast.first + (j + Side <= fast.count ? j : fast.count - Side);
+          const Hop* reads = writes_in_order ? fast_hops : slow_hops;
+          const Hop* writes = writes_in_order ? slow_hops : fast_hops;
+          block(from + writes->from, reads, to + reads->to, writes);
+        }
+      }
+    });
+  }
+
+ private:
+  using Lane =
+      std::conditional_t<ElementBytes == 1, std::uint8_t,
+                         std::conditional_t<ElementBytes == 2, std::uint16_t,
+                                            std::conditional_t<ElementBytes == 4, float, double>>>;
+  using V = Raw<Lane, ElementBytes * Side>;
+
+  static constexpr int lanes = sizeof(V) / sizeof(Lane);
+  static constexpr int in_16_bytes = ElementBytes < 16 ? 16 / ElementBytes : 1;
+
+  /// Transposes each 16-byte square in place.
+  template <int Done>
+  static void interleave(V* rows) {
+    if constexpr (Done < in_16_bytes) {
+      V mixed[Side];
+#pragma GCC unroll 8
+      for (int row = 0; row < Side; row += 2) {
+        const int first = row - row % in_16_bytes / 2;
+        const V x = rows[first];
+        const V y = rows[first + in_16_bytes / 2];
+        mixed[row] = shuffle<Interleave<lanes, in_16_bytes, 0>>(x, y);
+        mixed[row + 1] = shuffle<Interleave<lanes, in_16_bytes, 1>>(x, y);
+      }
+#pragma GCC unroll 16
+      for (int row = 0; row < Side; ++row) rows[row] = mixed[row];
+      interleave<2 * Done>(rows);
+    }
+  }
+
+  /// Then transposes the grid of those squares.
+  template <int Distance>
+  static void exchange(V* rows) {
+    if constexpr (Distance < Side) {
+#pragma GCC unroll 16
+      for (int row = 0; row < Side; ++row) {
+        if ((row & Distance) != 0) continue;
+        const V x = rows[row];
+        const V y = rows[row + Distance];
+        rows[row] = shuffle<Exchange<lanes, Distance * lanes / Side, 0>>(x, y);
+        rows[row + Distance] = shuffle<Exchange<lanes, Distance * lanes / Side, 1>>(x, y);
+      }
+      exchange<2 * Distance>(rows);
+    }
+  }
+
+  static void block(const std::byte* from, const Hop* reads, std::byte* to, const Hop* writes) {
+    V rows[Side];
+#pragma GCC unroll 16
+    for (int row = 0; row < Side; ++row) rows[row] = load_bytes<V>(from + reads[row].from);
+    interleave<1>(rows);
+    exchange<in_16_bytes>(rows);
+#pragma GCC unroll 16
+    for (int row = 0; row < Side; ++row) store_bytes(to + writes[row].to, rows[row]);
+  }
+};
+
+template <class Isa, int Windows>
+[[gnu::flatten]] void shuffle_windows(const MoveTables& tables, const std::byte* source,
+                                      std::byte* target) {
+  using V = Raw<std::int32_t, Isa::bytes>;
+  const MoveTables local = tables;
+  for_each_hop(local.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
+    for (std::int64_t index = 0; index < local.shuffle_count; ++index) {
+      const Shuffle& pattern = local.shuffles[index];
+      const V source_lanes = load_bytes<V>(pattern.source_lane);
+      std::int64_t starts[Windows];
+      decltype(Isa::selector(0)) fills[Windows];
+#pragma GCC unroll 8
+      for (int window = 0; window < Windows; ++window) {
+        starts[window] = pattern.from[window];
+        fills[window] = Isa::selector(pattern.fills[window]);
+      }
+      const auto gather = [&](const std::byte* from, std::byte* to) {
+        V result = Isa::permute(load_bytes<V>(from + starts[0]), source_lanes);
+#pragma GCC unroll 8
+        for (int window = 1; window < Windows; ++window) {
+          const V read = load_bytes<V>(from + starts[window]);
+          result = Isa::permute_into(result, fills[window], read, source_lanes);
+        }
+        store_bytes(to, result);
+      };
+      for_each_hop(local.inner, outer_from, outer_to + pattern.to, gather);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace einloom::detail

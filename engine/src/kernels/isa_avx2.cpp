@@ -1,0 +1,56 @@
+#include <immintrin.h>
+
+#include "kernels/catalogue.hpp"
+
+namespace einloom::detail {
+namespace {
+
+struct Avx2 {
+  using Arch = xsimd::fma3<xsimd::avx2>;
+  static constexpr int bytes = 32;
+  static constexpr int registers = 16;
+  static constexpr bool free_masks = false;
+  static constexpr bool has_windows = true;
+
+  using Words = Raw<std::int32_t, bytes>;
+  using Bits = Raw<std::uint32_t, bytes>;
+  using Narrow = Raw<std::uint16_t, bytes / 2>;
+
+  /// Each lane's bit of the mask, moved to that lane's sign.
+  template <int LaneBytes = 4>
+  static __m256i selector(std::uint32_t mask) {
+    constexpr Bits shifts = LaneBytes == 4 ? Bits{31, 30, 29, 28, 27, 26, 25, 24}
+                                           : Bits{31, 31, 30, 30, 29, 29, 28, 28};
+    return __m256i((Bits{} + mask) << shifts);
+  }
+
+  template <class V, int LaneBytes>
+  static V load_masked(const std::byte* from, std::uint32_t mask) {
+    return V(_mm256_maskload_ps(reinterpret_cast<const float*>(from), selector<LaneBytes>(mask)));
+  }
+
+  template <class V, int LaneBytes>
+  static void store_masked(std::byte* to, V value, std::uint32_t mask) {
+    _mm256_maskstore_ps(reinterpret_cast<float*>(to), selector<LaneBytes>(mask), __m256(value));
+  }
+
+  static Words permute(Words x, Words lanes) {
+    return Words(_mm256_permutevar8x32_epi32(__m256i(x), __m256i(lanes)));
+  }
+
+  static Words permute_into(Words rest, __m256i selected, Words x, Words lanes) {
+    return Words(_mm256_blendv_ps(__m256(rest), __m256(permute(x, lanes)), __m256(selected)));
+  }
+
+  static Bits widen_float16(Narrow x) { return Bits(_mm256_cvtph_ps(__m128i(x))); }
+
+  static Narrow round_to_float16(Bits x) {
+    return Narrow(_mm256_cvtps_ph(__m256(x), _MM_FROUND_TO_NEAREST_INT));
+  }
+};
+
+}  // namespace
+
+extern constinit const KernelSet avx2_kernels = catalogue<Avx2>("avx2");
+
+}  // namespace einloom::detail

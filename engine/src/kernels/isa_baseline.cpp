@@ -1,0 +1,34 @@
+#include "core/numbers.hpp"
+#include "kernels/catalogue.hpp"
+
+namespace einloom::detail {
+namespace {
+
+struct Sse2 : LaneByLaneMasks {
+  using Arch = xsimd::sse2;
+  static constexpr int bytes = 16;
+  static constexpr int registers = 16;
+
+  using Bits = Raw<std::uint32_t, bytes>;
+  using Narrow = Raw<std::uint16_t, bytes / 2>;
+
+  static Bits widen_float16(Narrow x) {
+    Raw<float, bytes> wide{};
+    for (int lane = 0; lane < bytes / 4; ++lane) wide[lane] = widen(Float16{x[lane]});
+    return Bits(wide);
+  }
+
+  static Narrow round_to_float16(Bits x) {
+    const auto wide = Raw<float, bytes>(x);
+    Narrow narrow{};
+    for (int lane = 0; lane < bytes / 4; ++lane)
+      narrow[lane] = round_to_half<Float16>(wide[lane]).bits;
+    return narrow;
+  }
+};
+
+}  // namespace
+
+extern constinit const KernelSet baseline_kernels = catalogue<Sse2>("baseline");
+
+}  // namespace einloom::detail

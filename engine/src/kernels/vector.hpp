@@ -1,0 +1,115 @@
+#pragma once
+
+// What kernels know of vectors. An `Isa` supplies the xsimd architecture, the register count and
+// the masked loads and stores that xsimd lacks before version 14.
+//
+// Everything in the kernel headers has internal linkage: the linker must never pick a copy built
+// with wide instructions for use by another file.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <xsimd/xsimd.hpp>
+
+namespace einloom::detail {
+namespace {
+
+template <class T, int Bytes>
+struct RawVector {
+  typedef T type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using): for GCC.
+};
+
+/// The compiler's own vector type, for shuffles, whose xsimd names differ between versions.
+template <class T, int Bytes>
+using Raw = typename RawVector<T, Bytes>::type;
+
+template <class V>
+[[gnu::always_inline]] inline V load_bytes(const void* from) {
+  V value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class V>
+[[gnu::always_inline]] inline void store_bytes(void* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+template <class Pick, class V, int... Lane>
+[[gnu::always_inline]] inline V shuffle(V x, V y, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(x, y, Pick::source(Lane)...);
+}
+
+/// Lane i of the result is lane `Pick::source(i)` of x and y laid end to end.
+template <class Pick, class V>
+[[gnu::always_inline]] inline V shuffle(V x, V y) {
+  return shuffle<Pick>(x, y, std::make_integer_sequence<int, sizeof(V) / sizeof(x[0])>{});
+}
+
+template <class Isa, class T>
+struct Vectors {
+  using Batch = xsimd::batch<T, typename Isa::Arch>;
+  using Native = typename Batch::register_type;
+  using V = Raw<T, Isa::bytes>;
+
+  static constexpr int lanes = Isa::bytes / sizeof(T);
+  static constexpr std::uint32_t all_lanes = (1U << lanes) - 1;
+
+  static V broadcast(T value) { return raw(Batch(value)); }
+
+  static V load(const std::byte* from) {
+    return raw(Batch::load_unaligned(reinterpret_cast<const T*>(from)));
+  }
+
+  /// Lanes outside the mask are 0, and their memory is not touched.
+  static V load(const std::byte* from, std::uint32_t mask) {
+    return Isa::template load_masked<V, sizeof(T)>(from, mask);
+  }
+
+  static void store(std::byte* to, V value) { store_bytes(to, value); }
+
+  static void store(std::byte* to, V value, std::uint32_t mask) {
+    Isa::template store_masked<V, sizeof(T)>(to, value, mask);
+  }
+
+  static V multiply_add(V x, V y, V sum) {
+    if constexpr (std::is_integral_v<T>) {
+      return x * y + sum;  // xsimd 8 multiplies 64-bit integers one lane at a time.
+    } else {
+      return raw(xsimd::fma(batch(x), batch(y), batch(sum)));
+    }
+  }
+
+ private:
+  static V raw(Batch value) { return reinterpret_cast<V>(static_cast<Native>(value)); }
+  static Batch batch(V value) { return Batch(reinterpret_cast<Native>(value)); }
+};
+
+/// Masked access for 16-byte vectors, which have no instructions for it.
+struct LaneByLaneMasks {
+  static constexpr bool free_masks = false;
+  static constexpr bool has_windows = false;
+
+  template <class V, int LaneBytes>
+  static V load_masked(const std::byte* from, std::uint32_t mask) {
+    V value{};
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 16 / LaneBytes; ++lane) {
+      using T = std::remove_reference_t<decltype(value[0])>;
+      if ((mask >> lane & 1) != 0) value[lane] = load_bytes<T>(from + lane * LaneBytes);
+    }
+    return value;
+  }
+
+  template <class V, int LaneBytes>
+  static void store_masked(std::byte* to, V value, std::uint32_t mask) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 16 / LaneBytes; ++lane) {
+      if ((mask >> lane & 1) != 0) store_bytes(to + lane * LaneBytes, +value[lane]);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace einloom::detail

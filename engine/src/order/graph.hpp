@@ -1,0 +1,67 @@
+#pragma once
+
+// A contraction order as operations on numbered tensors, and their grouping into stages.
+
+#include <vector>
+
+#include "order/network.hpp"
+
+namespace einloom::detail {
+
+inline constexpr int no_tensor = -1;
+
+/// c = a * b, or with no `a`, b alone; summed over the labels that c lacks.
+struct Operation {
+  int a;
+  int b;
+  int c;
+};
+
+/// The operands come first among the tensors. Each tensor is used once, and the last operation
+/// makes the result.
+struct Graph {
+  std::vector<std::int64_t> sizes;
+  std::vector<Labels> labels;
+  std::vector<Operation> operations;
+  int operand_count = 0;
+
+  int result() const { return operations.back().c; }
+
+  /// Appends an operation and returns the tensor it makes.
+  int add(int a, int b, Labels made);
+
+  /// All the labels that an operation loops over.
+  Labels labels_of(const Operation& operation) const;
+};
+
+/// Adds a sum ahead of a product wherever that is cheaper, and a last step to broadcast along
+/// output labels that no operand has.
+Graph graph_of(const Network& network, const Tree& tree);
+
+struct Slice {
+  Label label;
+  std::int64_t chunk;
+};
+
+/// A subtree's operations, run once for each piece of the sliced labels. Only the tensor that the
+/// last one makes outlives a piece.
+struct Job {
+  std::vector<Operation> operations;
+
+  /// Only the first may have a chunk that does not divide its size.
+  std::vector<Slice> slices = {};
+
+  /// If the pieces of summed labels go to several partial results: the label that numbers those.
+  Label partial_label = -1;
+};
+
+struct Stage {
+  std::vector<Job> jobs;
+
+  /// Whether threads take whole pieces. Otherwise they share each operation.
+  bool concurrent = false;
+};
+
+using Schedule = std::vector<Stage>;
+
+}  // namespace einloom::detail

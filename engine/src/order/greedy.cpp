@@ -1,0 +1,176 @@
+#include "order/greedy.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include "order/random.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// A label shared by thousands of tensors would offer millions of pairs.
+constexpr std::size_t max_partners_per_label = 16;
+
+/// Keeps scores finite.
+constexpr double largest_size = 1e300;
+
+class Greedy {
+ public:
+  Greedy(const Network& network, const GreedyRule& rule)
+      : network_(network),
+        rule_(rule),
+        random_(rule.seed),
+        holders_(network.sizes.size()),
+        uses_(network.sizes.size()) {
+    for (const Label label : network.output) ++uses_[label];
+    for (const Labels& input : network.inputs) {
+      for (const Label label : input) ++uses_[label];
+    }
+    for (Labels input : network.inputs) {
+      std::erase_if(input, [&](Label label) { return uses_[label] == 1; });
+      add(std::move(input));
+    }
+  }
+
+  Tree run() {
+    contract_twins();
+    for (int tensor = 0; tensor < std::ssize(tensors_); ++tensor) {
+      if (tensors_[tensor].live) offer_pairs(tensor);
+    }
+    while (!offers_.empty()) {
+      const auto [score, left, right] = offers_.top();
+      offers_.pop();
+      if (tensors_[left].live && tensors_[right].live) offer_pairs(contract(left, right));
+    }
+    contract_the_rest();
+    return std::move(tree_);
+  }
+
+ private:
+  struct Tensor {
+    Labels labels;
+    double size;
+    bool live = true;
+    int offered_to = -1;
+  };
+
+  template <class T>
+  using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+
+  int add(Labels labels) {
+    const double size = std::min(network_.size_of(labels), largest_size);
+    tensors_.push_back({std::move(labels), size});
+    return static_cast<int>(tensors_.size()) - 1;
+  }
+
+  /// Calls `visit(label, holders)` for each label that the product keeps.
+  template <class Visit>
+  void for_each_kept(int left, int right, const Visit& visit) const {
+    const Labels& first = tensors_[left].labels;
+    const Labels& second = tensors_[right].labels;
+    auto x = first.begin();
+    auto y = second.begin();
+    while (x != first.end() || y != second.end()) {
+      const bool in_first = y == second.end() || (x != first.end() && *x <= *y);
+      const bool in_second = x == first.end() || (y != second.end() && *y <= *x);
+      const Label label = in_first ? *x : *y;
+      const int holders = (in_first ? 1 : 0) + (in_second ? 1 : 0);
+      if (uses_[label] > holders) visit(label, holders);
+      if (in_first) ++x;
+      if (in_second) ++y;
+    }
+  }
+
+  int contract(int left, int right) {
+    Labels product;
+    for_each_kept(left, right, [&](Label label, int holders) {
+      product.push_back(label);
+      uses_[label] -= holders - 1;
+    });
+    for (const int tensor : {left, right}) {
+      tensors_[tensor].live = false;
+      tensors_[tensor].labels = {};
+    }
+    tree_.push_back({left, right});
+    return add(std::move(product));
+  }
+
+  /// Multiplying tensors with the same labels never hurts.
+  void contract_twins() {
+    std::vector<int> sorted(tensors_.size());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::ranges::stable_sort(sorted, {},
+                             [&](int tensor) -> const Labels& { return tensors_[tensor].labels; });
+    for (std::size_t index = 1; index < sorted.size(); ++index) {
+      if (tensors_[sorted[index - 1]].labels == tensors_[sorted[index]].labels) {
+        sorted[index] = contract(sorted[index - 1], sorted[index]);
+      }
+    }
+  }
+
+  double score(int left, int right) {
+    double size = 1;
+    for_each_kept(left, right,
+                  [&](Label label, int) { size *= static_cast<double>(network_.sizes[label]); });
+    const double growth = std::min(size, largest_size) -
+                          rule_.input_weight * (tensors_[left].size + tensors_[right].size);
+    if (rule_.temperature == 0) return growth;
+    return std::copysign(std::log1p(std::abs(growth)), growth) -
+           rule_.temperature * random_.gumbel();
+  }
+
+  void offer_pairs(int tensor) {
+    for (const Label label : tensors_[tensor].labels) {
+      std::vector<int>& holders = holders_[label];
+      std::size_t partners = 0;
+      auto kept = holders.end();
+      auto next = holders.end();
+      while (next != holders.begin() && partners < max_partners_per_label) {
+        const int other = *--next;
+        if (!tensors_[other].live) continue;
+        *--kept = other;
+        ++partners;
+        if (std::exchange(tensors_[other].offered_to, tensor) == tensor) continue;
+        offers_.emplace(score(other, tensor), other, tensor);
+      }
+      holders.erase(next, kept);
+      holders.push_back(tensor);
+    }
+  }
+
+  void contract_the_rest() {
+    LeastFirst<std::pair<double, int>> rest;
+    for (int tensor = 0; tensor < std::ssize(tensors_); ++tensor) {
+      if (tensors_[tensor].live) rest.emplace(tensors_[tensor].size, tensor);
+    }
+    while (rest.size() > 1) {
+      const int left = rest.top().second;
+      rest.pop();
+      const int product = contract(left, rest.top().second);
+      rest.pop();
+      rest.emplace(tensors_[product].size, product);
+    }
+  }
+
+  const Network& network_;
+  GreedyRule rule_;
+  Random random_;
+  std::vector<Tensor> tensors_;
+  std::vector<std::vector<int>> holders_;
+
+  /// For each label, the live tensors that hold it, and the output.
+  std::vector<int> uses_;
+  LeastFirst<std::tuple<double, int, int>> offers_;
+  Tree tree_;
+};
+
+}  // namespace
+
+Tree greedy_order(const Network& network, const GreedyRule& rule) {
+  return Greedy(network, rule).run();
+}
+
+}  // namespace einloom::detail

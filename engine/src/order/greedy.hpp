@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "order/network.hpp"
+
+namespace einloom::detail {
+
+struct GreedyRule {
+  /// A pair scores its product's size less this many times its inputs' sizes.
+  double input_weight = 1;
+
+  /// Noise on the logarithm of each score.
+  double temperature = 0;
+  std::uint64_t seed = 0;
+};
+
+/// Contracts the lowest-scoring pair that shares a label, over and over; then the smallest two.
+Tree greedy_order(const Network& network, const GreedyRule& rule = {});
+
+}  // namespace einloom::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+// All that an order search sees: labels and sizes.
+
+#include <cstdint>
+#include <vector>
+
+#include "core/parser.hpp"
+
+namespace einloom::detail {
+
+/// Each list of labels is sorted, with no repeats and none of size 1.
+struct Network {
+  std::vector<Labels> inputs;
+  Labels output;
+  std::vector<std::int64_t> sizes;
+
+  /// The number of elements with these labels.
+  double size_of(const Labels& labels) const {
+    double size = 1;
+    for (const Label label : labels) size *= static_cast<double>(sizes[label]);
+    return size;
+  }
+};
+
+struct Pair {
+  int left;
+  int right;
+};
+
+/// A contraction order. The inputs are tensors 0 to n - 1, and pair i makes tensor n + i.
+using Tree = std::vector<Pair>;
+
+/// The labels of every tensor of the tree: a product keeps those that are still needed.
+std::vector<Labels> labels_along(const Network& network, const Tree& tree);
+
+Labels united(const Labels& first, const Labels& second);
+
+bool holds(const Labels& sorted, Label label);
+
+}  // namespace einloom::detail

@@ -1,0 +1,44 @@
+#include "plan/blocks.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace einloom::detail {
+
+Blocks::Blocks(BlockShape shape, int vector_registers) {
+  int most_sums = 0;
+  for (shape.columns = 1; shape.columns <= max_block_columns; ++shape.columns) {
+    for (shape.rows = 1; shape.rows <= max_block_rows; ++shape.rows) {
+      if (!has_block_kernel(shape, vector_registers)) continue;
+      heights_[shape.columns] |= 1U << shape.rows;
+      widths_ |= 1U << shape.columns;
+      if (shape.rows * shape.columns >= most_sums) {
+        most_sums = shape.rows * shape.columns;
+        best_width_ = shape.columns;
+      }
+    }
+  }
+}
+
+Blocks::Choice Blocks::choose(std::int64_t rows, std::int64_t columns, double steps,
+                              const BlockPrices& prices) const {
+  Choice best{1, std::numeric_limits<double>::infinity()};
+  const int widest = static_cast<int>(std::min<std::int64_t>(columns, max_block_columns));
+  for (int width = widest; width >= std::min(widest, 2); --width) {
+    double cycles = 0;
+    cover(rows, columns, width,
+          [&](int r, int c, auto, std::int64_t down, auto, std::int64_t across) {
+            const double sums = r * c;
+            const double loads = 1 + r * prices.a_load + c * prices.b_load;
+            // Each sum waits some four cycles for its last multiply-add.
+            const double step =
+                std::max({sums * prices.multiply_add, loads, std::min(sums, 4.0)}) + 0.15 * loads;
+            const double block = 12 + 2 * r + 3 * c + sums * prices.finish + steps * step;
+            cycles += 25 + static_cast<double>(down) * static_cast<double>(across) / sums * block;
+          });
+    if (cycles < best.cycles) best = {width, cycles};
+  }
+  return best;
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+// A step with the equation gone: a nest of loops, each with an extent and three strides.
+
+#include <array>
+#include <cstdint>
+
+#include "einloom/dtype.hpp"
+#include "plan/per_axis.hpp"
+
+namespace einloom::detail {
+
+/// The tensors of a step: c = a * b. A step of one operand has no `a`.
+enum Side : std::uint8_t { side_a, side_b, side_c };
+inline constexpr std::array all_sides{side_a, side_b, side_c};
+
+template <class T>
+using PerSide = std::array<T, 3>;
+
+/// Which tensors an axis runs through: all; a and c; b and c; or the inputs alone.
+enum Group : std::uint8_t { batch_group, row_group, column_group, step_group };
+inline constexpr std::array all_groups{batch_group, row_group, column_group, step_group};
+
+template <class T>
+using PerGroup = std::array<T, 4>;
+
+constexpr bool runs_through(Group group, Side side) {
+  constexpr PerSide<Group> absent{column_group, row_group, step_group};
+  return group != absent[side];
+}
+
+struct Axis {
+  std::int64_t extent;
+  PerSide<std::int64_t> stride;  ///< In elements.
+  Group group;
+};
+
+/// How a tensor's elements stand for the numbers that are multiplied.
+struct Port {
+  DType stored = DType::float32;
+  DType via = DType::float32;  ///< They convert through this to and from the arithmetic's dtype.
+  bool conjugated = false;
+};
+
+struct Nest {
+  PerAxis<Axis> axes;
+  PerSide<Port> ports;
+  DType arithmetic = DType::float32;
+  bool has_a = true;
+
+  // `normalise` fills in the rest.
+
+  /// In elements, from each tensor's first element to the one the loops start at.
+  PerSide<std::int64_t> origin{};
+  PerSide<AxisList> by_stride;  ///< Each tensor's axes, shortest stride first.
+  PerSide<double> elements{};
+  PerSide<int> element_bytes{};
+  PerSide<bool> converts{};
+  PerGroup<double> extent{};
+
+  double bytes(Side side) const { return elements[side] * element_bytes[side]; }
+  double products() const { return extent[0] * extent[1] * extent[2] * extent[3]; }
+};
+
+/// The dtype that kernels work in for a compute dtype.
+DType arithmetic_for(DType compute_dtype);
+
+/// Whether converting between the two changes no bit.
+bool same_bits(DType first, DType second);
+
+/// Drops axes of extent 1, turns reversed axes round, and merges those adjacent in every tensor.
+void normalise(Nest& nest);
+
+/// The same step with its inputs exchanged.
+Nest swapped(const Nest& nest);
+
+}  // namespace einloom::detail

@@ -1,0 +1,183 @@
+#include "plan/scheme.hpp"
+
+#include <cstdlib>
+#include <optional>
+
+#include "core/memory.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// The tensor whose memory order the lanes follow: the largest, of those in place if any is.
+Side lane_leader(const Scheme& scheme) {
+  std::optional<Side> leader;
+  const auto claim = [&](Side side) {
+    return std::pair(!scheme.packed[side], scheme.nest->bytes(side));
+  };
+  for (const Side side : all_sides) {
+    if (scheme.has_lanes(side) && (!leader || claim(side) >= claim(*leader))) leader = side;
+  }
+  return leader.value_or(side_b);
+}
+
+/// Rows a multiple of 512 bytes apart would crowd into a few sets of the first cache.
+std::int64_t padded_row(std::int64_t elements, const Scheme& scheme) {
+  if (elements <= scheme.lanes) return elements;
+  const auto element_bytes = static_cast<std::int64_t>(size_of(scheme.nest->arithmetic));
+  const std::int64_t row = round_up(elements, scheme.lanes);
+  const auto line = static_cast<std::int64_t>(cache_line_bytes);
+  return row * element_bytes % 512 == 0 ? row + line / element_bytes : row;
+}
+
+/// Sets the lane axes' strides and returns the elements they span.
+std::int64_t lay_out_lanes(const Scheme& scheme, const Chunks& chunks, Buffer& buffer) {
+  const LaneRuns runs = lane_runs(scheme, chunks);
+  std::int64_t length = 1;
+  for (int place = 0; place < scheme.lane_axes.size(); ++place) {
+    if (place == runs.axes && length > scheme.lanes && !spans_runs(scheme, runs)) {
+      length = round_up(length, scheme.lanes);
+    }
+    buffer.stride[scheme.lane_axes[place]] = length;
+    length *= chunks[scheme.lane_axes[place]];
+  }
+  return length;
+}
+
+}  // namespace
+
+Scheme make_scheme(const Nest& nest, Group lane_group, PerSide<bool> packed,
+                   const KernelSet& kernels) {
+  Scheme scheme;
+  scheme.nest = &nest;
+  scheme.lane_group = lane_group;
+  scheme.packed = packed;
+  scheme.lanes = kernels.vector_bytes / static_cast<int>(size_of(nest.arithmetic));
+  for (int index = 0; index < nest.axes.size(); ++index) {
+    if (nest.axes[index].group == lane_group) scheme.lane_axes.push_back(index);
+  }
+  const Side leader = lane_leader(scheme);
+  scheme.lane_axes.sort_by([&](int index) {
+    const std::int64_t stride = std::abs(nest.axes[index].stride[leader]);
+    return stride == 0 ? INT64_MAX : stride;
+  });
+  std::int64_t length = 1;
+  for (const int index : scheme.lane_axes) {
+    for (const Side side : all_sides) {
+      const bool in_place = scheme.has_lanes(side) && !packed[side];
+      if (in_place && nest.axes[index].stride[side] != length) return scheme;
+    }
+    ++scheme.contiguous_axes;
+    length *= nest.axes[index].extent;
+  }
+  return scheme;
+}
+
+Strategy strategy_of(const Scheme& scheme) {
+  if (!scheme.nest->has_a) return Strategy::unary;
+  if (scheme.lane_group == step_group) return Strategy::dot;
+  if (scheme.lane_group == batch_group) return Strategy::lanes;
+  return scheme.packed[side_b] ? Strategy::packed : Strategy::direct;
+}
+
+BlockShape block_shape(const Scheme& scheme, int rows, int columns) {
+  const DType dtype = scheme.nest->arithmetic;
+  Arithmetic arithmetic = dtype == DType::int32 ? Arithmetic::int32 : Arithmetic::int64;
+  if (dtype >= DType::float32) {
+    arithmetic =
+        static_cast<Arithmetic>(static_cast<int>(dtype) - static_cast<int>(DType::float32));
+  }
+  constexpr PerGroup<VectorIndex> index{VectorIndex::batch, VectorIndex::column,
+                                        VectorIndex::column, VectorIndex::step};
+  return {arithmetic, index[scheme.lane_group], scheme.nest->has_a, rows, columns};
+}
+
+Chunks whole_extents(const Nest& nest) {
+  Chunks chunks;
+  for (const Axis& axis : nest.axes) chunks.push_back(axis.extent);
+  return chunks;
+}
+
+LaneRuns lane_runs(const Scheme& scheme, const Chunks& chunks) {
+  LaneRuns runs{0, 1, 1};
+  const bool all_packed = scheme.packs_all_lanes();
+  bool unbroken = true;
+  for (const int index : scheme.lane_axes) {
+    if (unbroken && runs.axes < scheme.contiguous_axes) {
+      ++runs.axes;
+      runs.length *= chunks[index];
+      unbroken = all_packed || chunks[index] == scheme.nest->axes[index].extent;
+    } else {
+      runs.count *= chunks[index];
+    }
+  }
+  return runs;
+}
+
+bool spans_runs(const Scheme& scheme, const LaneRuns& runs) {
+  return scheme.straddles && runs.count > 1 && runs.length % scheme.lanes != 0 &&
+         (runs.length > scheme.lanes || 2 * runs.length == scheme.lanes);
+}
+
+Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const Chunks& chunks) {
+  const Nest& nest = *scheme.nest;
+  Buffer buffer{{nest.axes.size(), 0}};
+  AxisList rest = nest.by_stride[side];
+  bool padded = scheme.has_lanes(side);
+  if (padded) {
+    const std::int64_t longest = lay_out_lanes(scheme, full, buffer);
+    buffer.elements = padded_row(longest, scheme);
+    if (&chunks != &full) lay_out_lanes(scheme, chunks, buffer);
+  } else if (side == side_a && nest.extent[column_group] >= 16 * scheme.lanes) {
+    // Each row is read many times over, which repays a transpose that makes it contiguous.
+    rest.sort_by([&](int index) { return nest.axes[index].group != step_group; });
+  }
+  for (const int index : rest) {
+    if (buffer.stride[index] != 0 || full[index] == 1) continue;
+    if (!padded && buffer.elements >= 4 * scheme.lanes) {
+      buffer.elements = padded_row(buffer.elements, scheme);
+      padded = true;
+    }
+    buffer.stride[index] = buffer.elements;
+    buffer.elements *= full[index];
+  }
+  return buffer;
+}
+
+Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,
+               bool unpacks) {
+  Box box;
+  box.element_bytes = nest.element_bytes[side];
+  box.writes_in_order = unpacks;
+  for (int index = 0; index < nest.axes.size(); ++index) {
+    if (buffer.stride[index] == 0 || chunks[index] == 1) continue;
+    const std::int64_t far = nest.axes[index].stride[side] * box.element_bytes;
+    const std::int64_t near = buffer.stride[index] * box.element_bytes;
+    box.axes.push_back({chunks[index], unpacks ? near : far, unpacks ? far : near});
+  }
+  return box;
+}
+
+Box copy_box(const Nest& nest, const Chunks& chunks) {
+  Box box;
+  box.element_bytes = nest.element_bytes[side_c];
+  box.writes_in_order = true;
+  for (int index = 0; index < nest.axes.size(); ++index) {
+    const PerSide<std::int64_t>& stride = nest.axes[index].stride;
+    box.axes.push_back(
+        {chunks[index], stride[side_b] * box.element_bytes, stride[side_c] * box.element_bytes});
+  }
+  return box;
+}
+
+void price_moves(Scheme& scheme, const Chunks& chunks, const KernelSet& kernels) {
+  const Nest& nest = *scheme.nest;
+  if (scheme.copies) scheme.move_cycles[side_c] = move_cycles(copy_box(nest, chunks), kernels);
+  for (const Side side : all_sides) {
+    if (!scheme.packed[side]) continue;
+    const Buffer buffer = lay_out_buffer(scheme, side, chunks, chunks);
+    const Box box = buffer_box(nest, side, chunks, buffer, side == side_c);
+    scheme.move_cycles[side] = move_cycles(box, kernels) + (nest.converts[side] ? 0.3 : 0);
+  }
+}
+
+}  // namespace einloom::detail

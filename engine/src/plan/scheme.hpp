@@ -1,0 +1,91 @@
+#pragma once
+
+// A scheme says how a step meets the kernels: which axes fill the vector lanes, and which tensors
+// go through a packing buffer. All strategies are schemes of the one tile pipeline.
+
+#include "plan/moves.hpp"
+#include "plan/nest.hpp"
+#include "plan/strategy.hpp"
+#include "plan/target.hpp"
+
+namespace einloom::detail {
+
+/// A tile's extent along each axis.
+using Chunks = PerAxis<std::int64_t>;
+
+struct Scheme {
+  const Nest* nest = nullptr;
+  Group lane_group = column_group;
+  PerSide<bool> packed{};
+
+  /// No arithmetic: one move from b to c.
+  bool copies = false;
+
+  /// Whether a vector may span two runs of c, so that short runs leave no lane empty.
+  bool straddles = false;
+
+  /// The lane group's axes, innermost first.
+  AxisList lane_axes;
+
+  /// How many of those are contiguous in every tensor that is used where it lies.
+  int contiguous_axes = 0;
+
+  /// Elements in a vector.
+  int lanes = 1;
+
+  /// Cycles to pack or unpack each element; see `price_moves`.
+  PerSide<double> move_cycles{};
+
+  bool has_lanes(Side side) const {
+    return runs_through(lane_group, side) && (side != side_a || nest->has_a);
+  }
+
+  /// Whether all the tensors that vectors run through are packed.
+  bool packs_all_lanes() const {
+    return std::ranges::all_of(all_sides, [&](Side s) { return packed[s] || !has_lanes(s); });
+  }
+};
+
+Scheme make_scheme(const Nest& nest, Group lane_group, PerSide<bool> packed,
+                   const KernelSet& kernels);
+
+Strategy strategy_of(const Scheme& scheme);
+
+/// The kernel of this scheme with the given block.
+BlockShape block_shape(const Scheme& scheme, int rows, int columns);
+
+Chunks whole_extents(const Nest& nest);
+
+/// How a tile's lane group breaks into runs that are contiguous wherever vectors touch them.
+struct LaneRuns {
+  int axes;  ///< The leading lane axes that make one run.
+  std::int64_t length;
+  std::int64_t count;
+};
+
+LaneRuns lane_runs(const Scheme& scheme, const Chunks& chunks);
+
+/// Whether vectors do span runs in a tile with these runs: never more than two.
+bool spans_runs(const Scheme& scheme, const LaneRuns& runs);
+
+/// A packing buffer, in elements.
+struct Buffer {
+  PerAxis<std::int64_t> stride;
+  std::int64_t elements = 1;
+};
+
+/// The buffer for a tile of `chunks`, which may fall short of the `full` tile at an edge. Only the
+/// lane axes' strides depend on that, so the other groups' tables serve for every tile.
+Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const Chunks& chunks);
+
+/// The move between a tile and its buffer.
+Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,
+               bool unpacks);
+
+/// The move of a scheme that copies.
+Box copy_box(const Nest& nest, const Chunks& chunks);
+
+/// Sets `move_cycles` for tiles like this one.
+void price_moves(Scheme& scheme, const Chunks& chunks, const KernelSet& kernels);
+
+}  // namespace einloom::detail

@@ -1,0 +1,249 @@
+#include "plan/step.hpp"
+
+#include "core/memory.hpp"
+#include "core/text.hpp"
+#include "kernels/conversion.hpp"
+#include "plan/choice.hpp"
+#include "plan/slots.hpp"
+#include "plan/tiling.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// Gives c a dense layout in its own order, and returns its elements.
+std::int64_t make_output_dense(Nest& nest) {
+  std::int64_t elements = 1;
+  for (const int index : nest.by_stride[side_c]) {
+    nest.axes[index].stride[side_c] = elements;
+    elements *= nest.axes[index].extent;
+  }
+  nest.ports[side_c] = {nest.arithmetic, nest.arithmetic};
+  nest.element_bytes[side_c] = static_cast<int>(size_of(nest.arithmetic));
+  nest.converts[side_c] = false;
+  nest.origin[side_c] = 0;
+  return elements;
+}
+
+/// The conversions along `dtypes` that change bits.
+std::array<ConvertKernel, 2> conversions(const KernelSet& kernels, std::array<DType, 3> dtypes) {
+  std::array<ConvertKernel, 2> chain{};
+  int length = 0;
+  for (int stage = 0; stage < 2; ++stage) {
+    if (same_bits(dtypes[stage], dtypes[stage + 1])) continue;
+    chain[length++] = convert_kernel(kernels, dtypes[stage], dtypes[stage + 1]);
+  }
+  return chain;
+}
+
+class StepBuilder {
+ public:
+  StepBuilder(const Scheme& scheme, const Chunks& chunks, const Target& target, Step& step)
+      : scheme_(scheme),
+        nest_(*scheme.nest),
+        chunks_(chunks),
+        target_(target),
+        step_(step),
+        edges_(chunks.size(), 0) {}
+
+  void build() {
+    add_loops();
+    add_packing();
+    step_.shapes.resize(next_edge_);
+    for (std::uint32_t index = 0; index < next_edge_; ++index) add_shape(index);
+  }
+
+ private:
+  void add_loop(int index) {
+    const Axis& axis = nest_.axes[index];
+    step_.tile[axis.group] *= static_cast<double>(chunks_[index]);
+    if (chunks_[index] == axis.extent) return;
+    TileLoop loop{divide_up(axis.extent, chunks_[index]), {}, 0};
+    for (const Side side : all_sides) {
+      loop.stride[side] = axis.stride[side] * chunks_[index] * nest_.element_bytes[side];
+    }
+    if (axis.extent % chunks_[index] != 0) {
+      loop.edge = edges_[index] = next_edge_;
+      group_edges_[axis.group] |= next_edge_;
+      next_edge_ *= 2;
+    }
+    const bool sums = axis.group == step_group;
+    (sums ? step_.sum_loops : step_.output_loops).push_back(loop);
+    std::int64_t& tiles = sums ? step_.sum_tiles : step_.output_tiles;
+    if (__builtin_mul_overflow(tiles, loop.count, &tiles) || tiles > INT64_MAX / 1024) {
+      fail(ErrorKind::limit, "a step needs ", nest_.products(),
+           " multiply-adds, too many to count");
+    }
+  }
+
+  void add_loops() {
+    step_.tile.fill(1);
+    const auto add_group = [&](Group group) {
+      for (const int index : walking_order(scheme_, group, true)) add_loop(index);
+    };
+    add_group(step_group);
+    if (follows_output(nest_, target_)) {
+      for (const int index : nest_.by_stride[side_c]) add_loop(index);
+      return;
+    }
+    add_group(row_group);
+    // c's buffer holds one tile, so that tile's sum must be finished before the next begins.
+    if (!scheme_.packed[side_c] && step_.sum_tiles > 1) step_.sharing_b = step_.output_tiles;
+    add_group(column_group);
+    add_group(batch_group);
+  }
+
+  std::size_t reserve(std::size_t bytes) {
+    const std::size_t offset = step_.scratch_bytes;
+    step_.scratch_bytes += round_up(static_cast<std::int64_t>(bytes), cache_line_bytes);
+    return offset;
+  }
+
+  void add_packing() {
+    std::array<std::size_t, 2> conversion_bytes{};
+    for (const Side side : all_sides) {
+      if (!scheme_.packed[side]) continue;
+      Packing& packing = step_.packing[side];
+      packing.used = true;
+      packing.elements = lay_out_buffer(scheme_, side, chunks_, chunks_).elements;
+      packing.offset = reserve(packing.elements * size_of(nest_.arithmetic));
+      if (!nest_.converts[side]) continue;
+      const Port& port = nest_.ports[side];
+      packing.load = conversions(*target_.kernels, {port.stored, port.via, nest_.arithmetic});
+      packing.store = conversions(*target_.kernels, {nest_.arithmetic, port.via, port.stored});
+      conversion_bytes[0] = std::max(conversion_bytes[0], packing.elements * size_of(port.stored));
+      if (packing.load[1] == nullptr) continue;
+      conversion_bytes[1] = std::max(conversion_bytes[1], packing.elements * size_of(port.via));
+    }
+    step_.conversion_offsets = {reserve(conversion_bytes[0]), reserve(conversion_bytes[1])};
+  }
+
+  /// Moves and tables that no edge of `index` touches are those of an earlier shape.
+  void add_shape(std::uint32_t index) {
+    TileShape& shape = step_.shapes[index];
+    Chunks chunks = chunks_;
+    for (int axis = 0; axis < chunks.size(); ++axis) {
+      if ((index & edges_[axis]) != 0) chunks[axis] = nest_.axes[axis].extent % chunks_[axis];
+    }
+    const auto move = [&](const Box& box) {
+      return plan_move(box, *target_.kernels, step_.tables);
+    };
+    if (scheme_.copies) {
+      shape.unpack = move(copy_box(nest_, chunks));
+      return;
+    }
+
+    KernelStrides strides;
+    const auto arithmetic_bytes = static_cast<std::int64_t>(size_of(nest_.arithmetic));
+    for (const Side side : all_sides) {
+      if (!scheme_.packed[side]) {
+        for (const Axis& axis : nest_.axes)
+          strides[side].push_back(axis.stride[side] * arithmetic_bytes);
+        continue;
+      }
+      const Buffer buffer = lay_out_buffer(scheme_, side, chunks_, index == 0 ? chunks_ : chunks);
+      for (const std::int64_t stride : buffer.stride)
+        strides[side].push_back(stride * arithmetic_bytes);
+      std::uint32_t twin = 0;
+      for (const Group group : all_groups) {
+        if (runs_through(group, side)) twin |= index & group_edges_[group];
+      }
+      const TileShape& known = step_.shapes[twin];
+      shape.pack[side] =
+          twin < index ? known.pack[side] : move(buffer_box(nest_, side, chunks, buffer, false));
+      if (side != side_c) continue;
+      shape.unpack =
+          twin < index ? known.unpack : move(buffer_box(nest_, side, chunks, buffer, true));
+    }
+
+    PerGroup<Slots>& slots = slots_[index];
+    for (const Group group : all_groups) {
+      const std::uint32_t twin = index & group_edges_[group];
+      slots[group] = twin < index ? slots_[twin][group]
+                                  : make_slots(scheme_, group, chunks, strides, step_.tables);
+    }
+    add_calls(shape, slots, chunks);
+  }
+
+  void add_calls(TileShape& shape, const PerGroup<Slots>& slots, const Chunks& chunks) {
+    const CostModel model(scheme_, target_);
+    PerAxis<BlockCall> calls;
+    const Slots rows = slots[row_group];
+    const Slots columns = slots[column_group];
+    model.blocks().cover(
+        rows.count, columns.count, model.block_width(chunks),
+        [&](int height, int width, auto row, auto down, auto column, auto across) {
+          calls.push_back({target_.kernels->block_kernel(block_shape(scheme_, height, width)),
+                           {slots[batch_group],
+                            {rows.first + row, down},
+                            {columns.first + column, across},
+                            slots[step_group]}});
+        });
+    auto* kept = step_.tables.make<BlockCall>(calls.size());
+    std::ranges::copy(calls, kept);
+    shape.calls = kept;
+    shape.call_count = calls.size();
+  }
+
+  const Scheme& scheme_;
+  const Nest& nest_;
+  const Chunks& chunks_;
+  const Target& target_;
+  Step& step_;
+  PerAxis<std::uint32_t> edges_;
+  PerGroup<std::uint32_t> group_edges_{};
+  std::uint32_t next_edge_ = 1;
+  std::array<PerGroup<Slots>, 1 << max_ragged_axes> slots_;
+};
+
+}  // namespace
+
+Step plan_step(const Nest& nest, const Target& target, bool may_copy) {
+  const Choice choice(nest, target, may_copy);
+  Scheme scheme = choice.scheme();
+  Step step;
+  step.strategy = strategy_of(scheme);
+  step.swaps = choice.swaps();
+  step.copies = scheme.copies;
+  step.splits = choice.tiling().splits;
+  step.cycles = choice.tiling().cycles;
+  step.extent = scheme.nest->extent;
+  step.bytes = nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c);
+
+  // A dense c in the same order has runs at least as long, so the scheme still holds.
+  Nest built = *scheme.nest;
+  scheme.nest = &built;
+  if (step.splits > 1) {
+    const std::int64_t elements = make_output_dense(built);
+    step.split_bytes = round_up(elements * built.element_bytes[side_c], cache_line_bytes);
+  }
+  for (const Side side : all_sides) {
+    step.conjugated[side] = built.ports[side].conjugated;
+    step.origin[side] = built.origin[side] * built.element_bytes[side];
+  }
+  StepBuilder(scheme, choice.tiling().chunks, target, step).build();
+  step.parallel = target.parallel && step.tasks() > 1 &&
+                  (target.overrides.tiny_tiles || step.cycles >= cycles_worth_threads);
+  return step;
+}
+
+Nest fold_of(const Nest& nest, const Step& step) {
+  Nest partial = nest;
+  make_output_dense(partial);
+  Nest fold;
+  fold.has_a = false;
+  fold.arithmetic = nest.arithmetic;
+  if (nest.arithmetic == DType::float32) fold.arithmetic = DType::float64;
+  if (nest.arithmetic == DType::complex64) fold.arithmetic = DType::complex128;
+  fold.ports = {Port{}, partial.ports[side_c], nest.ports[side_c]};
+  fold.origin[side_c] = nest.origin[side_c];
+  for (const int index : nest.by_stride[side_c]) {
+    const Axis& axis = nest.axes[index];
+    fold.axes.push_back(
+        {axis.extent, {0, partial.axes[index].stride[side_c], axis.stride[side_c]}, {}});
+  }
+  fold.axes.push_back({step.splits, {0, step.split_bytes / partial.element_bytes[side_c], 0}, {}});
+  normalise(fold);
+  return fold;
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+// A planned step: loops over tiles, and for each shape of tile the moves and kernel calls that
+// compute it. Running one takes no decisions.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plan/moves.hpp"
+#include "plan/nest.hpp"
+#include "plan/strategy.hpp"
+#include "plan/target.hpp"
+
+namespace einloom::detail {
+
+struct TileLoop {
+  std::int64_t count;
+  PerSide<std::int64_t> stride;  ///< In bytes, from one tile to the next.
+
+  /// If the last tile is cut short, its bit in the index of `Step::shapes`. Otherwise 0.
+  std::uint32_t edge;
+};
+
+struct BlockCall {
+  BlockKernel kernel;
+  BlockTables tables;
+};
+
+struct TileShape {
+  const BlockCall* calls = nullptr;
+  int call_count = 0;
+  PerSide<Move> pack;
+
+  /// From c's buffer to c; in a copy, from b to c.
+  Move unpack;
+};
+
+/// A tensor's packing buffer. Moves handle stored elements, which then convert in up to two stages.
+struct Packing {
+  bool used = false;
+  std::size_t offset = 0;  ///< In the thread's scratch.
+  std::int64_t elements = 0;
+  std::array<ConvertKernel, 2> load{};
+  std::array<ConvertKernel, 2> store{};
+};
+
+struct Step {
+  Strategy strategy = Strategy::unary;
+
+  /// Whether the kernels' a and b are the nest's b and a. All below is in the kernels' terms.
+  bool swaps = false;
+  bool copies = false;
+  PerSide<bool> conjugated{};
+  PerSide<std::int64_t> origin{};  ///< In bytes.
+
+  /// Innermost first.
+  std::vector<TileLoop> output_loops;
+  std::vector<TileLoop> sum_loops;
+  std::int64_t output_tiles = 1;
+  std::int64_t sum_tiles = 1;
+
+  /// This many output tiles in a row use the same tiles of b, which a thread then packs once.
+  std::int64_t sharing_b = 1;
+
+  /// With more than 1, part i of the sum goes to a dense partial result at c + i * split_bytes.
+  int splits = 1;
+  std::int64_t split_bytes = 0;
+
+  std::vector<TileShape> shapes;
+  PerSide<Packing> packing;
+  std::array<std::size_t, 2> conversion_offsets{};
+  std::size_t scratch_bytes = 0;
+  TableStore tables;
+
+  double cycles = 0;
+  bool parallel = false;
+
+  /// For `explain`.
+  PerGroup<double> extent{};
+  PerGroup<double> tile{};
+  double bytes = 0;
+
+  /// Each writes elements that no other does, and needs nothing from another.
+  std::int64_t tasks() const { return output_tiles * splits; }
+
+  std::size_t memory_bytes() const {
+    return sizeof(Step) + tables.bytes() + shapes.size() * sizeof(TileShape);
+  }
+};
+
+/// Plans a normalised nest. `may_copy` is as for `Choice`.
+Step plan_step(const Nest& nest, const Target& target, bool may_copy);
+
+/// The nest that adds up a split step's partial results, as its b, into the c of `nest`.
+Nest fold_of(const Nest& nest, const Step& step);
+
+}  // namespace einloom::detail

@@ -1,0 +1,99 @@
+#include "plan/tiling.hpp"
+
+namespace einloom::detail {
+namespace {
+
+int ragged_axes(const Nest& nest, const Chunks& chunks) {
+  int count = 0;
+  for (int index = 0; index < chunks.size(); ++index) {
+    count += nest.axes[index].extent % chunks[index] != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+/// What a chunk should be a multiple of, so that blocks come out whole.
+std::int64_t grain(const Scheme& scheme, const Blocks& blocks, int index, std::int64_t wanted) {
+  const Group group = scheme.nest->axes[index].group;
+  std::int64_t block = 1;
+  if (group == row_group) block = blocks.best_height();
+  if (group == column_group) block = blocks.best_width();
+  if (group != scheme.lane_group) return wanted >= block - 2 ? block : 1;
+  if (index != scheme.lane_axes[0]) return 1;
+  return wanted >= block * scheme.lanes ? block * scheme.lanes : scheme.lanes;
+}
+
+/// About `wanted`, in even parts.
+std::int64_t even_chunk(std::int64_t extent, std::int64_t wanted, std::int64_t grain) {
+  wanted = round_up(wanted, grain);
+  if (4 * extent <= 5 * wanted) return extent;
+  const std::int64_t parts = divide_up(extent, wanted);
+  if (grain == 1 && wanted <= 32) {
+    for (std::int64_t chunk = wanted - wanted / 4; chunk <= wanted + wanted / 2; ++chunk) {
+      if (extent % chunk == 0) return chunk;
+    }
+  }
+  return std::min(extent, round_up(divide_up(extent, parts), grain));
+}
+
+Tiling tiny_tiling(const Scheme& scheme, const CostModel& model, const Target& target) {
+  const Nest& nest = *scheme.nest;
+  Tiling tiling{{nest.axes.size(), 1}};
+  for (int index = 0; index < nest.axes.size(); ++index) {
+    const std::int64_t extent = nest.axes[index].extent;
+    const bool leads = !scheme.lane_axes.empty() && index == scheme.lane_axes[0];
+    const std::int64_t odd = 3 + 2 * ((extent + index + target.overrides.cost_noise) % 3);
+    tiling.chunks[index] = std::min(extent, odd + (leads ? scheme.lanes : 0));
+    model.evaluate(tiling);
+    if (!tiling.fits || ragged_axes(nest, tiling.chunks) > max_ragged_axes)
+      tiling.chunks[index] = 1;
+  }
+  model.evaluate(tiling);
+  return tiling;
+}
+
+}  // namespace
+
+Tiling choose_tiling(const Scheme& scheme, const Target& target) {
+  const Nest& nest = *scheme.nest;
+  const CostModel model(scheme, target);
+  if (target.overrides.tiny_tiles) return tiny_tiling(scheme, model, target);
+
+  Tiling current{whole_extents(nest)};
+  if (nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) <= 2 * target.caches.first) {
+    model.evaluate(current);
+    if (current.fits && current.score == current.cycles) return current;
+  }
+
+  current.chunks = {nest.axes.size(), 1};
+  model.evaluate(current);
+  Tiling chosen = current;
+  // Blocks and vectors make the cost bumpy, so a few doublings that gain nothing are no end yet.
+  for (int fruitless = 0; fruitless < 3;) {
+    Tiling best;
+    Tiling trial = current;
+    for (int index = 0; index < nest.axes.size(); ++index) {
+      const std::int64_t extent = nest.axes[index].extent;
+      const std::int64_t chunk = current.chunks[index];
+      if (chunk == extent) continue;
+      const std::int64_t wanted = 2 * chunk;
+      trial.chunks[index] =
+          even_chunk(extent, wanted, grain(scheme, model.blocks(), index, wanted));
+      if (trial.chunks[index] <= chunk) trial.chunks[index] = std::min(extent, wanted);
+      if (extent % trial.chunks[index] == 0 || ragged_axes(nest, trial.chunks) <= max_ragged_axes) {
+        model.evaluate(trial);
+        if (trial.fits && (best.chunks.empty() || trial.score < best.score)) best = trial;
+      }
+      trial.chunks[index] = chunk;
+    }
+    if (best.chunks.empty()) break;
+    current = best;
+    ++fruitless;
+    if (current.score < 0.994 * chosen.score) {
+      chosen = current;
+      fruitless = 0;
+    }
+  }
+  return chosen;
+}
+
+}  // namespace einloom::detail

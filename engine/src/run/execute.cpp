@@ -1,0 +1,210 @@
+#include "run/execute.hpp"
+
+#include "core/text.hpp"
+#include "run/scratch.hpp"
+#include "run/tiles.hpp"
+
+namespace einloom::detail {
+namespace {
+
+alignas(16) constexpr std::byte zero_element[16]{};
+
+constexpr BlockOperands unscaled{nullptr,   nullptr,        nullptr, {1, 0, 1},
+                                 {0, 0, 0}, Update::assign, false,   false};
+
+/// How the last call writes the result.
+BlockOperands final_update(const Program& program, const Scaling& scaling) {
+  const auto& [alpha, beta] = scaling;
+  BlockOperands operands = unscaled;
+  operands.alpha = {alpha.number.real() * program.repeats, alpha.number.imag() * program.repeats,
+                    alpha.integer * program.wrapped_repeats};
+  operands.beta = {beta.number.real(), beta.number.imag(), beta.integer};
+  const bool scales = alpha.number != 1.0 || program.repeats != 1;
+  if (beta.number == 0.0) {
+    operands.update = scales ? Update::scale : Update::assign;
+  } else {
+    operands.update = scales || beta.number != 1.0 ? Update::scale_and_add : Update::add;
+  }
+  return operands;
+}
+
+/// What a thread brings to a run.
+struct Worker {
+  std::byte* scratch;
+  Pace& pace;
+};
+
+class Execution {
+ public:
+  Execution(const Program& program, const void* const* operands, void* result, std::byte* workspace,
+            const Scaling& scaling, const RunOptions& options, std::byte* scratch)
+      : program_(program),
+        operands_(operands),
+        result_(static_cast<std::byte*>(result)),
+        workspace_(workspace),
+        final_(final_update(program, scaling)),
+        cap_(std::min(thread_cap(options.threads), program.max_threads)),
+        progress_{options.progress, program.cycles},
+        pace_(progress_, true),
+        caller_{scratch, pace_} {}
+
+  void run() {
+    for (const Phase& phase : program_.phases) {
+      for (std::size_t index = 0; !phase.concurrent && index < phase.routines.size(); ++index) {
+        const Routine& routine = phase.routines[index];
+        run_tasks(routine, {0, routine.tasks()}, workspace_ + phase.local_offset, caller_);
+      }
+      if (phase.concurrent) run_concurrently(phase);
+      if (progress_.stopped) fail(ErrorKind::cancelled, "the einsum was cancelled");
+    }
+    if (progress_.has_reported) progress_.callback(1);
+  }
+
+ private:
+  /// Calls `work(worker, queue)` on each thread that joins in.
+  template <class Work>
+  void share(std::int64_t tasks, const Work& work) {
+    const int threads = available_threads(static_cast<int>(std::min<std::int64_t>(cap_, tasks)));
+    TaskQueue queue(tasks, threads);
+    const auto join = [&](bool is_caller) {
+      if (is_caller) return work(caller_, queue);
+      std::optional<Lease> scratch;
+      try {
+        scratch.emplace(Lease::Use::packing, program_.scratch_bytes, program_.has_memory_limit);
+      } catch (const std::exception&) {
+        return;  // The caller has its memory, and will do this thread's share.
+      }
+      Pace pace(progress_, false);
+      work(Worker{scratch->data(), pace}, queue);
+    };
+    run_on_threads(threads, std::ref(join));
+    work(caller_, queue);  // In case only threads without memory came.
+  }
+
+  void run_concurrently(const Phase& phase) {
+    const bool sliced = phase.routines.size() == 1;
+    const std::int64_t tasks = sliced ? phase.routines[0].tasks() : std::ssize(phase.routines);
+    share(tasks, [&](const Worker& worker, TaskQueue& queue) {
+      const Worker inner{worker.scratch + phase.local_bytes, worker.pace};
+      for (auto range = queue.take(); range.begin < range.end && !progress_.stopped;
+           range = queue.take()) {
+        if (sliced) run_tasks(phase.routines[0], range, worker.scratch, inner);
+        for (std::int64_t index = range.begin; !sliced && index < range.end; ++index) {
+          const Routine& routine = phase.routines[index];
+          run_tasks(routine, {0, routine.tasks()}, worker.scratch, inner);
+        }
+      }
+    });
+  }
+
+  void run_tasks(const Routine& routine, TaskQueue::Range tasks, std::byte* local,
+                 const Worker& worker) {
+    if (routine.loops.empty()) {
+      for (const Call& call : routine.calls) run_call(call, {}, false, local, worker);
+      return;
+    }
+    for (std::int64_t task = tasks.begin; task < tasks.end; ++task) {
+      const std::int64_t partial = task / routine.output_pieces;
+      const std::int64_t begin = routine.summed_pieces * partial / routine.partials;
+      const std::int64_t end = routine.summed_pieces * (partial + 1) / routine.partials;
+      for (std::int64_t summed = begin; summed < end; ++summed) {
+        if (progress_.stopped) return;
+        run_piece(routine, {task % routine.output_pieces, summed}, partial, summed != begin, local,
+                  worker);
+      }
+    }
+  }
+
+  /// `piece` counts through the kept and the summed loops.
+  void run_piece(const Routine& routine, std::array<std::int64_t, 2> piece, std::int64_t partial,
+                 bool adds, std::byte* local, const Worker& worker) {
+    PerAxis<std::int64_t> indices;
+    for (const Routine::Loop& loop : routine.loops) {
+      std::int64_t& rest = piece[loop.summed ? 1 : 0];
+      indices.push_back(rest % loop.count);
+      rest /= loop.count;
+    }
+    const bool at_edge = !routine.edge_calls.empty() && indices[0] + 1 == routine.loops[0].count;
+    const std::vector<Call>& calls = at_edge ? routine.edge_calls : routine.calls;
+    for (const Call& call : calls) {
+      const bool is_last = &call == &calls.back();
+      PerSide<std::int64_t> offsets{0, 0, is_last ? partial * routine.partial_bytes : 0};
+      for (int loop = 0; loop < indices.size(); ++loop) {
+        for (const Side side : all_sides)
+          offsets[side] += indices[loop] * call.piece_strides[loop][side];
+      }
+      run_call(call, offsets, is_last && adds, local, worker);
+    }
+  }
+
+  std::byte* address(Place place, std::byte* local) const {
+    // Inputs are only ever read through these pointers.
+    switch (place.kind) {
+      case Place::Kind::operand:
+        return static_cast<std::byte*>(const_cast<void*>(operands_[place.at]));
+      case Place::Kind::result:
+        return result_;
+      case Place::Kind::workspace:
+        return workspace_ + place.at;
+      case Place::Kind::local:
+        return local + place.at;
+      default:
+        return const_cast<std::byte*>(zero_element);
+    }
+  }
+
+  void run_call(const Call& call, const PerSide<std::int64_t>& offsets, bool adds, std::byte* local,
+                const Worker& worker) {
+    if (progress_.stopped.load(std::memory_order_relaxed)) return;
+    BlockOperands operands = call.places[side_c].kind == Place::Kind::result ? final_ : unscaled;
+    if (adds) continue_sum(operands);
+    const Step& step =
+        call.step.copies && operands.update != Update::assign ? *call.scaling_step : call.step;
+    const auto start = [&](Side in_kernel, Side in_nest) {
+      return address(call.places[in_nest], local) + offsets[in_nest] + step.origin[in_kernel];
+    };
+    operands.a = start(side_a, step.swaps ? side_b : side_a);
+    operands.b = start(side_b, step.swaps ? side_a : side_b);
+    operands.c = start(side_c, side_c);
+    operands.conjugate_a = step.conjugated[side_a];
+    operands.conjugate_b = step.conjugated[side_b];
+    if (!step.parallel) {
+      TileRunner(step, operands, worker.scratch, worker.pace).run({0, step.tasks()});
+      return;
+    }
+    share(step.tasks(), [&](const Worker& sharer, TaskQueue& queue) {
+      TileRunner runner(step, operands, sharer.scratch, sharer.pace);
+      for (auto range = queue.take(); range.begin < range.end; range = queue.take()) {
+        if (progress_.stopped || !runner.run(range)) return;
+      }
+    });
+  }
+
+  const Program& program_;
+  const void* const* operands_;
+  std::byte* result_;
+  std::byte* workspace_;
+  BlockOperands final_;
+  int cap_;
+  Progress progress_;
+  Pace pace_;
+  Worker caller_;
+};
+
+}  // namespace
+
+void execute(const Program& program, const void* const* operands, void* result,
+             const Scaling& scaling, const RunOptions& options) {
+  const bool is_given = !options.workspace.empty();
+  const Lease own(Lease::Use::workspace, is_given ? 0 : program.workspace_bytes,
+                  program.has_memory_limit);
+  const Lease scratch(Lease::Use::packing, program.scratch_bytes, program.has_memory_limit);
+  std::byte* workspace = own.data();
+  if (is_given && program.workspace_bytes > 0) {
+    workspace = options.workspace.data();
+    workspace += -reinterpret_cast<std::uintptr_t>(workspace) % cache_line_bytes;
+  }
+  Execution(program, operands, result, workspace, scaling, options, scratch.data()).run();
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/scaling.hpp"
+#include "plan/program.hpp"
+
+namespace einloom::detail {
+
+/// Runs a program on operands of its layouts, none of which overlaps `result`. All memory is
+/// taken before anything is written.
+void execute(const Program& program, const void* const* operands, void* result,
+             const Scaling& scaling, const RunOptions& options);
+
+}  // namespace einloom::detail

@@ -1,0 +1,73 @@
+#include "run/invoke.hpp"
+
+#include <cstring>
+
+#include "core/memory.hpp"
+#include "core/text.hpp"
+#include "run/execute.hpp"
+
+namespace einloom::detail {
+namespace {
+
+void check_workspace(const Program& program, Operands operands, const void* result,
+                     std::span<std::byte> workspace) {
+  if (workspace.size() < program.workspace_bytes) {
+    fail(ErrorKind::argument, "the workspace has ",
+         bytes_text(static_cast<double>(workspace.size())), ", but the plan needs ",
+         bytes_text(static_cast<double>(program.workspace_bytes)));
+  }
+  const Extent used{0, static_cast<std::int64_t>(program.workspace_bytes)};
+  if (extents_meet(workspace.data(), used, result, program.result_extent)) {
+    fail(ErrorKind::argument, "the workspace overlaps out");
+  }
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    if (extents_meet(workspace.data(), used, operands[index].data(),
+                     program.operand_extents[index])) {
+      fail(ErrorKind::argument, "the workspace overlaps operand ", index);
+    }
+  }
+}
+
+/// A copy with the same strides, so the same plan reads it. Returns its first element.
+const void* set_aside(const View& operand, Extent extent, std::vector<Memory>& copies) {
+  const Layout& layout = operand.layout();
+  const auto bytes = static_cast<std::size_t>(extent.end - extent.begin);
+  // Of a view that is mostly gaps, only the pages with elements are ever touched.
+  const bool sparse =
+      bytes / 8 / size_of(layout.dtype()) > static_cast<std::size_t>(layout.size()) &&
+      !may_overlap_itself(layout);
+  copies.push_back(allocate(bytes, sparse ? Pages::small : Pages::by_size));
+  std::byte* copy = static_cast<std::byte*>(copies.back().get()) - extent.begin;
+  const void* source = operand.data();
+  if (sparse) {
+    const Layout plain(layout.dtype(), layout.shape(), layout.strides());
+    execute(*plan_program("...->...", {plain}, {.output = plain}, {}), &source, copy, {},
+            {.threads = 1});
+  } else {
+    std::memcpy(copy + extent.begin, static_cast<const std::byte*>(source) + extent.begin, bytes);
+  }
+  return copy;
+}
+
+}  // namespace
+
+void invoke(const Program& program, Operands operands, void* result, bool is_callers,
+            const RunOptions& options) {
+  const Scaling scaling = resolve_scaling(options, program.compute_dtype, is_callers);
+  if (!options.workspace.empty()) check_workspace(program, operands, result, options.workspace);
+
+  std::array<const void*, 16> few;
+  std::vector<const void*> many(operands.size() > few.size() ? operands.size() : 0);
+  const void** addresses = many.empty() ? few.data() : many.data();
+  std::vector<Memory> copies;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const Extent extent = program.operand_extents[index];
+    addresses[index] = operands[index].data();
+    if (is_callers && extents_meet(addresses[index], extent, result, program.result_extent)) {
+      addresses[index] = set_aside(operands[index], extent, copies);
+    }
+  }
+  execute(program, addresses, result, scaling, options);
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,69 @@
+#include "run/threads.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "core/text.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// TBB's state does not survive `fork`, and using it there can hang, so a child runs serially.
+std::atomic<bool> is_forked_child = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+int default_cap() {
+  const char* variable = std::getenv("EINLOOM_THREADS");
+  if (variable == nullptr || *variable == '\0') return INT32_MAX;
+  const std::string_view text = variable;
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc{} || end != text.end() || count < 1) {
+    fail(ErrorKind::argument, "EINLOOM_THREADS is '", text, "', which is no positive integer");
+  }
+  return count;
+}
+
+}  // namespace
+
+int thread_cap(int requested) {
+  static const int by_default = default_cap();
+  if (requested < 0) fail(ErrorKind::argument, "threads is ", requested, ", which is negative");
+  return requested == 0 ? by_default : requested;
+}
+
+int available_threads(int cap) {
+  if (cap <= 1 || is_forked_child) return 1;
+  const std::size_t allowed =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return static_cast<int>(
+      std::min<std::size_t>(std::min(cap, tbb::this_task_arena::max_concurrency()), allowed));
+}
+
+void run_on_threads(int count, const std::function<void(bool)>& work) {
+  if (count == 1) {
+    work(true);
+    return;
+  }
+  // Isolated, so cancelling the caller's own tasks cannot skip ours; and with the caller's
+  // rounding mode, which workers would otherwise not share.
+  tbb::task_group_context context(tbb::task_group_context::isolated,
+                                  tbb::task_group_context::fp_settings);
+  const std::thread::id caller = std::this_thread::get_id();
+  // While it waits, the caller must not start its other tasks, which may need locks it holds.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(
+        0, count, [&](int) { work(std::this_thread::get_id() == caller); },
+        tbb::simple_partitioner(), context);
+  });
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,101 @@
+#include "run/tiles.hpp"
+
+namespace einloom::detail {
+
+TileRunner::Position TileRunner::locate(const std::vector<TileLoop>& loops, std::int64_t index,
+                                        Position position) {
+  for (const TileLoop& loop : loops) {
+    const std::int64_t at = index % loop.count;
+    index /= loop.count;
+    for (const Side side : all_sides) position.offset[side] += at * loop.stride[side];
+    if (at + 1 == loop.count) position.edges |= loop.edge;
+  }
+  return position;
+}
+
+bool TileRunner::run(TaskQueue::Range tasks) {
+  if (step_.output_tiles == 1 && step_.sum_tiles == 1) {
+    run_tile({}, true, true);
+    return pace_.advance(step_.cycles);
+  }
+  const double tile_cycles =
+      step_.cycles / static_cast<double>(step_.output_tiles) / static_cast<double>(step_.sum_tiles);
+  for (std::int64_t task = tasks.begin; task < tasks.end;) {
+    const std::int64_t split = task / step_.output_tiles;
+    const std::int64_t first = task % step_.output_tiles;
+    const std::int64_t count =
+        std::min(tasks.end - task, step_.sharing_b - first % step_.sharing_b);
+    const std::int64_t sum_begin = step_.sum_tiles * split / step_.splits;
+    const std::int64_t sum_end = step_.sum_tiles * (split + 1) / step_.splits;
+    for (std::int64_t sum = sum_begin; sum < sum_end; ++sum) {
+      const Position along_sum = locate(step_.sum_loops, sum, {{0, 0, split * step_.split_bytes}});
+      for (std::int64_t tile = first; tile < first + count; ++tile) {
+        run_tile(locate(step_.output_loops, tile, along_sum), sum == sum_begin, sum + 1 == sum_end);
+        if (!pace_.advance(tile_cycles)) return false;
+      }
+    }
+    task += count;
+  }
+  return true;
+}
+
+void TileRunner::run_tile(const Position& position, bool starts_sum, bool ends_sum) {
+  const TileShape& shape = step_.shapes[position.edges];
+  BlockOperands operands = operands_;
+  operands.a += position.offset[side_a];
+  operands.b += position.offset[side_b];
+  std::byte* const c = operands.c += position.offset[side_c];
+  if (step_.copies) {
+    shape.unpack.kernel(shape.unpack.tables, operands.b, c);
+    return;
+  }
+
+  if (step_.packing[side_a].used) operands.a = packed_input(side_a, operands.a, shape);
+  if (step_.packing[side_b].used) operands.b = packed_input(side_b, operands.b, shape);
+  const bool packs_c = step_.packing[side_c].used;
+  if (packs_c) {
+    const bool reads_c = operands.update == Update::add || operands.update == Update::scale_and_add;
+    if (starts_sum && reads_c) pack(side_c, c, shape.pack[side_c]);
+    operands.c = scratch_ + step_.packing[side_c].offset;
+  }
+  if (!starts_sum) continue_sum(operands);
+  for (int call = 0; call < shape.call_count; ++call) {
+    shape.calls[call].kernel(shape.calls[call].tables, operands);
+  }
+  if (packs_c && ends_sum) unpack(c, shape.unpack);
+}
+
+const std::byte* TileRunner::packed_input(Side side, const std::byte* source,
+                                          const TileShape& shape) {
+  const Move& move = shape.pack[side];
+  Held& held = held_[side];
+  if (held.source != source || held.move != move.tables.outer.first) {
+    pack(side, source, move);
+    held = {source, move.tables.outer.first};
+  }
+  return scratch_ + step_.packing[side].offset;
+}
+
+void TileRunner::pack(Side side, const std::byte* source, const Move& move) {
+  const Packing& packing = step_.packing[side];
+  std::byte* const buffer = scratch_ + packing.offset;
+  const auto [first, second] = packing.load;
+  std::byte* const stored = first != nullptr ? scratch_ + step_.conversion_offsets[0] : buffer;
+  std::byte* const between = second != nullptr ? scratch_ + step_.conversion_offsets[1] : buffer;
+  move.kernel(move.tables, source, stored);
+  if (first != nullptr) first(stored, between, packing.elements);
+  if (second != nullptr) second(between, buffer, packing.elements);
+}
+
+void TileRunner::unpack(std::byte* target, const Move& move) {
+  const Packing& packing = step_.packing[side_c];
+  std::byte* const buffer = scratch_ + packing.offset;
+  const auto [first, second] = packing.store;
+  std::byte* const stored = first != nullptr ? scratch_ + step_.conversion_offsets[0] : buffer;
+  std::byte* const between = second != nullptr ? scratch_ + step_.conversion_offsets[1] : stored;
+  if (first != nullptr) first(buffer, between, packing.elements);
+  if (second != nullptr) second(between, stored, packing.elements);
+  move.kernel(move.tables, stored, target);
+}
+
+}  // namespace einloom::detail
