@@ -44,6 +44,16 @@ struct LargeProduct {
   Values run(const RunOptions& options) {
     return arena.execute([&] { return elements(plan.run({a, a}, options)); });
   }
+
+  /// On a busy machine the workers may finish a run before the caller has anything to report.
+  void run_until_called_back(RunOptions options) {
+    bool called = false;
+    options.progress = [&called, callback = options.progress](double share) {
+      called = true;
+      return callback(share);
+    };
+    for (int attempt = 0; attempt < 200 && !called; ++attempt) run(options);
+  }
 };
 
 }  // namespace
@@ -74,14 +84,15 @@ TEST_CASE_METHOD(LargeProduct, "progress rises, on the calling thread", "[thread
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<bool> elsewhere = false;
   Values shares;
-  run({.threads = threads, .progress = [&](double share) {
-         if (std::this_thread::get_id() == caller) {
-           shares.push_back(share);
-         } else {
-           elsewhere = true;
-         }
-         return true;
-       }});
+  const auto record = [&](double share) {
+    if (std::this_thread::get_id() == caller) {
+      shares.push_back(share);
+    } else {
+      elsewhere = true;
+    }
+    return true;
+  };
+  run_until_called_back({.threads = threads, .progress = record});
   CHECK_FALSE(elsewhere);
   REQUIRE_FALSE(shares.empty());
   CHECK(std::is_sorted(shares.begin(), shares.end()));
@@ -94,10 +105,12 @@ TEST_CASE_METHOD(LargeProduct, "a plan survives cancellation and exceptions", "[
   const Values expected = run({});
   int calls = 0;
   const auto cancel = [&](double) { return ++calls < 0; };
-  CHECK_REFUSED(cancelled, "cancel", run({.threads = threads, .progress = cancel}));
+  CHECK_REFUSED(cancelled, "cancel",
+                run_until_called_back({.threads = threads, .progress = cancel}));
   CHECK(calls == 1);
   const auto raise = [](double) -> bool { throw std::domain_error("from the callback"); };
-  CHECK_THROWS_AS(run({.threads = threads, .progress = raise}), std::domain_error);
+  CHECK_THROWS_AS(run_until_called_back({.threads = threads, .progress = raise}),
+                  std::domain_error);
   CHECK((run({.threads = threads}) == expected));
 }
 
