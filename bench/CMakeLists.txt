@@ -23,11 +23,9 @@ target_link_libraries(einloom_bench_parts
 # Optimising these header-only libraries takes long and gains nothing.
 set_source_files_properties(main.cpp report/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-if(TARGET einloom)
-  add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
-  einloom_target(einloom-bench)
-  target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
-endif()
+add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
+einloom_target(einloom-bench)
+target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
 
 if(EINLOOM_BUILD_TESTS)
   add_subdirectory(tests)

@@ -8,12 +8,8 @@ add_library(einloom_conformance_runner STATIC
   runner/storage.cpp)
 einloom_target(einloom_conformance_runner)
 target_link_libraries(einloom_conformance_runner PUBLIC einloom_json einloom::reference)
-if(TARGET einloom)
-  target_link_libraries(einloom_conformance_runner PUBLIC einloom)
-  set(kernel_sets baseline avx2 avx512 neon)
-else()
-  target_compile_definitions(einloom_conformance_runner PUBLIC EINLOOM_NO_FAST_ENGINE)
-endif()
+target_link_libraries(einloom_conformance_runner PUBLIC einloom)
+set(kernel_sets baseline avx2 avx512 neon)
 
 add_executable(einloom-conformance runner/main.cpp runner/suite.cpp)
 einloom_target(einloom-conformance)
@@ -38,6 +34,4 @@ endforeach()
 
 add_subdirectory(tests)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/differential/CMakeLists.txt)
-  add_subdirectory(differential)
-endif()
+add_subdirectory(differential)

@@ -6,29 +6,27 @@ if(NOT TARGET einloom_workload)
   add_subdirectory(${PROJECT_SOURCE_DIR}/bench/workload ${PROJECT_BINARY_DIR}/bench/workload)
 endif()
 
-if(TARGET einloom)
-  add_executable(einloom-differential
-    broken_tail.cpp
-    call.cpp
-    checker.cpp
-    crash_note.cpp
-    fenced_tensor.cpp
-    main.cpp
-    random_equation.cpp
-    trial.cpp
-    wide_arena.cpp)
-  einloom_target(einloom-differential)
-  target_link_libraries(einloom-differential
-    PRIVATE einloom einloom_oracle einloom_workload CLI11::CLI11 TBB::tbb)
-  # Optimising CLI11 takes long and gains nothing.
-  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(einloom-differential
+  broken_tail.cpp
+  call.cpp
+  checker.cpp
+  crash_note.cpp
+  fenced_tensor.cpp
+  main.cpp
+  random_equation.cpp
+  trial.cpp
+  wide_arena.cpp)
+einloom_target(einloom-differential)
+target_link_libraries(einloom-differential
+  PRIVATE einloom einloom_oracle einloom_workload CLI11::CLI11 TBB::tbb)
+# Optimising CLI11 takes long and gains nothing.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-  add_test(NAME differential.random COMMAND einloom-differential)
-  add_test(NAME differential.workload
-    COMMAND einloom-differential --workload ${PROJECT_SOURCE_DIR}/bench/workloads/small.json)
-  add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --break-tail)
-  set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
-    "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
-  set_tests_properties(differential.random differential.workload differential.catches_broken_tail
-    PROPERTIES LABELS differential)
-endif()
+add_test(NAME differential.random COMMAND einloom-differential)
+add_test(NAME differential.workload
+  COMMAND einloom-differential --workload ${PROJECT_SOURCE_DIR}/bench/workloads/small.json)
+add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --break-tail)
+set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
+  "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
+set_tests_properties(differential.random differential.workload differential.catches_broken_tail
+  PROPERTIES LABELS differential)

@@ -24,7 +24,6 @@ std::optional<Tensor> through_reference(const Call& call) {
   return std::nullopt;
 }
 
-#ifndef EINLOOM_NO_FAST_ENGINE
 std::optional<Tensor> through_einsum(const Call& call) {
   if (!call.out) return einsum(call.equation, call.operands, call.options, call.run_options);
   einsum_into(call.equation, call.operands, *call.out, call.options, call.run_options);
@@ -41,17 +40,14 @@ std::optional<Tensor> through_plan_on_one_thread(const Call& call) {
   plan.run(call.operands, *call.out, run_options);
   return std::nullopt;
 }
-#endif
 
 }  // namespace
 
 Engine reference_engine() { return {"reference", {{"einsum", through_reference}}, true}; }
 
-#ifndef EINLOOM_NO_FAST_ENGINE
 Engine fast_engine() {
   return {std::string(isa()),
           {{"einsum", through_einsum}, {"a plan on one thread", through_plan_on_one_thread}}};
 }
-#endif
 
 }  // namespace einloom::conformance

@@ -119,12 +119,10 @@ bool list_results(const Suite& suite) {
   return failures.empty();
 }
 
-#ifndef EINLOOM_NO_FAST_ENGINE
 bool cpu_has(std::string_view kernel_set) {
   const auto sets = detail::supported_kernel_sets();
   return std::any_of(sets.begin(), sets.end(), [&](auto* set) { return set->name == kernel_set; });
 }
-#endif
 
 ExitStatus run(const Arguments& arguments) {
   if (arguments.help) {
@@ -133,7 +131,6 @@ ExitStatus run(const Arguments& arguments) {
   }
   Suite suite{load_cases(arguments), {}};
   if (arguments.engine != "fast") suite.engines.push_back(reference_engine());
-#ifndef EINLOOM_NO_FAST_ENGINE
   if (const auto& required = arguments.required_isa) {
     if (!cpu_has(*required)) {
       std::cout << "Skipped: this CPU lacks " << *required << '\n';
@@ -145,7 +142,6 @@ ExitStatus run(const Arguments& arguments) {
     }
   }
   if (arguments.engine != "reference") suite.engines.push_back(fast_engine());
-#endif
 
   if (arguments.list_results) return list_results(suite) ? passed : failed;
   // Catch2's own reporters may need standard output to themselves.

@@ -5,11 +5,9 @@ target_link_libraries(einloom_runner_test PRIVATE einloom_conformance_runner ein
 add_test(NAME conformance.runner.checks COMMAND einloom_runner_test)
 set_tests_properties(conformance.runner.checks PROPERTIES LABELS conformance)
 
-if(TARGET einloom)
-  add_test(NAME conformance.runner.command_line
-    COMMAND ${CMAKE_COMMAND}
-      "-DRUNNER=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:einloom-conformance>"
-      -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
-      -P ${CMAKE_CURRENT_SOURCE_DIR}/command_line.cmake)
-  set_tests_properties(conformance.runner.command_line PROPERTIES LABELS conformance)
-endif()
+add_test(NAME conformance.runner.command_line
+  COMMAND ${CMAKE_COMMAND}
+    "-DRUNNER=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:einloom-conformance>"
+    -DSOURCE_DIR=${PROJECT_SOURCE_DIR}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/command_line.cmake)
+set_tests_properties(conformance.runner.command_line PROPERTIES LABELS conformance)
