@@ -3,6 +3,8 @@ function(einloom_strict target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
     $<$<BOOL:${EINLOOM_WARNINGS_AS_ERRORS}>:-Werror>)
+  # Clang 19 blames the caller for a deprecated call inside libstdc++ 12's std::stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
 endfunction()
 
