@@ -46,6 +46,7 @@ add_library(einloom
   src/plan/choice.cpp
   src/plan/cost.cpp
   src/plan/explain.cpp
+  src/plan/lookahead.cpp
   src/plan/lower.cpp
   src/plan/moves.cpp
   src/plan/nest.cpp

@@ -33,7 +33,8 @@ int number_of(const BlockShape& shape) {
          (shape.rows - 1) * max_block_columns + shape.columns - 1;
 }
 
-[[gnu::noinline]] void run_broken(int number, BlockTables tables, const BlockOperands& operands) {
+[[gnu::noinline]] void run_broken(int number, BlockTables tables, const BlockOperands& operands,
+                                  detail::Lookahead& lookahead) {
   const BlockShape shape = shape_numbered(number);
   detail::Slots& vectors = shape.vector_index == VectorIndex::column ? tables.columns
                            : shape.vector_index == VectorIndex::step ? tables.steps
@@ -44,12 +45,13 @@ int number_of(const BlockShape& shape) {
     if (slot.mask != full && slot.second_run == 0) slot.mask >>= 1;
   }
   vectors.first = slots.data();
-  active_kernel_set().block_kernel(shape)(tables, operands);
+  active_kernel_set().block_kernel(shape)(tables, operands, lookahead);
 }
 
 template <int Number>
-void wrapper(const BlockTables& tables, const BlockOperands& operands) {
-  run_broken(Number, tables, operands);
+void wrapper(const BlockTables& tables, const BlockOperands& operands,
+             detail::Lookahead& lookahead) {
+  run_broken(Number, tables, operands, lookahead);
 }
 
 BlockKernel broken_block_kernel(const BlockShape& shape) {

@@ -11,6 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/lookahead.hpp"
+
 namespace einloom::detail {
 
 /// The types arithmetic is done in. Integers are unsigned, so they wrap.
@@ -55,7 +57,12 @@ struct BlockTables {
   Slots rows;
   Slots columns;
   Slots steps;
+
+  /// For each tick, of which a block has one every `steps_per_tick`.
+  int lookahead_lines = 0;
 };
+
+inline constexpr int steps_per_tick = 16;
 
 struct BlockOperands {
   const std::byte* a;
@@ -94,6 +101,7 @@ constexpr bool has_block_kernel(const BlockShape& shape, int registers) {
   return rows <= 4 || (along == VectorIndex::column && (rows == 6 || rows == 8));
 }
 
-using BlockKernel = void (*)(const BlockTables& tables, const BlockOperands& operands);
+using BlockKernel = void (*)(const BlockTables& tables, const BlockOperands& operands,
+                             Lookahead& lookahead);
 
 }  // namespace einloom::detail

@@ -16,6 +16,19 @@ template <class Body>
   }
 }
 
+/// As `for_each_hop` on the inner hops, with ticks.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_inner_hop(const MoveTables& tables,
+                                                      Lookahead& lookahead, const std::byte* from,
+                                                      std::byte* to, const Body& body) {
+  for (std::int64_t done = 0; done < tables.inner.count; done += hops_per_tick) {
+    tick(lookahead, tables.lookahead_lines);
+    const std::int64_t left = tables.inner.count - done;
+    for_each_hop({tables.inner.first + done, left < hops_per_tick ? left : hops_per_tick}, from, to,
+                 body);
+  }
+}
+
 template <int Bytes>
 [[gnu::always_inline]] inline void copy_unit(const std::byte* from, std::byte* to) {
   store_bytes(to, load_bytes<Raw<std::uint8_t, Bytes>>(from));
@@ -23,23 +36,22 @@ template <int Bytes>
 
 template <int Bytes>
 [[gnu::flatten]] void copy_elements(const MoveTables& tables, const std::byte* source,
-                                    std::byte* target) {
-  const Hops inner = tables.inner;
-  for_each_hop(tables.outer, source, target, [&](const std::byte* from, std::byte* to) {
-#pragma GCC unroll 4
-    for (std::int64_t index = 0; index < inner.count; ++index) {
-      copy_unit<Bytes>(from + inner.first[index].from, to + inner.first[index].to);
-    }
+                                    std::byte* target, Lookahead& lookahead) {
+  const MoveTables local = tables;
+  for_each_hop(local.outer, source, target, [&](const std::byte* from, std::byte* to) {
+    for_each_inner_hop(local, lookahead, from, to, [](auto x, auto y) { copy_unit<Bytes>(x, y); });
   });
 }
 
 template <int Bytes>
 [[gnu::flatten]] void copy_runs(const MoveTables& tables, const std::byte* source,
-                                std::byte* target) {
+                                std::byte* target, Lookahead& lookahead) {
   const Hops inner = tables.inner;
   const std::int64_t last = tables.run_bytes - Bytes;
+  const int lookahead_lines = tables.lookahead_lines;
   for_each_hop(tables.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
     for_each_hop(inner, outer_from, outer_to, [&](const std::byte* from, std::byte* to) {
+      tick(lookahead, lookahead_lines);
       for (std::int64_t at = 0; at < last; at += Bytes) copy_unit<Bytes>(from + at, to + at);
       copy_unit<Bytes>(from + last, to + last);
     });
@@ -68,7 +80,7 @@ template <int ElementBytes, int Side>
 class Transpose {
  public:
   [[gnu::flatten]] static void run(const MoveTables& tables, const std::byte* source,
-                                   std::byte* target) {
+                                   std::byte* target, Lookahead& lookahead) {
     const bool writes_in_order = tables.writes_in_order;
     const Hops slow = writes_in_order ? tables.across : tables.inner;
     const Hops fast = writes_in_order ? tables.inner : tables.across;
@@ -79,6 +91,7 @@ class Transpose {
           const Hop* fast_hops = fast.first + (j + Side <= fast.count ? j : fast.count - Side);
           const Hop* reads = writes_in_order ? fast_hops : slow_hops;
           const Hop* writes = writes_in_order ? slow_hops : fast_hops;
+          tick(lookahead, tables.lookahead_lines);
           block(from + writes->from, reads, to + reads->to, writes);
         }
       }
@@ -143,7 +156,7 @@ class Transpose {
 
 template <class Isa, int Windows>
 [[gnu::flatten]] void shuffle_windows(const MoveTables& tables, const std::byte* source,
-                                      std::byte* target) {
+                                      std::byte* target, Lookahead& lookahead) {
   using V = Raw<std::int32_t, Isa::bytes>;
   const MoveTables local = tables;
   for_each_hop(local.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
@@ -166,7 +179,7 @@ template <class Isa, int Windows>
         }
         store_bytes(to, result);
       };
-      for_each_hop(local.inner, outer_from, outer_to + pattern.to, gather);
+      for_each_inner_hop(local, lookahead, outer_from, outer_to + pattern.to, gather);
     }
   });
 }

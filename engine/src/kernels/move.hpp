@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/lookahead.hpp"
+
 namespace einloom::detail {
 
 enum class MoveKind : std::uint8_t {
@@ -25,6 +27,7 @@ struct Hops {
   std::int64_t count;
 };
 
+inline constexpr int hops_per_tick = 16;
 inline constexpr int window_lane_bytes = 4;
 inline constexpr int max_window_lanes = 16;
 inline constexpr int max_windows = 8;
@@ -54,6 +57,9 @@ struct MoveTables {
 
   /// Whether a transpose follows the destination's order rather than the source's.
   bool writes_in_order;
+
+  /// For each tick: a run, a transposed block, or a pass along `inner`, at most `hops_per_tick`.
+  int lookahead_lines;
 };
 
 /// Names a kernel.
@@ -63,6 +69,7 @@ struct MoveShape {
   int width;          ///< transpose: the block's side. windows: vectors read for each written.
 };
 
-using MoveKernel = void (*)(const MoveTables& tables, const std::byte* from, std::byte* to);
+using MoveKernel = void (*)(const MoveTables& tables, const std::byte* from, std::byte* to,
+                            Lookahead& lookahead);
 
 }  // namespace einloom::detail

@@ -50,7 +50,8 @@ template <class E>
 template <class E, VectorIndex Along, bool HasA, int Rows, int Columns>
 class Multiply {
  public:
-  [[gnu::flatten]] static void run(const BlockTables& plan, const BlockOperands& given) {
+  [[gnu::flatten]] static void run(const BlockTables& plan, const BlockOperands& given,
+                                   Lookahead& lookahead) {
     // Local copies: the stores to c could alias the originals.
     const BlockTables tables = plan;
     const std::byte* const a = given.a;
@@ -86,9 +87,9 @@ class Multiply {
 
           Sums sums{};
           if (whole) {
-            accumulate<false>(sums, panel, tables.steps);
+            accumulate<false>(sums, panel, tables, lookahead);
           } else {
-            accumulate<true>(sums, panel, tables.steps);
+            accumulate<true>(sums, panel, tables, lookahead);
           }
           V results[Rows * Columns];
           join(sums, signs, results);
@@ -200,13 +201,20 @@ class Multiply {
   }
 
   template <bool Masked>
-  static void accumulate(Sums& sums, const Panel& panel, Slots steps) {
+  static void accumulate(Sums& sums, const Panel& panel, const BlockTables& tables,
+                         Lookahead& lookahead) {
+    const Slots steps = tables.steps;
     const Slot* step = steps.first;
-    if (chains > 1 && steps.count >= 4 * chains) {
+    if (chains > 1 && steps.count >= steps_per_tick) {
       Sums chain[chains]{};
-      for (; end(steps) - step >= chains; step += chains) {
+      while (end(steps) - step >= steps_per_tick) {
+        tick(lookahead, tables.lookahead_lines);
+#pragma GCC unroll 1
+        for (const Slot* stop = step + steps_per_tick; step != stop; step += chains) {
 #pragma GCC unroll 4
-        for (int link = 0; link < chains; ++link) add_step<Masked>(chain[link], panel, step[link]);
+          for (int link = 0; link < chains; ++link)
+            add_step<Masked>(chain[link], panel, step[link]);
+        }
       }
 #pragma GCC unroll 4
       for (int index = 0; index < chains * sum_count; ++index) {
@@ -214,8 +222,15 @@ class Multiply {
         const int place = index % sum_count / a_parts;
         sums.of[part][place] += chain[index / sum_count].of[part][place];
       }
+      if (step == end(steps)) return;
     }
-    for (; step != end(steps); ++step) add_step<Masked>(sums, panel, *step);
+    do {
+      tick(lookahead, tables.lookahead_lines);
+      const bool is_last = tables.lookahead_lines == 0 || end(steps) - step <= steps_per_tick;
+      const Slot* const stop = is_last ? end(steps) : step + steps_per_tick;
+      do add_step<Masked>(sums, panel, *step);
+      while (++step != stop);
+    } while (step != end(steps));
   }
 
   static void join(const Sums& sums, const Signs& signs, V* results) {

@@ -12,6 +12,8 @@
 #include <utility>
 #include <xsimd/xsimd.hpp>
 
+#include "kernels/lookahead.hpp"
+
 namespace einloom::detail {
 namespace {
 
@@ -34,6 +36,15 @@ template <class V>
 template <class V>
 [[gnu::always_inline]] inline void store_bytes(void* to, V value) {
   __builtin_memcpy(to, &value, sizeof value);
+}
+
+/// Fetches into the second cache, where the lines displace nothing that the kernel is using.
+[[gnu::always_inline]] inline void tick(Lookahead& lookahead, int lines) {
+  if (lines == 0) return;
+  const std::byte* const* next = lookahead.next;
+  const std::byte* const* const stop = lookahead.end - next < lines ? lookahead.end : next + lines;
+  for (; next != stop; ++next) __builtin_prefetch(*next, 0, 2);
+  lookahead.next = stop;
 }
 
 template <class Pick, class V, int... Lane>

@@ -239,6 +239,8 @@ std::optional<Move> plan_windows(const Box& box, const KernelSet& kernels, Table
     walks.push_back({box.axes[index], index < pattern.size() ? pattern[index].extent : 1});
   }
   add_hops(walks, true, box, move.tables, store);
+  move.ticks = static_cast<double>(move.tables.outer.count * move.tables.shuffle_count *
+                                   divide_up(move.tables.inner.count, hops_per_tick));
   return move;
 }
 
@@ -257,9 +259,14 @@ double move_cycles(Box box, const KernelSet& kernels) {
 
 Move plan_move(Box box, const KernelSet& kernels, TableStore& store) {
   simplify(box);
+  double elements = 1;
+  for (const BoxAxis& axis : box.axes) elements *= static_cast<double>(axis.extent);
   const Method method = best_method(box, kernels);
   if (window_cycles(box, kernels) < method.cycles) {
-    if (const std::optional<Move> move = plan_windows(box, kernels, store)) return *move;
+    if (std::optional<Move> move = plan_windows(box, kernels, store)) {
+      move->elements = elements;
+      return *move;
+    }
   }
 
   Move move{kernels.move_kernel(method.shape)};
@@ -284,6 +291,13 @@ Move plan_move(Box box, const KernelSet& kernels, TableStore& store) {
     if (!covered[index]) rest.push_back({box.axes[index], 1});
   }
   add_hops(rest, !transposes, box, move.tables, store);
+  std::int64_t ticks = move.tables.inner.count;
+  if (method.shape.kind == MoveKind::elements) ticks = divide_up(ticks, hops_per_tick);
+  if (transposes)
+    ticks = divide_up(ticks, method.shape.width) *
+            divide_up(move.tables.across.count, method.shape.width);
+  move.ticks = static_cast<double>(ticks * move.tables.outer.count);
+  move.elements = elements;
   return move;
 }
 

@@ -25,6 +25,8 @@ struct Box {
 struct Move {
   MoveKernel kernel = nullptr;
   MoveTables tables{};
+  double elements = 0;
+  double ticks = 0;
 };
 
 /// Cycles for each element, with both sides in the first cache.

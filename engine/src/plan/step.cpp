@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "kernels/conversion.hpp"
 #include "plan/choice.hpp"
+#include "plan/lookahead.hpp"
 #include "plan/slots.hpp"
 #include "plan/tiling.hpp"
 
@@ -50,6 +51,7 @@ class StepBuilder {
     add_packing();
     step_.shapes.resize(next_edge_);
     for (std::uint32_t index = 0; index < next_edge_; ++index) add_shape(index);
+    add_lookahead();
   }
 
  private:
@@ -117,13 +119,47 @@ class StepBuilder {
     step_.conversion_offsets = {reserve(conversion_bytes[0]), reserve(conversion_bytes[1])};
   }
 
+  Chunks chunks_of(std::uint32_t shape) const {
+    Chunks chunks = chunks_;
+    for (int axis = 0; axis < chunks.size(); ++axis) {
+      if ((shape & edges_[axis]) != 0) chunks[axis] = nest_.axes[axis].extent % chunks_[axis];
+    }
+    return chunks;
+  }
+
+  /// The first shape that is the same as this one in a tensor.
+  std::uint32_t twin_for(Side side, std::uint32_t shape) const {
+    std::uint32_t twin = 0;
+    for (const Group group : all_groups) {
+      if (runs_through(group, side)) twin |= shape & group_edges_[group];
+    }
+    return twin;
+  }
+
+  void add_lookahead() {
+    std::int64_t lines = 0;
+    for (const Side side : all_sides) {
+      if (!looks_ahead(scheme_, side, chunks_, target_)) continue;
+      std::int64_t most = 0;
+      for (std::uint32_t index = 0; index < next_edge_; ++index) {
+        const std::uint32_t twin = twin_for(side, index);
+        Footprint& footprint = step_.shapes[index].footprints[side];
+        footprint = twin < index ? step_.shapes[twin].footprints[side]
+                                 : footprint_of(nest_, side, chunks_of(index), step_.tables);
+        most = std::max(most, footprint.lines);
+      }
+      lines += most;
+    }
+    if (lines == 0) return;
+    step_.looks_ahead = true;
+    step_.lookahead_offset = reserve(lines * sizeof(void*));
+    for (TileShape& shape : step_.shapes) pace_lookahead(shape, scheme_, step_);
+  }
+
   /// Moves and tables that no edge of `index` touches are those of an earlier shape.
   void add_shape(std::uint32_t index) {
     TileShape& shape = step_.shapes[index];
-    Chunks chunks = chunks_;
-    for (int axis = 0; axis < chunks.size(); ++axis) {
-      if ((index & edges_[axis]) != 0) chunks[axis] = nest_.axes[axis].extent % chunks_[axis];
-    }
+    const Chunks chunks = chunks_of(index);
     const auto move = [&](const Box& box) {
       return plan_move(box, *target_.kernels, step_.tables);
     };
@@ -143,10 +179,7 @@ class StepBuilder {
       const Buffer buffer = lay_out_buffer(scheme_, side, chunks_, index == 0 ? chunks_ : chunks);
       for (const std::int64_t stride : buffer.stride)
         strides[side].push_back(stride * arithmetic_bytes);
-      std::uint32_t twin = 0;
-      for (const Group group : all_groups) {
-        if (runs_through(group, side)) twin |= index & group_edges_[group];
-      }
+      const std::uint32_t twin = twin_for(side, index);
       const TileShape& known = step_.shapes[twin];
       shape.pack[side] =
           twin < index ? known.pack[side] : move(buffer_box(nest_, side, chunks, buffer, false));
@@ -176,12 +209,12 @@ class StepBuilder {
                            {slots[batch_group],
                             {rows.first + row, down},
                             {columns.first + column, across},
-                            slots[step_group]}});
+                            slots[step_group]},
+                           height * width});
         });
     auto* kept = step_.tables.make<BlockCall>(calls.size());
     std::ranges::copy(calls, kept);
-    shape.calls = kept;
-    shape.call_count = calls.size();
+    shape.calls = {kept, static_cast<std::size_t>(calls.size())};
   }
 
   const Scheme& scheme_;

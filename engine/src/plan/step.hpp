@@ -5,7 +5,7 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "plan/moves.hpp"
@@ -26,11 +26,22 @@ struct TileLoop {
 struct BlockCall {
   BlockKernel kernel;
   BlockTables tables;
+  int sums_per_block;
+};
+
+inline constexpr std::int64_t max_lookahead_lines = 4096;
+
+/// The memory that a tile covers in one tensor. Empty unless it is fetched ahead.
+struct Footprint {
+  const std::int64_t* run_starts = nullptr;
+  std::int64_t run_count = 0;
+  std::int64_t run_bytes = 0;
+  std::int64_t lines = 0;  ///< At most.
 };
 
 struct TileShape {
-  const BlockCall* calls = nullptr;
-  int call_count = 0;
+  std::span<BlockCall> calls;
+  PerSide<Footprint> footprints;
   PerSide<Move> pack;
 
   /// From c's buffer to c; in a copy, from b to c.
@@ -71,6 +82,8 @@ struct Step {
   std::vector<TileShape> shapes;
   PerSide<Packing> packing;
   std::array<std::size_t, 2> conversion_offsets{};
+  std::size_t lookahead_offset = 0;
+  bool looks_ahead = false;
   std::size_t scratch_bytes = 0;
   TableStore tables;
 

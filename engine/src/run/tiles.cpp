@@ -1,5 +1,9 @@
 #include "run/tiles.hpp"
 
+#include <optional>
+
+#include "core/memory.hpp"
+
 namespace einloom::detail {
 
 TileRunner::Position TileRunner::locate(const std::vector<TileLoop>& loops, std::int64_t index,
@@ -15,11 +19,13 @@ TileRunner::Position TileRunner::locate(const std::vector<TileLoop>& loops, std:
 
 bool TileRunner::run(TaskQueue::Range tasks) {
   if (step_.output_tiles == 1 && step_.sum_tiles == 1) {
-    run_tile({}, true, true);
+    run_tile({});
     return pace_.advance(step_.cycles);
   }
   const double tile_cycles =
       step_.cycles / static_cast<double>(step_.output_tiles) / static_cast<double>(step_.sum_tiles);
+  // Each tile waits until the next is known, to fetch that as it runs.
+  std::optional<Position> waiting;
   for (std::int64_t task = tasks.begin; task < tasks.end;) {
     const std::int64_t split = task / step_.output_tiles;
     const std::int64_t first = task % step_.output_tiles;
@@ -28,25 +34,51 @@ bool TileRunner::run(TaskQueue::Range tasks) {
     const std::int64_t sum_begin = step_.sum_tiles * split / step_.splits;
     const std::int64_t sum_end = step_.sum_tiles * (split + 1) / step_.splits;
     for (std::int64_t sum = sum_begin; sum < sum_end; ++sum) {
-      const Position along_sum = locate(step_.sum_loops, sum, {{0, 0, split * step_.split_bytes}});
+      const Position along_sum =
+          locate(step_.sum_loops, sum,
+                 {{0, 0, split * step_.split_bytes}, 0, sum == sum_begin, sum + 1 == sum_end});
       for (std::int64_t tile = first; tile < first + count; ++tile) {
-        run_tile(locate(step_.output_loops, tile, along_sum), sum == sum_begin, sum + 1 == sum_end);
+        const Position next = locate(step_.output_loops, tile, along_sum);
+        if (waiting) {
+          if (step_.looks_ahead) look_ahead(*waiting, next);
+          run_tile(*waiting);
+        }
         if (!pace_.advance(tile_cycles)) return false;
+        waiting = next;
       }
     }
     task += count;
   }
+  lookahead_ = {};
+  if (waiting) run_tile(*waiting);
   return true;
 }
 
-void TileRunner::run_tile(const Position& position, bool starts_sum, bool ends_sum) {
+void TileRunner::look_ahead(const Position& now, const Position& next) {
+  auto* const lines = reinterpret_cast<const std::byte**>(scratch_ + step_.lookahead_offset);
+  const PerSide<const std::byte*> origins{operands_.a, operands_.b, operands_.c};
+  const std::byte** end = lines;
+  for (const Side side : all_sides) {
+    if (next.offset[side] == now.offset[side]) continue;
+    const Footprint& footprint = step_.shapes[next.edges].footprints[side];
+    for (std::int64_t run = 0; run < footprint.run_count; ++run) {
+      const std::byte* start = origins[side] + next.offset[side] + footprint.run_starts[run];
+      const std::byte* const stop = start + footprint.run_bytes;
+      start -= reinterpret_cast<std::uintptr_t>(start) % cache_line_bytes;
+      for (; start < stop; start += cache_line_bytes) *end++ = start;
+    }
+  }
+  lookahead_ = {lines, end};
+}
+
+void TileRunner::run_tile(const Position& position) {
   const TileShape& shape = step_.shapes[position.edges];
   BlockOperands operands = operands_;
   operands.a += position.offset[side_a];
   operands.b += position.offset[side_b];
   std::byte* const c = operands.c += position.offset[side_c];
   if (step_.copies) {
-    shape.unpack.kernel(shape.unpack.tables, operands.b, c);
+    shape.unpack.kernel(shape.unpack.tables, operands.b, c, lookahead_);
     return;
   }
 
@@ -55,14 +87,12 @@ void TileRunner::run_tile(const Position& position, bool starts_sum, bool ends_s
   const bool packs_c = step_.packing[side_c].used;
   if (packs_c) {
     const bool reads_c = operands.update == Update::add || operands.update == Update::scale_and_add;
-    if (starts_sum && reads_c) pack(side_c, c, shape.pack[side_c]);
+    if (position.starts_sum && reads_c) pack(side_c, c, shape.pack[side_c]);
     operands.c = scratch_ + step_.packing[side_c].offset;
   }
-  if (!starts_sum) continue_sum(operands);
-  for (int call = 0; call < shape.call_count; ++call) {
-    shape.calls[call].kernel(shape.calls[call].tables, operands);
-  }
-  if (packs_c && ends_sum) unpack(c, shape.unpack);
+  if (!position.starts_sum) continue_sum(operands);
+  for (const BlockCall& call : shape.calls) call.kernel(call.tables, operands, lookahead_);
+  if (packs_c && position.ends_sum) unpack(c, shape.unpack);
 }
 
 const std::byte* TileRunner::packed_input(Side side, const std::byte* source,
@@ -82,7 +112,7 @@ void TileRunner::pack(Side side, const std::byte* source, const Move& move) {
   const auto [first, second] = packing.load;
   std::byte* const stored = first != nullptr ? scratch_ + step_.conversion_offsets[0] : buffer;
   std::byte* const between = second != nullptr ? scratch_ + step_.conversion_offsets[1] : buffer;
-  move.kernel(move.tables, source, stored);
+  move.kernel(move.tables, source, stored, lookahead_);
   if (first != nullptr) first(stored, between, packing.elements);
   if (second != nullptr) second(between, buffer, packing.elements);
 }
@@ -95,7 +125,7 @@ void TileRunner::unpack(std::byte* target, const Move& move) {
   std::byte* const between = second != nullptr ? scratch_ + step_.conversion_offsets[1] : stored;
   if (first != nullptr) first(buffer, between, packing.elements);
   if (second != nullptr) second(between, stored, packing.elements);
-  move.kernel(move.tables, stored, target);
+  move.kernel(move.tables, stored, target, lookahead_);
 }
 
 }  // namespace einloom::detail

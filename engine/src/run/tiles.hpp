@@ -21,10 +21,13 @@ class TileRunner {
   struct Position {
     PerSide<std::int64_t> offset{};
     std::uint32_t edges = 0;
+    bool starts_sum = true;
+    bool ends_sum = true;
   };
 
   static Position locate(const std::vector<TileLoop>& loops, std::int64_t index, Position position);
-  void run_tile(const Position& position, bool starts_sum, bool ends_sum);
+  void look_ahead(const Position& now, const Position& next);
+  void run_tile(const Position& position);
   const std::byte* packed_input(Side side, const std::byte* source, const TileShape& shape);
   void pack(Side side, const std::byte* source, const Move& move);
   void unpack(std::byte* target, const Move& move);
@@ -33,6 +36,7 @@ class TileRunner {
   const BlockOperands& operands_;
   std::byte* scratch_;
   Pace& pace_;
+  Lookahead lookahead_{};
 
   /// What the buffers of a and b hold. Strides may overlap, so an address alone does not tell.
   struct Held {
