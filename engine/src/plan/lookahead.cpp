@@ -89,7 +89,7 @@ void pace_lookahead(TileShape& shape, const Scheme& scheme, const Step& step) {
     if (moves_on(side)) parts.push_back({cycles, move.ticks, &move.tables.lookahead_lines});
   };
   for (const Side side : {side_a, side_b}) {
-    if (scheme.packed[side]) add_move(shape.pack[side], side);
+    if (scheme.packed[side]) add_move(shape.pack[side][0], side);
   }
   if (scheme.copies || scheme.packed[side_c]) add_move(shape.unpack, side_c);
   for (BlockCall& call : shape.calls) {

@@ -141,11 +141,11 @@ double window_cycles(const Box& box, const KernelSet& kernels) {
   return (1.5 + 1.2 * static_cast<double>(windows)) * box.element_bytes / kernels.vector_bytes;
 }
 
-Hops make_hops(std::span<const Walk> walks, TableStore& store) {
+Hops make_hops(std::span<const Walk> walks, TableStore& store, Hop origin = {}) {
   std::int64_t total = 1;
   for (const Walk& walk : walks) total *= walk.count();
   Hop* hops = store.make<Hop>(total);
-  hops[0] = {0, 0};
+  hops[0] = origin;
   std::int64_t filled = 1;
   for (const Walk& walk : walks) {
     const std::int64_t count = walk.count();
@@ -175,7 +175,7 @@ void add_hops(PerAxis<Walk> walks, bool has_inner, const Box& box, MoveTables& t
   }
   const std::span<const Walk> all(walks.begin(), walks.end());
   if (has_inner) tables.inner = make_hops(all.first(inner), store);
-  tables.outer = make_hops(all.subspan(inner), store);
+  tables.outer = make_hops(all.subspan(inner), store, box.origin);
 }
 
 /// Covers one vector's sources with windows that end by `end`. Returns how many it took.

@@ -17,6 +17,7 @@ struct BoxAxis {
 struct Box {
   PerAxis<BoxAxis> axes;
   int element_bytes = 0;
+  Hop origin{};
 
   /// Whether to follow the destination's order: the side that is not in cache should lead.
   bool writes_in_order = false;

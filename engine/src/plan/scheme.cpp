@@ -1,7 +1,7 @@
 #include "plan/scheme.hpp"
 
 #include <cstdlib>
-#include <optional>
+#include <numeric>
 
 #include "core/memory.hpp"
 
@@ -43,6 +43,25 @@ std::int64_t lay_out_lanes(const Scheme& scheme, const Chunks& chunks, Buffer& b
   return length;
 }
 
+/// Cuts the outermost lane axis, if the tile is wide and deep enough to gain by that.
+Buffer::Panels choose_panels(const Scheme& scheme, const Chunks& full, const Buffer& buffer) {
+  const Nest& nest = *scheme.nest;
+  if (nest.extent[row_group] < 4 || nest.extent[step_group] < 16) return {};
+  int cut = -1;
+  for (const int index : scheme.lane_axes) {
+    if (full[index] == 1) continue;
+    // An inner axis cut short at an edge would change the panels' width.
+    if (cut >= 0 && nest.axes[cut].extent % full[cut] != 0) return {};
+    cut = index;
+  }
+  if (cut < 0) return {};
+  const std::int64_t inner = buffer.stride[cut];
+  const std::int64_t grain = scheme.lanes / std::gcd<std::int64_t>(inner, scheme.lanes);
+  const std::int64_t count = round_up(divide_up(scheme.panel_vectors * scheme.lanes, inner), grain);
+  if (2 * full[cut] < 3 * count) return {};
+  return {cut, count, count * inner};
+}
+
 }  // namespace
 
 Scheme make_scheme(const Nest& nest, Group lane_group, PerSide<bool> packed,
@@ -52,6 +71,7 @@ Scheme make_scheme(const Nest& nest, Group lane_group, PerSide<bool> packed,
   scheme.lane_group = lane_group;
   scheme.packed = packed;
   scheme.lanes = kernels.vector_bytes / static_cast<int>(size_of(nest.arithmetic));
+  scheme.panel_vectors = kernels.vector_registers >= 32 ? 4 : 2;
   for (int index = 0; index < nest.axes.size(); ++index) {
     if (nest.axes[index].group == lane_group) scheme.lane_axes.push_back(index);
   }
@@ -125,7 +145,9 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
   bool padded = scheme.has_lanes(side);
   if (padded) {
     const std::int64_t longest = lay_out_lanes(scheme, full, buffer);
-    buffer.elements = padded_row(longest, scheme);
+    if (side == side_b && scheme.lane_group == column_group)
+      buffer.panels = choose_panels(scheme, full, buffer);
+    buffer.elements = padded_row(buffer.panels.axis < 0 ? longest : buffer.panels.width, scheme);
     if (&chunks != &full) lay_out_lanes(scheme, chunks, buffer);
   } else if (side == side_a && nest.extent[column_group] >= 16 * scheme.lanes) {
     // Each row is read many times over, which repays a transpose that makes it contiguous.
@@ -139,6 +161,10 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
     }
     buffer.stride[index] = buffer.elements;
     buffer.elements *= full[index];
+  }
+  if (Buffer::Panels& panels = buffer.panels; panels.axis >= 0) {
+    panels.stride = padded_row(buffer.elements, scheme);
+    buffer.elements = panels.stride * divide_up(full[panels.axis], panels.count);
   }
   return buffer;
 }
@@ -155,6 +181,25 @@ Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& 
     box.axes.push_back({chunks[index], unpacks ? near : far, unpacks ? far : near});
   }
   return box;
+}
+
+std::array<std::optional<Box>, 2> panel_boxes(const Nest& nest, Side side, const Chunks& chunks,
+                                              const Buffer& buffer) {
+  const auto [axis, count, width, stride] = buffer.panels;
+  if (axis < 0 || chunks[axis] <= count) return {buffer_box(nest, side, chunks, buffer, false)};
+  const std::int64_t whole = chunks[axis] / count;
+  const Hop hop{count * nest.axes[axis].stride[side] * nest.element_bytes[side],
+                stride * nest.element_bytes[side]};
+  std::array<std::optional<Box>, 2> boxes;
+  Chunks panel = chunks;
+  panel[axis] = count;
+  boxes[0] = buffer_box(nest, side, panel, buffer, false);
+  boxes[0]->axes.push_back({whole, hop.from, hop.to});
+  panel[axis] = chunks[axis] % count;
+  if (panel[axis] == 0) return boxes;
+  boxes[1] = buffer_box(nest, side, panel, buffer, false);
+  boxes[1]->origin = {whole * hop.from, whole * hop.to};
+  return boxes;
 }
 
 Box copy_box(const Nest& nest, const Chunks& chunks) {
@@ -175,7 +220,8 @@ void price_moves(Scheme& scheme, const Chunks& chunks, const KernelSet& kernels)
   for (const Side side : all_sides) {
     if (!scheme.packed[side]) continue;
     const Buffer buffer = lay_out_buffer(scheme, side, chunks, chunks);
-    const Box box = buffer_box(nest, side, chunks, buffer, side == side_c);
+    const Box box = side == side_c ? buffer_box(nest, side, chunks, buffer, true)
+                                   : *panel_boxes(nest, side, chunks, buffer)[0];
     scheme.move_cycles[side] = move_cycles(box, kernels) + (nest.converts[side] ? 0.3 : 0);
   }
 }

@@ -3,6 +3,8 @@
 // A scheme says how a step meets the kernels: which axes fill the vector lanes, and which tensors
 // go through a packing buffer. All strategies are schemes of the one tile pipeline.
 
+#include <optional>
+
 #include "plan/moves.hpp"
 #include "plan/nest.hpp"
 #include "plan/strategy.hpp"
@@ -32,6 +34,9 @@ struct Scheme {
 
   /// Elements in a vector.
   int lanes = 1;
+
+  /// The vectors across the best register block.
+  int panel_vectors = 1;
 
   /// Cycles to pack or unpack each element; see `price_moves`.
   PerSide<double> move_cycles{};
@@ -72,6 +77,15 @@ bool spans_runs(const Scheme& scheme, const LaneRuns& runs);
 struct Buffer {
   PerAxis<std::int64_t> stride;
   std::int64_t elements = 1;
+
+  /// Long rows of lanes are cut into panels, stored one after another, so that a kernel reads
+  /// adjacent memory. Each panel takes `count` indices of `axis`, and `width` elements of a row.
+  struct Panels {
+    int axis = -1;
+    std::int64_t count = 0;
+    std::int64_t width = 0;
+    std::int64_t stride = 0;
+  } panels = {};
 };
 
 /// The buffer for a tile of `chunks`, which may fall short of the `full` tile at an edge. Only the
@@ -81,6 +95,10 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
 /// The move between a tile and its buffer.
 Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,
                bool unpacks);
+
+/// The moves into a buffer with panels: one for the whole panels, and one for any rest.
+std::array<std::optional<Box>, 2> panel_boxes(const Nest& nest, Side side, const Chunks& chunks,
+                                              const Buffer& buffer);
 
 /// The move of a scheme that copies.
 Box copy_box(const Nest& nest, const Chunks& chunks);

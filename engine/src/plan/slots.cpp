@@ -30,8 +30,8 @@ std::uint32_t lane_mask(const Scheme& scheme, std::int64_t elements) {
 }
 
 /// Vectors run unbroken through b's buffer, and each lands in one or two runs of c.
-Slots straddling_slots(const Scheme& scheme, const LaneRuns& runs, const Chunks& chunks,
-                       const KernelStrides& strides, TableStore& store) {
+std::span<Slot> straddling_slots(const Scheme& scheme, const LaneRuns& runs, const Chunks& chunks,
+                                 const KernelStrides& strides, TableStore& store) {
   const auto bytes = static_cast<std::int64_t>(size_of(scheme.nest->arithmetic));
   Slot* starts = store.make<Slot>(runs.count);
   starts[0] = {};
@@ -51,11 +51,11 @@ Slots straddling_slots(const Scheme& scheme, const LaneRuns& runs, const Chunks&
     slot.second_run = slot.mask & ~lane_mask(scheme, left);
     if (slot.second_run != 0) slot.a = starts[run + 1].c - left * bytes;
   }
-  return {slots, count};
+  return {slots, slots + count};
 }
 
-Slots lane_slots(const Scheme& scheme, const Chunks& chunks, const KernelStrides& strides,
-                 TableStore& store) {
+std::span<Slot> lane_slots(const Scheme& scheme, const Chunks& chunks, const KernelStrides& strides,
+                           TableStore& store) {
   const LaneRuns runs = lane_runs(scheme, chunks);
   if (spans_runs(scheme, runs)) return straddling_slots(scheme, runs, chunks, strides, store);
   const std::int64_t vectors = divide_up(runs.length, scheme.lanes);
@@ -71,7 +71,7 @@ Slots lane_slots(const Scheme& scheme, const Chunks& chunks, const KernelStrides
   slots[vectors - 1].mask = lane_mask(scheme, runs.length - (vectors - 1) * scheme.lanes);
   repeat(slots, vectors, {scheme.lane_axes.begin() + runs.axes, scheme.lane_axes.end()}, chunks,
          strides);
-  return {slots, vectors * runs.count};
+  return {slots, slots + vectors * runs.count};
 }
 
 }  // namespace
@@ -92,8 +92,15 @@ AxisList walking_order(const Scheme& scheme, Group group, bool packed_too) {
 }
 
 Slots make_slots(const Scheme& scheme, Group group, const Chunks& chunks,
-                 const KernelStrides& strides, TableStore& store) {
-  if (group == scheme.lane_group) return lane_slots(scheme, chunks, strides, store);
+                 const KernelStrides& strides, const Buffer::Panels& panels, TableStore& store) {
+  if (group == scheme.lane_group) {
+    const std::span<Slot> slots = lane_slots(scheme, chunks, strides, store);
+    const auto bytes = static_cast<std::int64_t>(size_of(scheme.nest->arithmetic));
+    for (Slot& slot : panels.axis < 0 ? std::span<Slot>() : slots) {
+      slot.b += slot.b / (panels.width * bytes) * (panels.stride - panels.width) * bytes;
+    }
+    return {slots.data(), std::ssize(slots)};
+  }
   const AxisList order = walking_order(scheme, group, false);
   std::int64_t count = 1;
   for (const int axis : order) count *= chunks[axis];

@@ -11,7 +11,7 @@ using KernelStrides = PerSide<PerAxis<std::int64_t>>;
 
 /// The table of one group for a tile of `chunks`.
 Slots make_slots(const Scheme& scheme, Group group, const Chunks& chunks,
-                 const KernelStrides& strides, TableStore& store);
+                 const KernelStrides& strides, const Buffer::Panels& panels, TableStore& store);
 
 /// The group's axes in the order that walks the largest of its tensors forwards.
 AxisList walking_order(const Scheme& scheme, Group group, bool packed_too);

@@ -169,6 +169,7 @@ class StepBuilder {
     }
 
     KernelStrides strides;
+    Buffer::Panels panels;
     const auto arithmetic_bytes = static_cast<std::int64_t>(size_of(nest_.arithmetic));
     for (const Side side : all_sides) {
       if (!scheme_.packed[side]) {
@@ -181,18 +182,23 @@ class StepBuilder {
         strides[side].push_back(stride * arithmetic_bytes);
       const std::uint32_t twin = twin_for(side, index);
       const TileShape& known = step_.shapes[twin];
-      shape.pack[side] =
-          twin < index ? known.pack[side] : move(buffer_box(nest_, side, chunks, buffer, false));
-      if (side != side_c) continue;
-      shape.unpack =
-          twin < index ? known.unpack : move(buffer_box(nest_, side, chunks, buffer, true));
+      if (side == side_b) panels = buffer.panels;
+      if (twin < index) {
+        shape.pack[side] = known.pack[side];
+        if (side == side_c) shape.unpack = known.unpack;
+        continue;
+      }
+      const auto boxes = panel_boxes(nest_, side, chunks, buffer);
+      shape.pack[side] = {move(*boxes[0]), boxes[1] ? move(*boxes[1]) : Move{}};
+      if (side == side_c) shape.unpack = move(buffer_box(nest_, side, chunks, buffer, true));
     }
 
     PerGroup<Slots>& slots = slots_[index];
     for (const Group group : all_groups) {
       const std::uint32_t twin = index & group_edges_[group];
-      slots[group] = twin < index ? slots_[twin][group]
-                                  : make_slots(scheme_, group, chunks, strides, step_.tables);
+      slots[group] = twin < index
+                         ? slots_[twin][group]
+                         : make_slots(scheme_, group, chunks, strides, panels, step_.tables);
     }
     add_calls(shape, slots, chunks);
   }

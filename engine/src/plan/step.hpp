@@ -42,7 +42,9 @@ struct Footprint {
 struct TileShape {
   std::span<BlockCall> calls;
   PerSide<Footprint> footprints;
-  PerSide<Move> pack;
+
+  /// A buffer with panels may take a second move, for the last of them.
+  PerSide<std::array<Move, 2>> pack;
 
   /// From c's buffer to c; in a copy, from b to c.
   Move unpack;

@@ -87,7 +87,7 @@ void TileRunner::run_tile(const Position& position) {
   const bool packs_c = step_.packing[side_c].used;
   if (packs_c) {
     const bool reads_c = operands.update == Update::add || operands.update == Update::scale_and_add;
-    if (position.starts_sum && reads_c) pack(side_c, c, shape.pack[side_c]);
+    if (position.starts_sum && reads_c) pack(side_c, c, shape);
     operands.c = scratch_ + step_.packing[side_c].offset;
   }
   if (!position.starts_sum) continue_sum(operands);
@@ -97,22 +97,24 @@ void TileRunner::run_tile(const Position& position) {
 
 const std::byte* TileRunner::packed_input(Side side, const std::byte* source,
                                           const TileShape& shape) {
-  const Move& move = shape.pack[side];
+  const Move& move = shape.pack[side][0];
   Held& held = held_[side];
   if (held.source != source || held.move != move.tables.outer.first) {
-    pack(side, source, move);
+    pack(side, source, shape);
     held = {source, move.tables.outer.first};
   }
   return scratch_ + step_.packing[side].offset;
 }
 
-void TileRunner::pack(Side side, const std::byte* source, const Move& move) {
+void TileRunner::pack(Side side, const std::byte* source, const TileShape& shape) {
   const Packing& packing = step_.packing[side];
   std::byte* const buffer = scratch_ + packing.offset;
   const auto [first, second] = packing.load;
   std::byte* const stored = first != nullptr ? scratch_ + step_.conversion_offsets[0] : buffer;
   std::byte* const between = second != nullptr ? scratch_ + step_.conversion_offsets[1] : buffer;
-  move.kernel(move.tables, source, stored, lookahead_);
+  for (const Move& move : shape.pack[side]) {
+    if (move.kernel != nullptr) move.kernel(move.tables, source, stored, lookahead_);
+  }
   if (first != nullptr) first(stored, between, packing.elements);
   if (second != nullptr) second(between, buffer, packing.elements);
 }

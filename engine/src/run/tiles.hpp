@@ -29,7 +29,7 @@ class TileRunner {
   void look_ahead(const Position& now, const Position& next);
   void run_tile(const Position& position);
   const std::byte* packed_input(Side side, const std::byte* source, const TileShape& shape);
-  void pack(Side side, const std::byte* source, const Move& move);
+  void pack(Side side, const std::byte* source, const TileShape& shape);
   void unpack(std::byte* target, const Move& move);
 
   const Step& step_;
