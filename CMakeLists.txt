@@ -3,6 +3,7 @@ project(einloom VERSION 0.1.0 DESCRIPTION "Einsum for C++20" LANGUAGES CXX)
 
 option(EINLOOM_BUILD_TESTS "Build the tests and the conformance suite" ${PROJECT_IS_TOP_LEVEL})
 option(EINLOOM_BUILD_TOOLS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
+option(EINLOOM_BUILD_PYTHON "Build the Python package" OFF)
 option(EINLOOM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(EINLOOM_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
 option(EINLOOM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
@@ -39,6 +40,10 @@ if(EINLOOM_BUILD_TESTS)
   add_subdirectory(engine/tests)
   add_subdirectory(examples)
   add_subdirectory(cmake/tests)
+endif()
+
+if(EINLOOM_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(EINLOOM_INSTALL)

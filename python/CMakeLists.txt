@@ -1,0 +1,46 @@
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+einloom_require(Python_FOUND "Python 3.11 or later, with its headers" python3-dev python python)
+
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c
+    "import nanobind, numpy; print(nanobind.cmake_dir(), numpy.get_include(), sep=';', end='')"
+  OUTPUT_VARIABLE folders RESULT_VARIABLE failed ERROR_QUIET)
+if(failed)
+  message(FATAL_ERROR "einloom's Python package needs nanobind and NumPy. Install them with:\n"
+    "  ${Python_EXECUTABLE} -m pip install nanobind numpy")
+endif()
+list(POP_FRONT folders nanobind_DIR numpy_include_dir)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(einloom_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN einloom
+  src/arguments.cpp
+  src/arrays.cpp
+  src/evaluate.cpp
+  src/gil.cpp
+  src/module.cpp
+  src/optimize.cpp
+  src/plan.cpp
+  src/results.cpp
+  src/views.cpp)
+einloom_target(einloom_python)
+target_include_directories(einloom_python SYSTEM PRIVATE ${numpy_include_dir})
+target_link_libraries(einloom_python PRIVATE einloom)
+# Another extension in the process may hold another version of the engine.
+target_link_options(einloom_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+# With links to the sources beside the extension, this folder of the build can go on PYTHONPATH.
+set(package_dir ${CMAKE_CURRENT_BINARY_DIR}/einloom)
+set_target_properties(einloom_python PROPERTIES
+  OUTPUT_NAME _engine
+  LIBRARY_OUTPUT_DIRECTORY $<1:${package_dir}>
+  INSTALL_RPATH_USE_LINK_PATH ON)
+file(MAKE_DIRECTORY ${package_dir})
+file(GLOB package_files CONFIGURE_DEPENDS einloom/*.py einloom/*.pyi einloom/py.typed)
+foreach(file IN LISTS package_files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package_dir}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS einloom_python LIBRARY DESTINATION einloom)
+endif()

@@ -1,0 +1,142 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "optimize.hpp"
+
+namespace einloom::python {
+namespace {
+
+Equation::Labels read_labels(nb::handle labels) {
+  const nb::object items =
+      owned(PySequence_Fast(labels.ptr(), "the labels of each operand must be a sequence"));
+  Equation::Labels result;
+  result.reserve(static_cast<std::size_t>(PySequence_Fast_GET_SIZE(items.ptr())));
+  for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(items.ptr()); ++index) {
+    const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(items.ptr(), index));
+    if (item.is(Py_Ellipsis)) {
+      result.push_back(ellipsis);
+      continue;
+    }
+    if (!PyIndex_Check(item.ptr())) {
+      raise(PyExc_TypeError, "a label must be an integer or Ellipsis, not ",
+            nb::repr(item).c_str());
+    }
+    const std::int64_t label = read_integer(item);
+    if (label < 0 || label == INT64_MAX) {
+      raise(PyExc_ValueError, "label ", text_of(item.ptr()), " is outside the range [0, 2^63 - 1)");
+    }
+    result.push_back(label);
+  }
+  return result;
+}
+
+Positionals read_interleaved(std::span<PyObject* const> arguments) {
+  std::vector<nb::object> operands;
+  std::vector<Equation::Labels> inputs;
+  operands.reserve(arguments.size() / 2);
+  inputs.reserve(arguments.size() / 2);
+  for (std::size_t index = 0; index + 1 < arguments.size(); index += 2) {
+    operands.push_back(nb::borrow(arguments[index]));
+    inputs.push_back(read_labels(arguments[index + 1]));
+  }
+  return {arguments.size() % 2 == 0 ? Equation::from_labels(inputs)
+                                    : Equation::from_labels(inputs, read_labels(arguments.back())),
+          std::move(operands)};
+}
+
+Scalar read_scalar(nb::handle value) {
+  if (PyArray_IsZeroDim(value.ptr()) && !PyArray_ISOBJECT(as_array(value))) {
+    return read_scalar(owned(PyArray_ToScalar(PyArray_DATA(as_array(value)), as_array(value))));
+  }
+  if (PyIndex_Check(value.ptr())) {
+    const nb::object integer = owned(PyNumber_Index(value.ptr()));
+    if (std::int64_t exact = 0; nb::try_cast(integer, exact)) return exact;
+    if (std::uint64_t exact = 0; nb::try_cast(integer, exact)) return exact;
+  }
+  const Py_complex number = PyComplex_AsCComplex(value.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return std::complex<double>(number.real, number.imag);
+}
+
+int read_threads(nb::handle value) {
+  const std::int64_t threads = read_integer(value);
+  if (threads < 1) raise(PyExc_ValueError, "threads is ", threads, ", but must be at least 1");
+  return static_cast<int>(std::min<std::int64_t>(threads, INT_MAX));
+}
+
+std::size_t read_memory_limit(nb::handle value) {
+  // People write 1e9.
+  const std::int64_t bytes = PyFloat_Check(value.ptr())
+                                 ? read_integer(owned(PyNumber_Long(value.ptr())))
+                                 : read_integer(value);
+  if (bytes < 0) raise(PyExc_ValueError, "memory_limit is ", bytes, ", which is negative");
+  return static_cast<std::size_t>(bytes);
+}
+
+nb::object read_dtype(nb::handle value) {
+  PyArray_Descr* descr = nullptr;
+  if (PyArray_DescrConverter2(value.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
+  return nb::steal(reinterpret_cast<PyObject*>(descr));
+}
+
+}  // namespace
+
+Positionals read_positionals(std::span<PyObject* const> arguments) {
+  if (arguments.size() < 2) {
+    raise(PyExc_ValueError,
+          "an einsum needs an equation and at least one operand, or an operand and its labels");
+  }
+  PyObject* first = arguments[0];
+  if (!PyUnicode_Check(first) && !PyBytes_Check(first)) return read_interleaved(arguments);
+  Positionals result{PyUnicode_Check(first)
+                         ? utf8_of(first)
+                         : std::string_view(PyBytes_AS_STRING(first), PyBytes_GET_SIZE(first)),
+                     {}};
+  result.operands.reserve(arguments.size() - 1);
+  for (PyObject* operand : arguments.subspan(1)) result.operands.push_back(nb::borrow(operand));
+  return result;
+}
+
+void read_keyword(std::string_view name, nb::handle value, std::size_t operand_count,
+                  Settings& settings) {
+  if (name == "optimize") {
+    read_optimize(value, operand_count, settings.options);
+  } else if (name == "out") {
+    if (!value.is_none()) settings.out = value;
+  } else if (name == "order") {
+    if (PyArray_OrderConverter(value.ptr(), &settings.order) == NPY_FAIL) throw nb::python_error();
+  } else if (name == "dtype") {
+    settings.dtype = read_dtype(value);
+  } else if (name == "casting") {
+    if (PyArray_CastingConverter(value.ptr(), &settings.casting) == NPY_FAIL) {
+      throw nb::python_error();
+    }
+  } else if (name == "alpha") {
+    settings.run.alpha = read_scalar(value);
+  } else if (name == "beta") {
+    settings.run.beta = read_scalar(value);
+  } else if (name == "threads") {
+    if (!value.is_none()) settings.run.threads = read_threads(value);
+  } else if (name == "memory_limit") {
+    if (!value.is_none()) settings.options.memory_limit = read_memory_limit(value);
+  } else {
+    raise(PyExc_TypeError, "einsum() got an unexpected keyword argument '", name, "'");
+  }
+}
+
+std::string_view utf8_of(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+std::int64_t read_integer(nb::handle value) {
+  const Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (integer == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return integer;
+}
+
+}  // namespace einloom::python

@@ -1,0 +1,36 @@
+#pragma once
+
+// NumPy's arrays and dtypes in the engine's terms.
+
+#include <optional>
+
+#include "api.hpp"
+#include "einloom/layout.hpp"
+
+namespace einloom::python {
+
+/// Nothing if the engine lacks the dtype. Byte order is ignored.
+std::optional<DType> dtype_of(PyArray_Descr* descr);
+
+/// A borrowed reference.
+PyArray_Descr* descr_of(DType dtype);
+
+/// `numpy.asanyarray`.
+nb::object to_array(nb::handle value);
+
+/// Whether NumPy's functions hand this value to its own library, through `__array_function__`.
+bool overrides_numpy(nb::handle value);
+
+/// Whether the engine can use the array where it lies: in native byte order, aligned, and with
+/// strides of whole elements.
+bool is_addressable(PyArrayObject* array);
+
+nb::object addressable_copy(PyArrayObject* array, DType dtype);
+
+/// The array must be addressable.
+Layout layout_of(PyArrayObject* array, DType dtype);
+
+/// For any array, addressable or not.
+bool may_overlap_itself(PyArrayObject* array);
+
+}  // namespace einloom::python

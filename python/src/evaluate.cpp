@@ -1,0 +1,158 @@
+#include "evaluate.hpp"
+
+#include <algorithm>
+
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "results.hpp"
+#include "run/cache.hpp"
+#include "run/invoke.hpp"
+#include "views.hpp"
+
+namespace einloom::python {
+namespace {
+
+// Winning the GIL back from a busy thread takes milliseconds, so short work keeps it.
+constexpr double cycles_worth_releasing_gil = 1e5;
+constexpr std::size_t operands_worth_releasing_gil = 9;
+
+/// A 0-d array becomes a NumPy scalar.
+nb::object returned(nb::object array) {
+  if (PyArray_NDIM(as_array(array)) > 0) return array;
+  return owned(PyArray_Return(as_array(array.release())));
+}
+
+/// Null unless a view is all that the call asks for.
+nb::object permitted_view(const Equation& equation, PyArrayObject* array,
+                          const Settings& settings) {
+  if (settings.out.is_valid() || value_of(settings.run.alpha).number != 1.0 ||
+      value_of(settings.run.beta).number != 0.0 ||
+      (settings.dtype.is_valid() &&
+       !PyArray_EquivTypes(as_descr(settings.dtype), PyArray_DESCR(array)))) {
+    return {};
+  }
+  nb::object view = view_for(equation, array);
+  if (!view.is_valid() ||
+      (settings.order == NPY_CORDER && !PyArray_IS_C_CONTIGUOUS(as_array(view))) ||
+      (settings.order == NPY_FORTRANORDER && !PyArray_IS_F_CONTIGUOUS(as_array(view)))) {
+    return {};
+  }
+  return view;
+}
+
+Order order_of(NPY_ORDER order, std::span<const nb::object> arrays) {
+  if (order == NPY_KEEPORDER) return Order::fastest;
+  const auto is_fortran = [](nb::handle array) { return PyArray_IS_F_CONTIGUOUS(as_array(array)); };
+  return order == NPY_FORTRANORDER ||
+                 (order == NPY_ANYORDER && std::ranges::all_of(arrays, is_fortran))
+             ? Order::column_major
+             : Order::row_major;
+}
+
+void check_casting(std::span<const nb::object> arrays, DType compute_dtype, NPY_CASTING casting) {
+  constexpr const char* rules[] = {"no", "equiv", "safe", "same_kind", "unsafe"};
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    PyArray_Descr* descr = PyArray_DESCR(as_array(arrays[index]));
+    if (descr == descr_of(compute_dtype)) continue;
+    if (PyArray_CanCastTypeTo(descr, descr_of(compute_dtype), casting) != 0) continue;
+    raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", text_of(descr), " to ",
+          name_of(compute_dtype), " according to the rule '", rules[casting], "'");
+  }
+}
+
+/// `out`, or a copy that stands in for it. Null if the engine lacks its dtype.
+nb::object addressable_out(nb::handle out) {
+  if (!PyArray_Check(out.ptr())) {
+    raise(PyExc_TypeError, "out must be a NumPy array, not ", Py_TYPE(out.ptr())->tp_name);
+  }
+  PyArrayObject* array = as_array(out);
+  if (PyArray_FailUnlessWriteable(array, "out") < 0) throw nb::python_error();
+  const std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
+  if (!dtype) return {};
+  if (is_addressable(array)) return nb::borrow(out);
+  if (may_overlap_itself(array)) raise(PyExc_ValueError, "out overlaps itself");
+  return addressable_copy(array, *dtype);
+}
+
+std::shared_ptr<const detail::Program> find_program(const Equation& equation, Operands operands,
+                                                    const Options& options, const Layout* out) {
+  if (operands.size() < operands_worth_releasing_gil) {
+    return detail::cached_program(equation, operands, options, out);
+  }
+  std::shared_ptr<const detail::Program> program;
+  without_gil([&](const std::function<bool()>& /*may_go_on*/) {
+    program = detail::cached_program(equation, operands, options, out);
+  });
+  return program;
+}
+
+void run(const detail::Program& program, Operands operands, void* result, bool is_out,
+         RunOptions& options) {
+  if (program.cycles < cycles_worth_releasing_gil) {
+    detail::invoke(program, operands, result, is_out, options);
+    return;
+  }
+  without_gil([&](const std::function<bool()>& may_go_on) {
+    options.progress = [&](double /*share*/) { return may_go_on(); };
+    detail::invoke(program, operands, result, is_out, options);
+  });
+}
+
+}  // namespace
+
+nb::object evaluate(const Equation& equation, std::span<const nb::object> arrays,
+                    Settings& settings, const detail::Program* planned) {
+  if (arrays.size() == 1) {
+    nb::object view = permitted_view(equation, as_array(arrays[0]), settings);
+    if (view.is_valid()) return returned(std::move(view));
+  }
+
+  Options& options = settings.options;
+  options.order = order_of(settings.order, arrays);
+  if (settings.dtype.is_valid()) {
+    options.compute_dtype = dtype_of(as_descr(settings.dtype));
+    if (!options.compute_dtype) return {};
+  }
+
+  nb::object result;
+  std::optional<Layout> out;
+  if (settings.out.is_valid()) {
+    result = addressable_out(settings.out);
+    if (!result.is_valid()) return {};
+    out = layout_of(as_array(result), *dtype_of(PyArray_DESCR(as_array(result))));
+  }
+
+  std::vector<View> operands;
+  std::vector<nb::object> copies;
+  operands.reserve(arrays.size());
+  for (const nb::object& object : arrays) {
+    PyArrayObject* array = as_array(object);
+    const std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
+    if (!dtype) return {};
+    if (!is_addressable(array)) {
+      array = as_array(copies.emplace_back(addressable_copy(array, *dtype)));
+    }
+    operands.emplace_back(PyArray_DATA(array), layout_of(array, *dtype));
+  }
+
+  std::shared_ptr<const detail::Program> cached;
+  if (planned == nullptr || out ||
+      !std::ranges::equal(operands, planned->operands, {}, &View::layout)) {
+    cached = find_program(equation, operands, options, out ? &*out : nullptr);
+  }
+  const detail::Program& program = cached ? *cached : *planned;
+  // Promotion is always safe.
+  if (options.compute_dtype || settings.casting < NPY_SAFE_CASTING) {
+    check_casting(arrays, program.compute_dtype, settings.casting);
+  }
+
+  if (!out) result = new_result(program.result);
+  run(program, operands, PyArray_DATA(as_array(result)), out.has_value(), settings.run);
+  if (!out) return returned(std::move(result));
+  if (!result.is(settings.out) && PyArray_CopyInto(as_array(settings.out), as_array(result)) < 0) {
+    throw nb::python_error();
+  }
+  return nb::borrow(settings.out);
+}
+
+}  // namespace einloom::python

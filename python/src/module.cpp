@@ -1,0 +1,107 @@
+// The extension module, and the entry of `einsum`.
+
+#define EINLOOM_DEFINES_NUMPY_API
+
+#include "arrays.hpp"
+#include "einloom/einloom.hpp"
+#include "evaluate.hpp"
+#include "gil.hpp"
+#include "plan.hpp"
+
+namespace einloom::python {
+namespace {
+
+void set_python_error(const Error& error) {
+  PyObject* type = PyExc_ValueError;
+  if (error.kind() == ErrorKind::dtype) type = PyExc_TypeError;
+  if (error.kind() == ErrorKind::memory) type = PyExc_MemoryError;
+  // The message may quote an environment variable, which need not be UTF-8.
+  PyErr_Format(type, "%s", error.what());
+}
+
+/// Null if the call is NumPy's to answer.
+nb::object einsum_on_engine(PyObject* const* arguments, std::size_t count, PyObject* names) {
+  auto [equation, operands] = read_positionals({arguments, count});
+  Settings settings;
+  for (Py_ssize_t index = 0; names != nullptr && index < PyTuple_GET_SIZE(names); ++index) {
+    read_keyword(utf8_of(PyTuple_GET_ITEM(names, index)), arguments[count + index], operands.size(),
+                 settings);
+  }
+  if (settings.out.is_valid() && overrides_numpy(settings.out)) return {};
+  for (nb::object& operand : operands) {
+    if (PyArray_CheckExact(operand.ptr())) continue;
+    if (overrides_numpy(operand)) return {};
+    operand = to_array(operand);
+  }
+  return evaluate(equation, operands, settings, nullptr);
+}
+
+/// Bound by hand: nanobind would build a tuple and a dict, which tiny calls cannot afford.
+PyObject* einsum(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count,
+                 PyObject* names) {
+  nb::object fallback;
+  try {
+    nb::object result = einsum_on_engine(arguments, static_cast<std::size_t>(count), names);
+    if (result.is_valid()) return result.release().ptr();
+    fallback = nb::module_::import_("einloom._fallback").attr("einsum_by_numpy");
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const Error& error) {
+    set_python_error(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  if (!fallback.is_valid()) return nullptr;
+  return PyObject_Vectorcall(fallback.ptr(), arguments, static_cast<std::size_t>(count), names);
+}
+
+constexpr const char* einsum_doc =
+    R"(einsum(*operands, out=None, dtype=None, order='K', casting='safe', optimize='auto', alpha=1, beta=0, threads=None, memory_limit=None)
+--
+
+Evaluate an einsum, as numpy.einsum does: `einsum("ij,jk->ik", a, b)` or
+`einsum(a, [0, 1], b, [1, 2], [0, 2])`.
+
+out, dtype, order, casting
+    As in NumPy, except that `casting` governs the operands only.
+optimize
+    "auto", "greedy", "optimal" or a contraction path. True and False mean "auto".
+alpha, beta
+    The result is `alpha * einsum + beta * out`.
+threads
+    The most threads to use. The result is the same for any number.
+memory_limit
+    The most bytes to use for temporaries.)";
+
+PyMethodDef functions[] = {
+    {"einsum", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(einsum)),
+     METH_FASTCALL | METH_KEYWORDS, einsum_doc},
+    {}};
+
+void define_module(nb::module_& module) {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+  // A daemon thread may hold a plan at exit.
+  nb::set_leak_warnings(false);
+  find_main_thread();
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      set_python_error(error);
+    }
+  });
+
+  if (PyModule_AddFunctions(module.ptr(), functions) < 0) throw nb::python_error();
+  define_plan(module);
+  module.def(
+      "isa", [] { return nb::str(isa().data(), isa().size()); },
+      "The kernel set in use: 'baseline', 'avx2', 'avx512' or 'neon'.");
+  module.attr("__version__") = nb::str(version().data(), version().size());
+}
+
+}  // namespace
+}  // namespace einloom::python
+
+NB_MODULE(_engine, module) { einloom::python::define_module(module); }

@@ -1,0 +1,65 @@
+#include "optimize.hpp"
+
+#include "arguments.hpp"
+
+namespace einloom::python {
+namespace {
+
+void choose_search(std::string_view name, Options& /*options*/) {
+  if (name == "auto" || name == "greedy" || name == "optimal") return;
+  const nb::object error = nb::module_::import_("einloom._errors").attr("UnknownSearchError");
+  raise(error.ptr(), "optimize is '", name, "', but must be 'auto', 'greedy', 'optimal' or a path");
+}
+
+/// A tuple, which code that runs while its items are read cannot change.
+nb::tuple items_of(nb::handle sequence) {
+  if (PyUnicode_Check(sequence.ptr()) || !nb::isinstance<nb::iterable>(sequence)) {
+    raise(PyExc_TypeError, "optimize must be a name or a list of steps such as (0, 1), but has ",
+          nb::repr(sequence).c_str());
+  }
+  return nb::tuple(sequence);
+}
+
+Path read_path(const nb::tuple& steps, std::size_t first, std::size_t operand_count) {
+  Path path(steps.size() - first);
+  auto operands_left = static_cast<std::int64_t>(operand_count);
+  for (std::size_t step = 0; step < path.size(); ++step) {
+    const nb::tuple positions = items_of(steps[first + step]);
+    path[step].reserve(positions.size());
+    for (const nb::handle item : positions) {
+      const std::int64_t position = read_integer(item);
+      if (position < 0) {
+        raise(PyExc_ValueError, "step ", step, " of the path names position ", position);
+      }
+      path[step].push_back(static_cast<std::size_t>(position));
+    }
+    operands_left -= std::ssize(path[step]) - 1;
+  }
+  // The engine finds this too, but NumPy has a class of its own for it.
+  if (operands_left > 1) {
+    raise(PyExc_RuntimeError, "the path leaves ", operands_left, " operands, not 1");
+  }
+  return path;
+}
+
+}  // namespace
+
+void read_optimize(nb::handle optimize, std::size_t operand_count, Options& options) {
+  if (optimize.is_none() || PyBool_Check(optimize.ptr())) return;
+  if (PyUnicode_Check(optimize.ptr())) return choose_search(utf8_of(optimize), options);
+
+  const nb::tuple items = items_of(optimize);
+  if (items.size() == 0 || !nb::isinstance<nb::str>(items[0])) {
+    options.path = read_path(items, 0, operand_count);
+  } else if (utf8_of(items[0]) == "einsum_path") {
+    options.path = read_path(items, 1, operand_count);
+  } else if (items.size() == 2 && PyNumber_Check(nb::handle(items[1]).ptr()) != 0) {
+    // NumPy's limit steers its search and never fails a call, so it is no `memory_limit`.
+    choose_search(utf8_of(items[0]), options);
+  } else {
+    raise(PyExc_TypeError, "optimize is ", nb::repr(optimize).c_str(),
+          ", which is neither a path nor (name, limit)");
+  }
+}
+
+}  // namespace einloom::python

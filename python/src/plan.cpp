@@ -1,0 +1,141 @@
+#include "plan.hpp"
+
+#include "arrays.hpp"
+#include "einloom/einloom.hpp"
+#include "evaluate.hpp"
+#include "gil.hpp"
+#include "plan/program.hpp"
+
+namespace einloom::python {
+namespace {
+
+struct ShapePlan {
+  Equation equation;
+
+  /// With the path that planning found, so that other strides need no search.
+  Options options;
+
+  /// For row-major operands.
+  std::shared_ptr<const detail::Program> program;
+
+  /// The positional arguments, for pickling.
+  nb::object arguments;
+};
+
+Dims read_shape(nb::handle shape) {
+  if (PyArray_Check(shape.ptr()) && !PyArray_ISINTEGER(as_array(shape))) {
+    raise(PyExc_TypeError, "plan() takes the shapes of the operands, not the operands");
+  }
+  Dims sizes;
+  for (const nb::handle size : shape) sizes.push_back(read_integer(size));
+  return sizes;
+}
+
+ShapePlan make_plan(const nb::args& arguments, nb::handle dtype, nb::handle optimize,
+                    nb::handle memory_limit) {
+  const auto [equation, shapes] =
+      read_positionals({PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
+  Settings settings;
+  read_keyword("dtype", dtype, shapes.size(), settings);
+  read_keyword("optimize", optimize, shapes.size(), settings);
+  read_keyword("memory_limit", memory_limit, shapes.size(), settings);
+
+  ShapePlan plan{equation, std::move(settings.options), nullptr, arguments};
+  Options& options = plan.options;
+  options.order = Order::fastest;
+  options.compute_dtype =
+      settings.dtype.is_valid() ? dtype_of(as_descr(settings.dtype)) : DType::float64;
+  if (!options.compute_dtype) {
+    raise(PyExc_TypeError, "a plan cannot have the dtype ", text_of(settings.dtype.ptr()));
+  }
+  std::vector<Layout> layouts;
+  layouts.reserve(shapes.size());
+  for (const nb::object& shape : shapes) {
+    layouts.emplace_back(*options.compute_dtype, read_shape(shape));
+  }
+  without_gil([&](const std::function<bool()>& /*may_go_on*/) {
+    plan.program = detail::plan_program(plan.equation, std::move(layouts), options, {});
+    options.path = Plan(plan.program).path();
+  });
+  return plan;
+}
+
+std::vector<nb::object> read_operands(const nb::args& operands,
+                                      const std::vector<Layout>& planned) {
+  if (operands.size() != planned.size()) {
+    raise(PyExc_ValueError, "the plan is for ",
+          detail::counted(planned.size(), "operand", "operands"), ", but ",
+          detail::counted(operands.size(), "was", "were"), " given");
+  }
+  std::vector<nb::object> arrays;
+  arrays.reserve(planned.size());
+  for (std::size_t index = 0; index < planned.size(); ++index) {
+    PyArrayObject* array = as_array(arrays.emplace_back(to_array(operands[index])));
+    const std::span shape(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
+    if (!std::ranges::equal(shape, planned[index].shape())) {
+      raise(PyExc_ValueError, "operand ", index, " has shape ", detail::to_text(Dims(shape)),
+            ", but the plan is for ", detail::to_text(planned[index].shape()));
+    }
+  }
+  return arrays;
+}
+
+nb::object call(const ShapePlan& plan, const nb::args& operands, nb::handle out, nb::handle alpha,
+                nb::handle beta, nb::handle threads) {
+  const std::vector<nb::object> arrays = read_operands(operands, plan.program->operands);
+  Settings settings{.dtype = nb::borrow(&descr_of(plan.program->compute_dtype)->ob_base),
+                    .options = plan.options};
+  read_keyword("out", out, arrays.size(), settings);
+  read_keyword("alpha", alpha, arrays.size(), settings);
+  read_keyword("beta", beta, arrays.size(), settings);
+  read_keyword("threads", threads, arrays.size(), settings);
+  nb::object result = evaluate(plan.equation, arrays, settings, plan.program.get());
+  if (!result.is_valid()) {
+    raise(PyExc_TypeError, "the plan is for ", name_of(plan.program->compute_dtype),
+          ", but an operand or out has a dtype that einloom cannot convert");
+  }
+  return result;
+}
+
+nb::list path_of(const ShapePlan& plan) {
+  nb::list path;
+  for (const std::vector<std::size_t>& step : *plan.options.path) {
+    nb::list positions;
+    for (const std::size_t position : step) positions.append(position);
+    path.append(nb::tuple(positions));
+  }
+  return path;
+}
+
+/// A program holds addresses of kernels, so a pickle has the path and is planned anew.
+nb::tuple reduce(const ShapePlan& plan) {
+  const std::optional<std::size_t> limit = plan.options.memory_limit;
+  return nb::make_tuple(
+      nb::module_::import_("einloom._pickling").attr("restore_plan"),
+      nb::make_tuple(plan.arguments, nb::handle(&descr_of(plan.program->compute_dtype)->ob_base),
+                     path_of(plan), limit ? nb::cast(*limit) : nb::none()));
+}
+
+}  // namespace
+
+void define_plan(nb::module_& module) {
+  nb::class_<ShapePlan>(
+      module, "Plan", nb::is_final(),
+      "An einsum for fixed shapes and dtype, made by `plan`. Threads may share it.")
+      .def("__call__", call, nb::arg("operands"), nb::arg("out") = nb::none(), nb::arg("alpha") = 1,
+           nb::arg("beta") = 0, nb::arg("threads") = nb::none(),
+           "Evaluate the einsum on operands of the planned shapes, with any strides.")
+      .def_prop_ro("path", path_of, "The contraction order, as opt_einsum's list of pairs.")
+      .def_prop_ro(
+          "workspace_bytes", [](const ShapePlan& plan) { return plan.program->workspace_bytes; },
+          "The bytes of temporaries that a call on row-major operands needs.")
+      .def("__str__",
+           [](const ShapePlan& plan) { return nb::str(detail::explain(*plan.program).c_str()); })
+      .def("__reduce__", reduce);
+
+  module.def("plan", make_plan, nb::arg("equation_and_shapes"), nb::arg("dtype") = "float64",
+             nb::arg("optimize") = "auto", nb::arg("memory_limit") = nb::none(),
+             "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`.");
+}
+
+}  // namespace einloom::python

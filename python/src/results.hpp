@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api.hpp"
+#include "einloom/layout.hpp"
+
+namespace einloom::python {
+
+/// An uninitialised array that owns its data. The layout must be dense.
+nb::object new_result(const Layout& layout);
+
+}  // namespace einloom::python

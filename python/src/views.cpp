@@ -1,0 +1,82 @@
+#include "views.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/geometry.hpp"
+#include "core/problem.hpp"
+
+namespace einloom::python {
+namespace {
+
+constexpr std::size_t max_cached_equations = 1024;
+constexpr std::size_t max_cached_equation_bytes = 1024;
+
+/// The result's axis for each of the operand's. Nothing if one is summed.
+using Destinations = std::optional<std::vector<int>>;
+
+Destinations find_destinations(const Equation& equation, PyArrayObject* array) {
+  const std::span shape(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
+  const Layout layout(DType::uint8, shape);
+  const detail::Problem problem = detail::bind_problem(equation, {&layout, 1}, {});
+  std::vector<int> destinations;
+  for (const detail::Label label : problem.inputs[0]) {
+    const auto place = std::ranges::find(problem.output, label);
+    if (place == problem.output.end()) return std::nullopt;
+    destinations.push_back(static_cast<int>(place - problem.output.begin()));
+  }
+  return destinations;
+}
+
+/// Valid until the next call. The GIL guards the cache.
+const Destinations& cached_destinations(const Equation& equation, PyArrayObject* array) {
+  static auto& cache = *new std::unordered_map<std::string, Destinations>;
+  static auto& uncached = *new Destinations;
+  const detail::Spelling& spelling = spelling_of(equation);
+  if (spelling.text.size() > max_cached_equation_bytes) {
+    return uncached = find_destinations(equation, array);
+  }
+  std::string key = spelling.text;
+  key += static_cast<char>(spelling.notation);
+  key += static_cast<char>(PyArray_NDIM(array));
+  if (const auto found = cache.find(key); found != cache.end()) return found->second;
+  if (cache.size() == max_cached_equations) cache.clear();
+  return cache.emplace(std::move(key), find_destinations(equation, array)).first->second;
+}
+
+}  // namespace
+
+nb::object view_for(const Equation& equation, PyArrayObject* array) {
+  const Destinations& destinations = cached_destinations(equation, array);
+  if (!destinations) return {};
+
+  npy_intp shape[detail::max_rank];
+  npy_intp strides[detail::max_rank];
+  std::fill_n(shape, PyArray_NDIM(array), -1);
+  std::fill_n(strides, PyArray_NDIM(array), 0);
+  int rank = 0;
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    const int place = (*destinations)[axis];
+    const npy_intp size = PyArray_DIM(array, axis);
+    if (shape[place] < 0) {
+      ++rank;
+    } else if (shape[place] != size) {
+      return {};
+    }
+    shape[place] = size;
+    // The strides of size-1 axes can be anything, so their sum may wrap.
+    __builtin_add_overflow(strides[place], PyArray_STRIDE(array, axis), &strides[place]);
+  }
+
+  auto* base = reinterpret_cast<PyObject*>(array);
+  nb::object view = owned(PyArray_NewFromDescr(Py_TYPE(base), new_reference(PyArray_DESCR(array)),
+                                               rank, shape, strides, PyArray_DATA(array),
+                                               PyArray_FLAGS(array) & NPY_ARRAY_WRITEABLE, base));
+  if (PyArray_SetBaseObject(as_array(view), Py_NewRef(base)) < 0) throw nb::python_error();
+  return view;
+}
+
+}  // namespace einloom::python
