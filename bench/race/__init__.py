@@ -1,0 +1,1 @@
+"""Races einloom against other einsum libraries. docs/benchmarking.md is the manual."""

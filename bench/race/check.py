@@ -1,0 +1,100 @@
+"""Checks results on a grid of sampled elements."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from race.case import Case, ContractionPath
+from race.operands import Array, make_operands, squeezed
+from race.steps import Step, follow, steps_of
+
+MOST_SAMPLES = 1024
+MOST_INDICES_PER_AXIS = 8
+
+Grid = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    grid: Grid
+    values: Array
+    tolerance: Array
+
+
+def expect(case: Case, path: ContractionPath) -> Expectation:
+    """Contracts, in double precision, only the parts of the operands that the grid needs."""
+    grid = _choose_grid(case)
+    indices = dict(zip(case.output, grid, strict=True))
+    kind = np.dtype(case.dtype).kind
+    wide = {"f": "float64", "c": "complex128"}.get(kind, case.dtype)
+    parts = []
+    for part, term in zip(squeezed(case, make_operands(case)), case.inputs, strict=True):
+        for axis, label in enumerate(term):
+            if label in indices and len(indices[label]) < case.sizes[label]:
+                part = part.take(indices[label], axis)
+        parts.append(part.astype(wide, copy=False))
+
+    def einsum(equation: str, *operands: Array) -> Array:
+        return np.asarray(np.einsum(equation, *operands, optimize=kind in "fc"))
+
+    steps = steps_of(case, path)
+    factors = follow(steps[:-1], parts, einsum)
+    values = einsum(steps[-1].equation, *factors)
+    if kind not in "fc":
+        return Expectation(grid, values, np.zeros(values.shape))
+    # The size an element would have without cancellation by chance.
+    typical = np.sqrt(einsum(steps[-1].equation, *(np.abs(factor) ** 2 for factor in factors)))
+    scale = np.abs(values) + typical + typical.mean()
+    return Expectation(grid, values, _relative_tolerance(case, steps) * scale)
+
+
+def find_fault(case: Case, expectation: Expectation, result: Any) -> str | None:
+    array = np.asarray(result)
+    if array.shape != case.shape_of(case.output):
+        return f"the shape is {array.shape}, not {case.shape_of(case.output)}"
+    # PyTorch and JAX widen sums of integers.
+    if array.dtype != case.dtype and np.dtype(case.dtype).kind in "fc":
+        return f"the dtype is {array.dtype}"
+    if case.row_major_result and not array.flags.c_contiguous:
+        return "the result is not row-major"
+    found = np.asarray(array[np.ix_(*expectation.grid)]).astype(case.dtype)
+    if found.dtype.kind in "fc":
+        right = np.abs(found - expectation.values) <= expectation.tolerance
+    else:
+        right = found == expectation.values
+    if np.all(right):
+        return None
+    at = np.unravel_index(np.argmin(right), found.shape)
+    element = [axis[index] for axis, index in zip(expectation.grid, at, strict=True)]
+    return f"element {element} is {found[at]}, not {expectation.values[at]}"
+
+
+def _choose_grid(case: Case) -> Grid:
+    """On each axis the last index, the first, then random ones, as far as the samples last."""
+    random = np.random.default_rng(0)
+    shape = case.shape_of(case.output)
+    counts = [1] * len(shape)
+    for _ in range(MOST_INDICES_PER_AXIS - 1):
+        for axis in random.permutation(len(shape)):
+            grown = math.prod(counts) // counts[axis] * (counts[axis] + 1)
+            if counts[axis] < shape[axis] and grown <= MOST_SAMPLES:
+                counts[axis] += 1
+    grid = []
+    for extent, count in zip(shape, counts, strict=True):
+        others = random.choice(extent, count, replace=False).tolist()
+        grid.append(tuple(sorted(list(dict.fromkeys([extent - 1, 0, *others]))[:count])))
+    return tuple(grid)
+
+
+def _relative_tolerance(case: Case, steps: list[Step]) -> float:
+    epsilon = float(np.finfo(case.dtype).eps)
+    sum_epsilon = min(epsilon, float(np.finfo(np.float32).eps))
+    tolerance = 0.0
+    for step in steps:
+        summed = {label for term in step.inputs for label in term} - set(step.output)
+        terms = math.prod(case.sizes[label] for label in summed)
+        tolerance += 8 * sum_epsilon * math.sqrt(terms) + 2 * epsilon
+    # Another path cancels in other places, which the last step's sizes do not show.
+    return max(tolerance, math.sqrt(epsilon)) if len(case.inputs) > 2 else tolerance

@@ -1,0 +1,34 @@
+"""Joins races of one machine into one result."""
+
+from collections.abc import Iterable, Sequence
+
+from race.files import InputError
+from race.results import Results
+
+
+def join(races: Sequence[Results]) -> Results:
+    """Where races share a case, the last one counts, whole."""
+    if any(race.machine != races[0].machine for race in races):
+        raise InputError("the races ran on different machines")
+    cases = {(case.workload, case.name): case for race in races for case in race.cases}
+    return Results(
+        date=", ".join(_distinct(race.date for race in races)),
+        machine=races[0].machine,
+        method=_merge([race.method for race in races]),
+        libraries=_merge([race.libraries for race in races]),
+        notes=_distinct(note for race in races for note in race.notes),
+        peers_from=_distinct(source for race in races for source in race.peers_from),
+        peaks=next((race.peaks for race in reversed(races) if race.peaks), None),
+        cases=list(cases.values()),
+    )
+
+
+def _merge(tables: Sequence[dict[str, str]]) -> dict[str, str]:
+    return {
+        key: " / ".join(_distinct(table[key] for table in tables if key in table))
+        for key in _distinct(key for table in tables for key in table)
+    }
+
+
+def _distinct(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(items))

@@ -1,0 +1,23 @@
+"""einloom.einsum, which finds its own path unless the workload stores one."""
+
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from race.libraries import Call, Job
+from race.operands import as_called
+
+einloom = import_module("einloom")
+VERSION = f"{einloom.__version__} ({einloom.isa()})"
+
+
+def prepare(job: Job) -> Call:
+    options: dict[str, Any] = {}
+    if job.case.row_major_result:
+        options["order"] = "C"
+    if job.case.stored_path:
+        options["optimize"] = list(job.case.stored_path)
+    if job.threads:
+        options["threads"] = job.threads
+    operands = as_called(job.case, job.operands)
+    return partial(einloom.einsum, job.case.equation, *operands, **options)

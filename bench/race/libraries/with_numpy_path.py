@@ -1,0 +1,28 @@
+"""numpy.einsum with a precomputed path, which sends its steps to BLAS."""
+
+from functools import partial
+
+import numpy as np
+
+from race.labels import LETTERS
+from race.libraries import Call, Job
+from race.libraries.layout import in_demanded_layout
+from race.operands import as_called, squeezed
+from race.steps import follow, steps_of
+
+_BLAS = np.show_config(mode="dicts").get("Build Dependencies", {}).get("blas", {})
+VERSION = f"{np.__version__} ({_BLAS.get('name')} {_BLAS.get('version')})"
+
+
+def prepare(job: Job) -> Call:
+    case = job.case
+    if len(case.sizes) <= len(LETTERS):
+        path = ["einsum_path", *job.path]
+        call: Call = partial(
+            np.einsum, case.equation, *as_called(case, job.operands), optimize=path
+        )
+        return in_demanded_layout(case, call)
+    # One call takes no more labels than there are letters.
+    steps, operands = steps_of(case, job.path), squeezed(case, job.operands)
+    einsum = partial(np.einsum, optimize=True)
+    return in_demanded_layout(case, lambda: follow(steps, operands, einsum)[0])

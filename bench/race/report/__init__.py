@@ -1,0 +1,1 @@
+"""Shows results in a terminal, as Markdown and as one HTML page."""

@@ -1,0 +1,26 @@
+"""Lends the peers' times of an earlier race to a race of einloom alone."""
+
+from pathlib import Path
+
+from race.results import CaseResult, Results, read_results
+
+
+class StoredPeers:
+    def __init__(self, files: list[Path]) -> None:
+        self._races = {file: read_results(file) for file in files}
+        self._cases = {
+            case.key: (race, case) for race in self._races.values() for case in race.cases
+        }
+
+    def declare(self, results: Results) -> None:
+        for file, race in self._races.items():
+            elsewhere = "" if race.machine == results.machine else ", on another machine"
+            results.peers_from += race.peers_from or [f"{file.name} ({race.date}{elsewhere})"]
+            results.libraries |= {peer: race.libraries[peer] for peer in race.peers}
+
+    def lend(self, result: CaseResult) -> None:
+        if result.key in self._cases:
+            race, case = self._cases[result.key]
+            result.timings |= {
+                peer: case.timings[peer] for peer in race.peers if peer in case.timings
+            }

@@ -1,0 +1,118 @@
+"""The program in each library's process: it answers calls of `Runner`'s methods."""
+
+import gc
+import math
+import sys
+from dataclasses import dataclass, replace
+from importlib import import_module
+from multiprocessing.connection import Connection
+from time import perf_counter
+from typing import Any
+
+from race import check, machine
+from race.case import Case, ContractionPath
+from race.libraries import Call, Job
+from race.operands import make_operands
+
+# Long enough to warm the caches and wake the threads after another library's turn.
+ROUND_SECONDS = 0.01
+# Quicker calls are timed in batches, so that reading the clock does not count.
+BATCH_SECONDS = 1e-4
+
+
+class WrongResultError(Exception):
+    pass
+
+
+@dataclass
+class _Loaded:
+    job: Job
+    expectation: check.Expectation
+    call: Call
+    batch: int = 1
+
+
+class Runner:
+    _library: Any
+    _loaded: _Loaded
+
+    def start(self, module: str) -> str:
+        """Loads the library and its thread pool, which no case's first call should pay for."""
+        self._library = import_module(module)
+        shapes = ((300, 300), (300, 300))
+        case = Case("", "", "ik,kj->ij", shapes, ((0, 1), (1, 2)), (0, 2), "float32")
+        self._library.prepare(Job(case, ((0, 1),), make_operands(case)))()
+        gc.freeze()
+        return str(self._library.VERSION)
+
+    def expect(self, case: Case, path: ContractionPath) -> check.Expectation:
+        return check.expect(case, path)
+
+    def prepare(self, case: Case, path: ContractionPath, expectation: check.Expectation) -> float:
+        job = Job(case, path, make_operands(case))
+        start = perf_counter()
+        self._loaded = _Loaded(job, expectation, self._library.prepare(job))
+        return perf_counter() - start
+
+    def first_call(self, watch_memory: bool) -> tuple[float, int | None]:
+        """Its seconds, and the bytes by which it raised the resident memory."""
+        before = machine.reset_peak_memory() if watch_memory else None
+        start = perf_counter()
+        result = self._loaded.call()
+        seconds = perf_counter() - start
+        peak = machine.peak_memory() if watch_memory else None
+        self._check(result)
+        return seconds, None if before is None or peak is None else max(0, peak - before)
+
+    def round(self) -> float:
+        """The least seconds a call."""
+        loaded = self._loaded
+        call = loaded.call
+        least, spent = math.inf, 0.0
+        while spent < ROUND_SECONDS:
+            start = perf_counter()
+            for _ in range(loaded.batch - 1):
+                call()
+            result = call()
+            seconds = perf_counter() - start
+            spent += seconds
+            if seconds / loaded.batch < least:
+                least = seconds / loaded.batch
+                self._check(result)
+            del result
+            loaded.batch = math.ceil(BATCH_SECONDS / max(least, 1e-8))
+        return least
+
+    def cap_threads(self, threads: int) -> None:
+        self._loaded.call = self._library.prepare(replace(self._loaded.job, threads=threads))
+
+    def unload(self) -> None:
+        if hasattr(self, "_loaded"):
+            del self._loaded
+        gc.collect(1)
+
+    def _check(self, result: Any) -> None:
+        if fault := check.find_fault(self._loaded.job.case, self._loaded.expectation, result):
+            raise WrongResultError(fault)
+
+
+def serve(connection: Connection) -> None:
+    runner = Runner()
+    while True:
+        try:
+            method, arguments = connection.recv()
+        except EOFError:
+            return
+        try:
+            connection.send(("ok", getattr(runner, method)(*arguments)))
+        except WrongResultError as error:
+            connection.send(("wrong", str(error)))
+        except Exception as error:
+            missing = method == "start" and isinstance(error, ImportError)
+            connection.send(
+                ("missing" if missing else "failed", f"{type(error).__name__}: {error}")
+            )
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))
