@@ -30,3 +30,11 @@ target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::C
 if(EINLOOM_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
+
+# The interpreter of the Python package's tests has NumPy and pytest, which is all these need.
+if(EINLOOM_BUILD_TESTS AND EINLOOM_BUILD_PYTHON)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter)
+  add_test(NAME bench.race COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR}/race/tests)
+  set_tests_properties(bench.race PROPERTIES LABELS "bench;python" TIMEOUT 600)
+endif()

@@ -27,6 +27,7 @@ class Case:
         for term, shape in zip(self.labels, self.shapes, strict=True):
             if len(term) != len(shape):
                 raise ValueError(f"the shape {list(shape)} has {len(term)} labels")
+        for term, shape in zip(self.labels, self.shapes, strict=True):
             for label, extent in zip(term, shape, strict=True):
                 if extent not in (1, self.sizes[label]):
                     raise ValueError(f"a label has the sizes {extent} and {self.sizes[label]}")

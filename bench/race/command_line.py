@@ -24,6 +24,8 @@ from race.run import run
 from race.stored_peers import StoredPeers
 
 EXTRAS = ("scaling", "memory", "reference", "roofline")
+# Thread pools that wait by spinning lose far more than the share that is taken from them.
+TOLERABLE_BUSY_CORES = 0.15
 SUFFIXES = (".json", ".md", ".html")
 DEFAULTS = {"time_limit": math.inf, **asdict(Method())}
 QUICK = {"rounds": 2, "case_seconds": 0.1, "timeout": 5.0, "time_limit": 150.0}
@@ -107,6 +109,7 @@ def _race(arguments: list[str]) -> int:
             results.notes.append("No peaks or reference times: einloom-bench was not found.")
 
     interrupted = False
+    start, others = monotonic(), machine.others_processor_seconds()
     modules = {name: module for name, module in MODULES.items() if name in libraries}
     try:
         run(cases, modules, method, stored, deadline, results)
@@ -116,6 +119,9 @@ def _race(arguments: list[str]) -> int:
         if not results.cases:
             raise
         interrupted = True
+    busy_cores = (machine.others_processor_seconds() - others) / (monotonic() - start)
+    if busy_cores > TOLERABLE_BUSY_CORES:
+        results.notes.append(f"Disturbed: other programs kept {busy_cores:.1f} cores busy.")
     if len(results.cases) < len(cases):
         cause = "interrupted" if interrupted else "out of time"
         results.notes.append(

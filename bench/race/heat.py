@@ -19,7 +19,9 @@ from race.steps import count_bytes, count_flops, peers_path, steps_of
 # its first call, or has its first call cut off.
 BEHIND, FAR_BEHIND, HOPELESS = 2, 3, 5
 # A shorter first call is mostly start-up, and says little of the warm time.
-LONG_CALL_SECONDS = 0.05
+LONG_CALL_SECONDS = 0.1
+# A second round of a shorter call costs little, and one round may have been disturbed.
+SHORT_CALL_SECONDS = 0.02
 # Less than plain numpy.einsum ever takes, so no winner is skipped.
 NAIVE_SECONDS_PER_TERM = 5e-11
 EXPECTATION_TIMEOUT = 600.0
@@ -60,9 +62,11 @@ def race_case(
     for contender in contenders:
         heat.first_call(contender)
     for number in range(method.rounds):
+        # Taken before the round, so that no first call is held against a warm one.
+        to_beat = {contender.name: heat.time_to_beat(contender.name) for contender in contenders}
         # Nobody always runs after the same library.
         for contender in reversed(contenders) if number % 2 else contenders:
-            heat.round(contender)
+            heat.round(contender, to_beat[contender.name])
     for contender in contenders:
         if method.scaling and contender.name == OURS:
             heat.scale(contender)
@@ -87,7 +91,7 @@ class _Heat:
         method, name = self._method, contender.name
         timing = self._result.timings[name] = Timing()
         with self._recording_faults(name):
-            best = self._time_to_beat(name)
+            best = self.time_to_beat(name)
             limit = min(method.timeout, max(LONG_CALL_SECONDS, FAR_BEHIND * best))
             if name == NAIVE and self._case.terms > limit / NAIVE_SECONDS_PER_TERM:
                 exponent = math.log10(self._case.terms)
@@ -100,11 +104,11 @@ class _Heat:
             seconds, timing.peak_bytes = contender.ask("first_call", method.memory, timeout=timeout)
             timing.seconds, timing.first_call_seconds = seconds, planning + seconds
 
-    def round(self, contender: Contender) -> None:
+    def round(self, contender: Contender, best: float) -> None:
         name = contender.name
         timing = self._result.timings[name]
         if timing.seconds is None or not deserves_round(
-            timing, self._time_to_beat(name), self._spent[name], self._method
+            timing, best, self._spent[name], self._method
         ):
             return
         with self._recording_faults(name):
@@ -126,7 +130,7 @@ class _Heat:
                 )
             self._result.seconds_by_threads[str(cores)] = seconds
 
-    def _time_to_beat(self, name: str) -> float:
+    def time_to_beat(self, name: str) -> float:
         """Peers are held to the best peer, never to einloom, so a ratio always has its peer."""
         peer = self._result.best_peer
         if name == OURS or peer is None or not self._method.cut_off:
@@ -145,4 +149,6 @@ def deserves_round(timing: Timing, best: float, spent: float, method: Method) ->
     seconds = timing.seconds or 0.0
     if timing.rounds == 0:
         return seconds <= max(LONG_CALL_SECONDS, FAR_BEHIND * best)
+    if timing.rounds == 1 and seconds < SHORT_CALL_SECONDS:
+        return True
     return seconds <= BEHIND * best and spent < method.case_seconds

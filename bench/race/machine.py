@@ -25,6 +25,17 @@ def describe() -> dict[str, str]:
     }
 
 
+def others_processor_seconds() -> float:
+    """A clock of other programs' work on our cores. Our children count until they are reaped."""
+    try:
+        rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    except OSError:
+        return 0.0
+    ours = {f"cpu{core}" for core in os.sched_getaffinity(0)}
+    ticks = sum(int(count) for row in rows if row[0] in ours for count in row[1:4])
+    return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
 def reset_peak_memory() -> int | None:
     """Lowers the peak to the present resident bytes and returns it; None where that cannot be."""
     # Freed memory that malloc keeps would hide the next call's needs.

@@ -16,6 +16,7 @@ class StoredPeers:
         for file, race in self._races.items():
             elsewhere = "" if race.machine == results.machine else ", on another machine"
             results.peers_from += race.peers_from or [f"{file.name} ({race.date}{elsewhere})"]
+            results.notes += [f"{file.name}: {note}" for note in race.notes]
             results.libraries |= {peer: race.libraries[peer] for peer in race.peers}
 
     def lend(self, result: CaseResult) -> None:

@@ -1,0 +1,77 @@
+import pytest
+
+from race.command_line import main
+from race.libraries import MODULES
+from race.results import read_results, to_json
+from race.tests.support import case_node, results_of, timed_case, write_workload
+
+BRIEFLY = ["--rounds=1", "--extras=none"]
+
+
+@pytest.fixture(autouse=True)
+def stand_in_for_einloom(monkeypatch, tmp_path):
+    monkeypatch.setitem(MODULES, "einloom", "race.tests.unruly_library")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_race_then_race_against_stored_peers(tmp_path, capsys):
+    write_workload(tmp_path, case_node(), case_node(name="resized"))
+    assert main(["load.json", "--libraries=einloom,numpy", "-o", "out/old", *BRIEFLY]) == 0
+    assert {file.name for file in tmp_path.glob("out/*")} == {"old.json", "old.md", "old.html"}
+    assert "NOT ONE RUN" not in capsys.readouterr().out
+
+    write_workload(tmp_path, case_node(), case_node(name="resized", shapes=[[2, 2], [2, 2]]))
+    assert main(["load.json", "--peers-from=out/old.json", "-o", "new", *BRIEFLY]) == 0
+    old, new = read_results(tmp_path / "out/old.json"), read_results(tmp_path / "new.json")
+    assert new.cases[0].timings["numpy"] == old.cases[0].timings["numpy"]
+    assert new.cases[1].ratio() is None
+    assert "NOT ONE RUN" in capsys.readouterr().out
+    assert all("NOT ONE RUN" in (tmp_path / f"new.{end}").read_text() for end in ("md", "html"))
+
+
+def test_a_wrong_result_of_einloom_fails_the_race(tmp_path):
+    write_workload(tmp_path, case_node(name="wrong when warm"))
+    assert main(["load.json", "--libraries=einloom", *BRIEFLY]) == 1
+
+
+def test_a_race_out_of_time_says_so(tmp_path):
+    write_workload(tmp_path, case_node())
+    main(["load.json", "--libraries=einloom", "--time-limit=1e-9", "-o", "cut", *BRIEFLY])
+    assert "0 of 1 cases" in (tmp_path / "cut.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.json"], "absent.json"),
+        (["load.json", "-o", "load"], "also an input"),
+        (["load.json", "-o", "load.json/below"], "cannot write"),
+        (["load.json", "--peers-from=load.json"], "not the result of a race"),
+    ],
+)
+def test_bad_files_are_refused(tmp_path, capsys, arguments, message):
+    write_workload(tmp_path, case_node())
+    assert main(arguments) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_compare_lists_slowdowns_and_new_failures(tmp_path, capsys):
+    names = ("steady", "slower", "broken", "faster")
+    for file, outcomes in (("old", (1.0, 1.0, 1.0, 1.0)), ("new", (1.05, 1.5, "wrong", 0.5))):
+        cases = [timed_case(name, einloom=time) for name, time in zip(names, outcomes, strict=True)]
+        (tmp_path / file).write_text(to_json(results_of(*cases)))
+    assert main(["compare", "old", "new"]) == 1
+    regressions, improvements = capsys.readouterr().out.split("Improvements")
+    assert regressions.index("load/broken") < regressions.index("load/slower")
+    assert "steady" not in regressions and "load/faster" in improvements
+    assert main(["compare", "old", "old"]) == 0
+
+
+def test_report_joins_races_of_one_machine(tmp_path):
+    races = {name: results_of(timed_case(name, einloom=1.0)) for name in "abc"}
+    races["c"].machine = {"cores": "64"}
+    for name, race in races.items():
+        (tmp_path / name).write_text(to_json(race))
+    assert main(["report", "a", "b", "-o", "both"]) == 0
+    assert [case.name for case in read_results(tmp_path / "both.json").cases] == ["a", "b"]
+    assert main(["report", "a", "c"]) == 2

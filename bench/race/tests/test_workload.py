@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from race import workload
+from race.files import InputError
+from race.operands import PERIOD, as_called, make_operands, squeezed
+from race.steps import count_bytes, count_flops, follow, peers_path, steps_of
+from race.tests.support import case_node, make_case, write_workload
+
+
+@pytest.mark.parametrize("name", workload.BUILT_IN)
+def test_built_in_workloads_are_valid(name):
+    assert workload.select(workload.read(workload.locate(name)), [], [])
+
+
+@pytest.mark.parametrize(
+    ("equation", "shapes"),
+    [
+        ("ba,Ca", [(2, 3), (4, 3)]),
+        ("...ij,j...->i...", [(5, 1, 2, 3), (3, 4)]),
+        ("iij,,j", [(3, 3, 2), (), (1,)]),
+        ("ab,bc,cd,b->da", [(2, 3), (3, 4), (4, 5), (3,)]),
+    ],
+)
+def test_steps_give_what_the_equation_means(tmp_path, equation, shapes):
+    case = make_case(tmp_path, equation, shapes, dtype="float64")
+    operands = make_operands(case)
+    (result,) = follow(steps_of(case, peers_path(case)), squeezed(case, operands), np.einsum)
+    np.testing.assert_allclose(result, np.einsum(equation, *operands), strict=True)
+
+
+def test_peers_get_the_cheapest_path(tmp_path):
+    case = make_case(tmp_path, "ab,bc,c", [(100, 100), (100, 100), (100,)])
+    assert count_flops(case, steps_of(case, peers_path(case))) == 2 * 2 * 100 * 100
+
+
+def test_work_counts_lone_sums_first_and_only_a_diagonal(tmp_path):
+    case = make_case(tmp_path, "aab,ac->", [(2, 2, 3), (2, 5)])
+    assert count_flops(case, steps_of(case, peers_path(case))) == 6 + 10 + 2 * 2
+    assert count_bytes(case) == 4 * (6 + 10 + 1)
+
+
+def test_network_follows_opt_flops_and_skips_what_is_not_executed(tmp_path):
+    network = {
+        "name": "chain",
+        "inputs": [[0, 1], [1, 2], [2, 3]],
+        "output": [3, 0],
+        "sizes": {"0": 2, "1": 3, "2": 4, "3": 5},
+        "paths": {"a": {"path": [[0, 1], [0, 1]]}, "opt_flops": {"path": [[1, 2], [0, 1]]}},
+    }
+    (case,) = workload.read(write_workload(tmp_path, network, case_node(execute=False)))
+    assert (case.equation, case.dtype) == ("ab,bc,cd->da", "float64")
+    assert peers_path(case) == ((1, 2), (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"shapes": [[6, 7], [5, 8]]}, "sizes 5 and 7"),
+        ({"shapes": [[6, 7]]}, "2 operands"),
+        ({"shapes": [[6, 7], [7]]}, "has 2 labels"),
+        ({"shapes": [[6, 7], [7, -1]]}, "at least 1"),
+        ({"equation": "ik,kj->iz"}, "in no operand"),
+        ({"equation": "i!,kj"}, "not a list of labels"),
+        ({"dtype": "float7"}, "float7"),
+        ({"name": 3}, '"name" must be'),
+        ({"result_layout": "F"}, "result_layout"),
+        ({"paths": {"a": {"path": [[0, 2]]}}}, "below 2"),
+    ],
+)
+def test_faults_name_their_case(tmp_path, change, message):
+    with pytest.raises(InputError, match=rf"cases\[1\].*{message}"):
+        workload.read(write_workload(tmp_path, case_node(), case_node() | change))
+
+
+def test_selection_filters_and_overrides_dtypes(tmp_path):
+    cases = workload.read(write_workload(tmp_path, case_node(), case_node(name="two")))
+    chosen = workload.select(cases, ["tw"], ["float64", "int8"])
+    assert [(case.name, case.dtype) for case in chosen] == [("two", "float64"), ("two", "int8")]
+    assert chosen[0].fingerprint != chosen[1].fingerprint
+    with pytest.raises(InputError, match="'three'"):
+        workload.select(cases, ["tw", "three"], [])
+    with pytest.raises(InputError, match="2 cases named"):
+        workload.select(cases * 2, [], [])
+
+
+def test_long_operands_are_filled_to_the_end(tmp_path):
+    (operand,) = make_operands(make_case(tmp_path, "i->i", [(2 * PERIOD + 9,)]))
+    np.testing.assert_array_equal(operand[PERIOD:], operand[:-PERIOD])
+
+
+def test_zero_strides_expand_broadcast_axes(tmp_path):
+    case = make_case(tmp_path, "ij,ij->", [(1, 3), (2, 3)], zero_strides=True)
+    first, _ = as_called(case, make_operands(case))
+    assert (first.shape, first.strides) == ((2, 3), (0, 4))

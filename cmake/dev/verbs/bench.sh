@@ -1,0 +1,38 @@
+# Race einloom against other einsum libraries and write reports. See ./dev bench --help.
+caller=$OLDPWD
+top=$PWD
+
+# One at a time, so that a peer with no build for this machine is only reported as missing.
+install_peers() {
+  local venv=$1 peer complete=true
+  need_venv "$venv" bench/race/requirements.txt
+  if cmp -s bench/race/peers.txt "$venv/peers.txt"; then return; fi
+  for peer in $(<bench/race/peers.txt); do
+    say "installing $peer in $venv"
+    if ! "$venv/bin/pip" install --quiet --disable-pip-version-check \
+      --constraint bench/race/requirements.txt "$peer"; then
+      say "racing without $peer"
+      complete=false
+    fi
+  done
+  if $complete; then cp bench/race/peers.txt "$venv/peers.txt"; fi
+}
+
+case ${1:-} in
+  compare | report | -h | --help)
+    need_venv build/peers-venv bench/race/requirements.txt
+    python=$top/build/peers-venv/bin/python
+    ;;
+  *)
+    with_python
+    build release --target einloom_python einloom-bench
+    if [[ -z ${EINLOOM_PEERS_PYTHON:-} ]]; then install_peers build/peers-venv; fi
+    python=${EINLOOM_PEERS_PYTHON:-$top/build/peers-venv/bin/python}
+    # A later --output wins.
+    set -- --output "$top/build/race/$(date +%Y%m%d-%H%M%S)" "$@"
+    ;;
+esac
+
+# Paths among the arguments are the caller's.
+cd "$caller"
+PYTHONPATH=$top/bench:$top/build/release/python exec "$python" -P -m race "$@"
