@@ -66,7 +66,7 @@ def absences(results: Results, most_names: int) -> list[Block]:
         more = "; ..." if len(details) > most_names else ""
         text = "; ".join(details[:most_names]) + more
         if status == "missing":
-            text = results.libraries.get(library, text)
+            text = results.libraries.get(library, text).removeprefix("missing: ")
         rows.append([library, status, str(len(details)), text])
     table = Table(["library", "outcome", "cases", "detail"], rows)
     return [Heading("Missing, failing and slow libraries"), table] if rows else []
