@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -14,34 +16,102 @@
 #include "core/text.hpp"
 
 namespace einloom::detail {
+namespace {
 
-// Over-allocating from malloc is several times quicker than aligned_alloc for small results. The
-// block's own address is kept just below the aligned one.
+/// Lies just below the memory handed out: over-allocating from malloc is several times quicker
+/// than aligned_alloc for small results.
+struct Header {
+  void* block;
+
+  /// 0 unless the memory is in huge pages.
+  std::size_t huge_bytes;
+};
+
+Header header_of(void* memory) {
+  Header header{};
+  std::memcpy(&header, static_cast<std::byte*>(memory) - sizeof header, sizeof header);
+  return header;
+}
+
+/// The last large blocks released, newest first. The system zeroes fresh pages, which takes longer
+/// than computing most results, and a loop asks for the same sizes again and again.
+std::array<std::atomic<void*>, 2> spares{};
+
+void free_memory(void* memory) {
+  if (memory != nullptr) std::free(header_of(memory).block);
+}
+
+void keep_spare(void* memory) {
+  for (std::atomic<void*>& spare : spares) {
+    if (memory != nullptr) memory = spare.exchange(memory);
+  }
+  free_memory(memory);
+}
+
+/// If none fits, all are freed, so that spares never raise the peak.
+void* take_spare(std::size_t bytes) {
+  std::array<void*, spares.size()> taken{};
+  void* fitting = nullptr;
+  for (std::size_t index = 0; index < spares.size() && fitting == nullptr; ++index) {
+    taken[index] = spares[index].exchange(nullptr);
+    if (taken[index] != nullptr && header_of(taken[index]).huge_bytes == bytes)
+      std::swap(fitting, taken[index]);
+  }
+  for (void* memory : taken) (fitting != nullptr ? keep_spare : free_memory)(memory);
+  return fitting;
+}
+
+}  // namespace
+
 Memory allocate(std::size_t bytes, Pages pages) {
   const bool huge = pages == Pages::by_size ? bytes >= 2 * huge_page_bytes : pages == Pages::huge;
   const std::size_t alignment = huge ? huge_page_bytes : cache_line_bytes;
   const std::size_t padded = (bytes + alignment - 1) & ~(alignment - 1);
-  void* block = bytes > huge_page_bytes && bytes > machine_memory_bytes()
-                    ? nullptr
-                    : std::malloc(padded + alignment);
+  if (void* spare = huge && padded > huge_page_bytes ? take_spare(padded) : nullptr)
+    return Memory(spare);
+
+  const bool too_large = bytes > huge_page_bytes && bytes > machine_memory_bytes();
+  void* block = too_large ? nullptr : std::malloc(padded + alignment + sizeof(Header));
   if (block == nullptr) {
     fail(ErrorKind::memory, "cannot allocate ", bytes_text(static_cast<double>(bytes)));
   }
-  const std::size_t misalignment = reinterpret_cast<std::uintptr_t>(block) & (alignment - 1);
-  std::byte* aligned = static_cast<std::byte*>(block) + (alignment - misalignment);
-  std::memcpy(aligned - sizeof block, static_cast<const void*>(&block), sizeof block);
+  std::byte* memory = static_cast<std::byte*>(block) + sizeof(Header);
+  memory += -reinterpret_cast<std::uintptr_t>(memory) & (alignment - 1);
+  const Header header{block, huge ? padded : 0};
+  std::memcpy(memory - sizeof header, &header, sizeof header);
 #if defined(MADV_HUGEPAGE)
   // Faulting in fresh memory is ten times faster in huge pages. A refusal only costs that speed.
-  if (huge) madvise(aligned, bytes & ~(alignment - 1), MADV_HUGEPAGE);
+  if (huge) madvise(memory, bytes & ~(alignment - 1), MADV_HUGEPAGE);
 #endif
-  return Memory(aligned);
+  return Memory(memory);
 }
 
 void Release::operator()(void* memory) const noexcept {
-  void* block = nullptr;
-  std::memcpy(static_cast<void*>(&block), static_cast<std::byte*>(memory) - sizeof block,
-              sizeof block);
-  std::free(block);
+#if defined(MADV_FREE)
+  // The system may take a spare's pages back whenever it runs short. Small ones are not worth the
+  // call.
+  constexpr std::size_t small_bytes = std::size_t{32} << 20;
+  const std::size_t bytes = header_of(memory).huge_bytes;
+  if (bytes > huge_page_bytes && bytes <= machine_memory_bytes() / 16 &&
+      (bytes <= small_bytes || madvise(memory, bytes - huge_page_bytes, MADV_FREE) == 0)) {
+    keep_spare(memory);
+    return;
+  }
+#endif
+  free_memory(memory);
+}
+
+bool is_resident(const void* address) {
+#if defined(__linux__)
+  static const auto page_bytes = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  auto* page = static_cast<std::byte*>(const_cast<void*>(address)) -
+               reinterpret_cast<std::uintptr_t>(address) % page_bytes;
+  unsigned char state = 0;
+  return mincore(page, 1, &state) == 0 && (state & 1) != 0;
+#else
+  static_cast<void>(address);
+  return false;
+#endif
 }
 
 std::size_t machine_memory_bytes() {

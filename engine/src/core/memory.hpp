@@ -17,6 +17,9 @@ enum class Pages : std::uint8_t { by_size, huge, small };
 /// Uninitialised memory on a cache line. Throws `ErrorKind::memory`.
 Memory allocate(std::size_t bytes, Pages pages = Pages::by_size);
 
+/// Whether the page at this address is in memory already; false where the system does not tell.
+bool is_resident(const void* address);
+
 /// The machine's memory and swap.
 std::size_t machine_memory_bytes();
 

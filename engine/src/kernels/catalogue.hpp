@@ -76,6 +76,7 @@ MoveKernel transpose_kernel(int width) {
 
 template <class Isa>
 [[gnu::flatten]] MoveKernel move_kernel(const MoveShape& shape) {
+  if (shape.kind == MoveKind::streams) return stream_runs<Isa>;
   if (shape.kind == MoveKind::windows) {
     return pick<max_windows>(shape.width - 1, [](auto index) -> MoveKernel {
       if constexpr (Isa::has_windows) return shuffle_windows<Isa, index + 1>;
@@ -121,6 +122,7 @@ constexpr KernelSet catalogue(const char* name) {
           Isa::free_masks,
           block_kernel<Isa>,
           move_kernel<Isa>,
+
           H::template convert<Narrow, Bits, Isa::widen_float16>,
           H::template convert<Bits, Narrow, Isa::round_to_float16>,
           H::template convert<Narrow, Bits, H::widen_bfloat16>,

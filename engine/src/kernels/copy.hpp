@@ -51,9 +51,40 @@ template <int Bytes>
   const int lookahead_lines = tables.lookahead_lines;
   for_each_hop(tables.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
     for_each_hop(inner, outer_from, outer_to, [&](const std::byte* from, std::byte* to) {
-      tick(lookahead, lookahead_lines);
-      for (std::int64_t at = 0; at < last; at += Bytes) copy_unit<Bytes>(from + at, to + at);
+      std::int64_t at = 0;
+      do {
+        tick(lookahead, lookahead_lines);
+        const std::int64_t stop =
+            last - at < hops_per_tick * Bytes ? last : at + hops_per_tick * Bytes;
+        for (; at < stop; at += Bytes) copy_unit<Bytes>(from + at, to + at);
+      } while (at < last);
       copy_unit<Bytes>(from + last, to + last);
+    });
+  });
+}
+
+/// Such stores do not read the line first, which halves the traffic. The caller fences them.
+template <class Isa>
+[[gnu::flatten]] void stream_runs(const MoveTables& tables, const std::byte* source,
+                                  std::byte* target, Lookahead& lookahead) {
+  using V = Raw<float, Isa::bytes>;
+  constexpr std::int64_t line = 64;
+  const MoveTables local = tables;
+  for_each_hop(local.outer, source, target, [&](const std::byte* outer_from, std::byte* outer_to) {
+    for_each_hop(local.inner, outer_from, outer_to, [&](const std::byte* from, std::byte* to) {
+      std::int64_t at = -reinterpret_cast<std::uintptr_t>(to) % line;
+      if (at > local.run_bytes) at = local.run_bytes;
+      if (at != 0) __builtin_memcpy(to, from, at);
+      while (local.run_bytes - at >= line) {
+        tick(lookahead, local.lookahead_lines);
+        for (int lines = 0; lines < hops_per_tick && local.run_bytes - at >= line;
+             ++lines, at += line) {
+#pragma GCC unroll 4
+          for (int part = 0; part < line; part += Isa::bytes)
+            Isa::stream(to + at + part, load_bytes<V>(from + at + part));
+        }
+      }
+      if (at != local.run_bytes) __builtin_memcpy(to + at, from + at, local.run_bytes - at);
     });
   });
 }

@@ -42,6 +42,10 @@ struct Avx2 {
     return Words(_mm256_blendv_ps(__m256(rest), __m256(permute(x, lanes)), __m256(selected)));
   }
 
+  static void stream(std::byte* to, Raw<float, bytes> value) {
+    _mm256_stream_ps(reinterpret_cast<float*>(to), __m256(value));
+  }
+
   static Bits widen_float16(Narrow x) { return Bits(_mm256_cvtph_ps(__m128i(x))); }
 
   static Narrow round_to_float16(Bits x) {

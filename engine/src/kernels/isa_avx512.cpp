@@ -45,6 +45,10 @@ struct Avx512 {
         _mm512_mask_permutexvar_epi32(__m512i(rest), selected, __m512i(lanes), __m512i(x)));
   }
 
+  static void stream(std::byte* to, Raw<float, bytes> value) {
+    _mm512_stream_ps(reinterpret_cast<float*>(to), __m512(value));
+  }
+
   static Bits widen_float16(Narrow x) {
     return Bits(_mm512_maskz_cvtph_ps(every_lane, __m256i(x)));
   }

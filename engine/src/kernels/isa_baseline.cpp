@@ -12,6 +12,10 @@ struct Sse2 : LaneByLaneMasks {
   using Bits = Raw<std::uint32_t, bytes>;
   using Narrow = Raw<std::uint16_t, bytes / 2>;
 
+  static void stream(std::byte* to, Raw<float, bytes> value) {
+    _mm_stream_ps(reinterpret_cast<float*>(to), __m128(value));
+  }
+
   static Bits widen_float16(Narrow x) {
     Raw<float, bytes> wide{};
     for (int lane = 0; lane < bytes / 4; ++lane) wide[lane] = widen(Float16{x[lane]});

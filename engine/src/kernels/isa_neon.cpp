@@ -13,6 +13,9 @@ struct Neon : LaneByLaneMasks {
   using Bits = Raw<std::uint32_t, bytes>;
   using Narrow = Raw<std::uint16_t, bytes / 2>;
 
+  // Arm cores notice runs of whole lines by themselves.
+  static void stream(std::byte* to, Raw<float, bytes> value) { store_bytes(to, value); }
+
   static Bits widen_float16(Narrow x) { return Bits(vcvt_f32_f16(float16x4_t(x))); }
   static Narrow round_to_float16(Bits x) { return Narrow(vcvt_f16_f32(float32x4_t(x))); }
 };

@@ -11,7 +11,9 @@
 namespace einloom::detail {
 
 enum class MoveKind : std::uint8_t {
-  runs,       ///< Runs that are contiguous on both sides.
+  runs,  ///< Runs that are contiguous on both sides.
+
+  streams,    ///< Runs whose whole cache lines are written past the caches.
   elements,   ///< One element at a time.
   transpose,  ///< Square blocks, transposed in registers.
   windows,    ///< Each vector written is shuffled together from a few vectors read.
@@ -58,7 +60,7 @@ struct MoveTables {
   /// Whether a transpose follows the destination's order rather than the source's.
   bool writes_in_order;
 
-  /// For each tick: a run, a transposed block, or a pass along `inner`, at most `hops_per_tick`.
+  /// For each tick: a transposed block, or up to `hops_per_tick` hops or units of a run.
   int lookahead_lines;
 };
 

@@ -14,6 +14,7 @@ struct Candidate {
   Group lane_group;
   PerSide<bool> packed;
   bool straddles;
+  bool streams;
   double cycles;
 };
 
@@ -25,9 +26,19 @@ bool is_plain_copy(const Nest& nest) {
          same_bits(from.stored, to.via) && same_bits(from.stored, to.stored);
 }
 
+/// Whether c is too large to stay in cache, and writing it is a fair part of the work.
+bool may_stream(const Nest& nest, const Target& target) {
+  if (nest.by_stride[side_c].empty() || nest.axes[nest.by_stride[side_c][0]].stride[side_c] != 1)
+    return false;
+  if (target.overrides.tiny_tiles) return target.overrides.cost_noise % 2 == 1;
+  return target.parallel && nest.bytes(side_c) > 0.3 * target.caches.last &&
+         nest.extent[step_group] <= 100;
+}
+
 Scheme copy_scheme(const Nest& nest, const Target& target) {
   Scheme scheme = make_scheme(nest, column_group, {}, *target.kernels);
   scheme.copies = true;
+  scheme.streams = may_stream(nest, target);
   scheme.lanes = target.kernels->vector_bytes / nest.element_bytes[side_c];
   price_moves(scheme, whole_extents(nest), *target.kernels);
   return scheme;
@@ -37,6 +48,7 @@ Scheme scheme_of(const Candidate& candidate, const Target& target) {
   Scheme scheme =
       make_scheme(*candidate.nest, candidate.lane_group, candidate.packed, *target.kernels);
   scheme.straddles = candidate.straddles;
+  scheme.streams = candidate.streams;
   return scheme;
 }
 
@@ -101,7 +113,7 @@ class Candidates {
         return !packed[side] || may_pack(nest, lane_group, side);
       });
       if (!allowed) continue;
-      Candidate candidate{&nest, lane_group, packed, false, 0};
+      Candidate candidate{&nest, lane_group, packed, false, may_stream(nest, target_), 0};
       Scheme scheme = scheme_of(candidate, target_);
       price(candidate, scheme);
       candidate.straddles = scheme.straddles = true;

@@ -40,6 +40,20 @@ double run_bytes(const Nest& nest, Side side, const Chunks& chunks) {
   return static_cast<double>(span);
 }
 
+/// Whether each run of a tile of c starts on a cache line, if c does.
+bool writes_whole_lines(const Nest& nest, const Chunks& chunks) {
+  std::int64_t run = 1;
+  for (const int index : nest.by_stride[side_c]) {
+    const Axis& axis = nest.axes[index];
+    const bool continues = axis.stride[side_c] == run;
+    if (continues) run *= chunks[index];
+    if (continues && chunks[index] == axis.extent) continue;
+    if ((continues ? run : axis.stride[side_c]) * nest.element_bytes[side_c] % 64 != 0)
+      return false;
+  }
+  return true;
+}
+
 /// The stride in bytes between one step of a kernel and the next.
 std::int64_t step_bytes(const Nest& nest, Side side) {
   for (const int index : nest.by_stride[side]) {
@@ -142,7 +156,7 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     prices.finish = 4.5;
   } else if (tile.straddles || (tile.masked && !target_.kernels->free_masks)) {
     prices.finish = 8;
-  } else if (!scheme_.packed[side_c]) {
+  } else if (!scheme_.holds_c()) {
     prices.finish = 2;
   }
   if (tile.count[step_group] > 1) prices.finish += 1;
@@ -155,11 +169,10 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
 /// How often each element of a tensor comes into a tile.
 double CostModel::visits(const Tile& tile, Side side) const {
   const bool one_pass = tile.count[step_group] == 1;
-  if (side == side_c) return scheme_.packed[side_c] ? 1 : tile.count[step_group];
+  if (side == side_c) return scheme_.holds_c() ? 1 : tile.count[step_group];
   if (side == side_a) return one_pass && tile.count[row_group] == 1 ? 1 : tile.count[column_group];
   if (one_pass && tile.count[column_group] * tile.count[batch_group] == 1) return 1;
-  const bool shared_by_rows =
-      !follows_output(nest_, target_) && (one_pass || !scheme_.packed[side_c]);
+  const bool shared_by_rows = !follows_output(nest_, target_) && (one_pass || !scheme_.holds_c());
   return shared_by_rows ? 1 : tile.count[row_group];
 }
 
@@ -179,6 +192,15 @@ double CostModel::streams(const Tile& tile, Side side) const {
 }
 
 double CostModel::memory_cycles(const Tile& tile, Side side) const {
+  if (side == side_c && scheme_.streams) {
+    // A line that a run only partly covers must be read after all.
+    const double restart_bytes = writes_whole_lines(nest_, tile.chunks) ? 48 : 700;
+    const double spill =
+        tile.is_real && tile.elements[side] * nest_.element_bytes[side] > 0.5 * target_.caches.first
+            ? 0.03
+            : 0;
+    return nest_.bytes(side) * (0.13 + spill) * (1 + restart_bytes / tile.run_bytes[side]);
+  }
   const auto pass = [&](double footprint) {
     const Level level = level_holding(footprint, target_.caches);
     double cycles = level.cycles_per_byte * (1 + level.restart_bytes / tile.run_bytes[side]);
@@ -186,7 +208,7 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
     if (tile.is_real && footprint > target_.caches.second) {
       cycles *= std::clamp(streams(tile, side) / 24, 1.0, 2.2);
     }
-    return cycles * nest_.bytes(side);
+    return cycles * nest_.bytes(side) * (side == side_c ? 1.4 : 1);
   };
   const double first = pass(nest_.bytes(side_a) + nest_.bytes(side_b) + nest_.bytes(side_c));
   const double later = visits(tile, side) - 1;
@@ -236,16 +258,19 @@ bool CostModel::fits(const Tile& tile) const {
         tile.elements[side] * (scheme_.copies ? nest_.element_bytes[side] : arithmetic_bytes_);
     if (bytes > (scheme_.copies ? 0.15 : 0.45) * target_.caches.second) return false;
     if (scheme_.packed[side]) buffers += bytes;
+    if (side == side_c && scheme_.streams)
+      buffers += tile.elements[side] * nest_.element_bytes[side];
     if (nest_.converts[side]) {
       const auto via_bytes = static_cast<double>(size_of(nest_.ports[side].via));
       buffers += tile.elements[side] * (nest_.element_bytes[side] + via_bytes);
     }
   }
-  if (scheme_.copies) return true;
+
   // Padding can come near to doubling a buffer.
   return buffers <= std::min(0.75 * target_.caches.second,
                              0.45 * static_cast<double>(target_.scratch_bytes)) &&
-         tile.slots[step_group] <= max_steps && std::ranges::max(tile.slots) <= max_table_slots;
+         (scheme_.copies ||
+          (tile.slots[step_group] <= max_steps && std::ranges::max(tile.slots) <= max_table_slots));
 }
 
 double CostModel::total_cycles(const Tile& tile) const {

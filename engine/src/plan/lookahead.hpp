@@ -8,7 +8,8 @@
 namespace einloom::detail {
 
 /// Whether a tensor's tiles come from far enough away to be worth asking for early.
-bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Target& target);
+bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Step& step,
+                 const Target& target);
 
 Footprint footprint_of(const Nest& nest, Side side, const Chunks& chunks, TableStore& store);
 

@@ -250,25 +250,14 @@ Method best_method(const Box& box, const KernelSet& kernels) {
   return transposes.cycles < runs.cycles ? transposes : runs;
 }
 
-}  // namespace
-
-double move_cycles(Box box, const KernelSet& kernels) {
-  simplify(box);
-  return std::min(best_method(box, kernels).cycles, window_cycles(box, kernels));
-}
-
-Move plan_move(Box box, const KernelSet& kernels, TableStore& store) {
-  simplify(box);
+double elements_of(const Box& box) {
   double elements = 1;
   for (const BoxAxis& axis : box.axes) elements *= static_cast<double>(axis.extent);
-  const Method method = best_method(box, kernels);
-  if (window_cycles(box, kernels) < method.cycles) {
-    if (std::optional<Move> move = plan_windows(box, kernels, store)) {
-      move->elements = elements;
-      return *move;
-    }
-  }
+  return elements;
+}
 
+Move plan_method(const Box& box, const Method& method, const KernelSet& kernels,
+                 TableStore& store) {
   Move move{kernels.move_kernel(method.shape)};
   move.tables.run_bytes = method.run_bytes;
   move.tables.writes_in_order = box.writes_in_order;
@@ -292,13 +281,42 @@ Move plan_move(Box box, const KernelSet& kernels, TableStore& store) {
   }
   add_hops(rest, !transposes, box, move.tables, store);
   std::int64_t ticks = move.tables.inner.count;
+  if (method.shape.kind == MoveKind::runs)
+    ticks *= divide_up(method.run_bytes, hops_per_tick * method.shape.element_bytes);
   if (method.shape.kind == MoveKind::elements) ticks = divide_up(ticks, hops_per_tick);
   if (transposes)
     ticks = divide_up(ticks, method.shape.width) *
             divide_up(move.tables.across.count, method.shape.width);
   move.ticks = static_cast<double>(ticks * move.tables.outer.count);
-  move.elements = elements;
+  move.elements = elements_of(box);
   return move;
+}
+
+}  // namespace
+
+double move_cycles(Box box, const KernelSet& kernels) {
+  simplify(box);
+  return std::min(best_method(box, kernels).cycles, window_cycles(box, kernels));
+}
+
+Move plan_move(Box box, const KernelSet& kernels, TableStore& store) {
+  simplify(box);
+  const Method method = best_method(box, kernels);
+  if (window_cycles(box, kernels) < method.cycles) {
+    if (std::optional<Move> move = plan_windows(box, kernels, store)) {
+      move->elements = elements_of(box);
+      return *move;
+    }
+  }
+
+  return plan_method(box, method, kernels, store);
+}
+
+Move plan_runs(Box box, const KernelSet& kernels, TableStore& store) {
+  simplify(box);
+  Method method = by_runs(box, kernels);
+  method.shape.kind = MoveKind::runs;
+  return plan_method(box, method, kernels, store);
 }
 
 }  // namespace einloom::detail

@@ -35,4 +35,7 @@ double move_cycles(Box box, const KernelSet& kernels);
 
 Move plan_move(Box box, const KernelSet& kernels, TableStore& store);
 
+/// A move of kind `runs`, whose tables also suit the kernel for `streams`.
+Move plan_runs(Box box, const KernelSet& kernels, TableStore& store);
+
 }  // namespace einloom::detail

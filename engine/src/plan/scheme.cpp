@@ -169,6 +169,21 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
   return buffer;
 }
 
+Buffer lay_out_outbox(const Nest& nest, const Chunks& full) {
+  Buffer buffer{{nest.axes.size(), 0}};
+  const auto line = static_cast<std::int64_t>(cache_line_bytes) / nest.element_bytes[side_c];
+  bool in_run = true;
+  for (const int index : nest.by_stride[side_c]) {
+    if (in_run && full[index] > 1 && nest.axes[index].stride[side_c] != buffer.elements) {
+      in_run = false;
+      if (buffer.elements > line) buffer.elements = (divide_up(buffer.elements, line) | 1) * line;
+    }
+    buffer.stride[index] = buffer.elements;
+    buffer.elements *= full[index];
+  }
+  return buffer;
+}
+
 Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,
                bool unpacks) {
   Box box;

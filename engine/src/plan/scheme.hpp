@@ -26,6 +26,10 @@ struct Scheme {
   /// Whether a vector may span two runs of c, so that short runs leave no lane empty.
   bool straddles = false;
 
+  /// Whether a tile of c is gathered in a buffer in c's own order, and then written past the
+  /// caches.
+  bool streams = false;
+
   /// The lane group's axes, innermost first.
   AxisList lane_axes;
 
@@ -44,6 +48,9 @@ struct Scheme {
   bool has_lanes(Side side) const {
     return runs_through(lane_group, side) && (side != side_a || nest->has_a);
   }
+
+  /// Whether a tile of c stays in a buffer until its sum is done.
+  bool holds_c() const { return packed[side_c] || streams; }
 
   /// Whether all the tensors that vectors run through are packed.
   bool packs_all_lanes() const {
@@ -91,6 +98,9 @@ struct Buffer {
 /// The buffer for a tile of `chunks`, which may fall short of the `full` tile at an edge. Only the
 /// lane axes' strides depend on that, so the other groups' tables serve for every tile.
 Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const Chunks& chunks);
+
+/// The buffer that a streaming scheme gathers a tile of c in.
+Buffer lay_out_outbox(const Nest& nest, const Chunks& full);
 
 /// The move between a tile and its buffer.
 Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,

@@ -41,6 +41,7 @@ class StepBuilder {
   StepBuilder(const Scheme& scheme, const Chunks& chunks, const Target& target, Step& step)
       : scheme_(scheme),
         nest_(*scheme.nest),
+        inner_(nest_),
         chunks_(chunks),
         target_(target),
         step_(step),
@@ -49,6 +50,7 @@ class StepBuilder {
   void build() {
     add_loops();
     add_packing();
+    if (scheme_.streams) add_outbox();
     step_.shapes.resize(next_edge_);
     for (std::uint32_t index = 0; index < next_edge_; ++index) add_shape(index);
     add_lookahead();
@@ -89,7 +91,7 @@ class StepBuilder {
     }
     add_group(row_group);
     // c's buffer holds one tile, so that tile's sum must be finished before the next begins.
-    if (!scheme_.packed[side_c] && step_.sum_tiles > 1) step_.sharing_b = step_.output_tiles;
+    if (!scheme_.holds_c() && step_.sum_tiles > 1) step_.sharing_b = step_.output_tiles;
     add_group(column_group);
     add_group(batch_group);
   }
@@ -119,6 +121,17 @@ class StepBuilder {
     step_.conversion_offsets = {reserve(conversion_bytes[0]), reserve(conversion_bytes[1])};
   }
 
+  void add_outbox() {
+    outbox_ = lay_out_outbox(nest_, chunks_);
+    step_.outbox_offset = reserve(outbox_.elements * nest_.element_bytes[side_c]);
+    step_.stream_kernel = target_.kernels->move_kernel({MoveKind::streams, 0, 0});
+    for (const int index : nest_.by_stride[side_c]) {
+      const Axis& axis = nest_.axes[index];
+      step_.middle_of_c += axis.extent / 2 * axis.stride[side_c] * nest_.element_bytes[side_c];
+      inner_.axes[index].stride[side_c] = outbox_.stride[index];
+    }
+  }
+
   Chunks chunks_of(std::uint32_t shape) const {
     Chunks chunks = chunks_;
     for (int axis = 0; axis < chunks.size(); ++axis) {
@@ -139,7 +152,7 @@ class StepBuilder {
   void add_lookahead() {
     std::int64_t lines = 0;
     for (const Side side : all_sides) {
-      if (!looks_ahead(scheme_, side, chunks_, target_)) continue;
+      if (!looks_ahead(scheme_, side, chunks_, step_, target_)) continue;
       std::int64_t most = 0;
       for (std::uint32_t index = 0; index < next_edge_; ++index) {
         const std::uint32_t twin = twin_for(side, index);
@@ -163,8 +176,13 @@ class StepBuilder {
     const auto move = [&](const Box& box) {
       return plan_move(box, *target_.kernels, step_.tables);
     };
+    if (scheme_.streams) {
+      shape.fetch = move(buffer_box(nest_, side_c, chunks, outbox_, false));
+      shape.deliver = plan_runs(buffer_box(nest_, side_c, chunks, outbox_, true), *target_.kernels,
+                                step_.tables);
+    }
     if (scheme_.copies) {
-      shape.unpack = move(copy_box(nest_, chunks));
+      shape.unpack = move(copy_box(inner_, chunks));
       return;
     }
 
@@ -173,7 +191,7 @@ class StepBuilder {
     const auto arithmetic_bytes = static_cast<std::int64_t>(size_of(nest_.arithmetic));
     for (const Side side : all_sides) {
       if (!scheme_.packed[side]) {
-        for (const Axis& axis : nest_.axes)
+        for (const Axis& axis : inner_.axes)
           strides[side].push_back(axis.stride[side] * arithmetic_bytes);
         continue;
       }
@@ -188,9 +206,9 @@ class StepBuilder {
         if (side == side_c) shape.unpack = known.unpack;
         continue;
       }
-      const auto boxes = panel_boxes(nest_, side, chunks, buffer);
+      const auto boxes = panel_boxes(inner_, side, chunks, buffer);
       shape.pack[side] = {move(*boxes[0]), boxes[1] ? move(*boxes[1]) : Move{}};
-      if (side == side_c) shape.unpack = move(buffer_box(nest_, side, chunks, buffer, true));
+      if (side == side_c) shape.unpack = move(buffer_box(inner_, side, chunks, buffer, true));
     }
 
     PerGroup<Slots>& slots = slots_[index];
@@ -225,6 +243,10 @@ class StepBuilder {
 
   const Scheme& scheme_;
   const Nest& nest_;
+
+  /// The nest that kernels and packing see: its c is the outbox, if there is one.
+  Nest inner_;
+  Buffer outbox_;
   const Chunks& chunks_;
   const Target& target_;
   Step& step_;
@@ -252,6 +274,7 @@ Step plan_step(const Nest& nest, const Target& target, bool may_copy) {
   Nest built = *scheme.nest;
   scheme.nest = &built;
   if (step.splits > 1) {
+    scheme.streams = false;
     const std::int64_t elements = make_output_dense(built);
     step.split_bytes = round_up(elements * built.element_bytes[side_c], cache_line_bytes);
   }

@@ -48,6 +48,10 @@ struct TileShape {
 
   /// From c's buffer to c; in a copy, from b to c.
   Move unpack;
+
+  /// In a step that streams, the outbox stands in for c above. These fill it and empty it.
+  Move fetch;
+  Move deliver;
 };
 
 /// A tensor's packing buffer. Moves handle stored elements, which then convert in up to two stages.
@@ -84,6 +88,12 @@ struct Step {
   std::vector<TileShape> shapes;
   PerSide<Packing> packing;
   std::array<std::size_t, 2> conversion_offsets{};
+
+  /// Null unless the step streams: what to run `deliver` with when that pays.
+  MoveKernel stream_kernel = nullptr;
+  std::size_t outbox_offset = 0;
+  std::int64_t middle_of_c = 0;  ///< The offset of an element far from both ends.
+
   std::size_t lookahead_offset = 0;
   bool looks_ahead = false;
   std::size_t scratch_bytes = 0;

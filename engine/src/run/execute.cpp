@@ -168,12 +168,13 @@ class Execution {
     operands.c = start(side_c, side_c);
     operands.conjugate_a = step.conjugated[side_a];
     operands.conjugate_b = step.conjugated[side_b];
+    const bool streams = streaming_pays(step, operands);
     if (!step.parallel) {
-      TileRunner(step, operands, worker.scratch, worker.pace).run({0, step.tasks()});
+      TileRunner(step, operands, streams, worker.scratch, worker.pace).run({0, step.tasks()});
       return;
     }
     share(step.tasks(), [&](const Worker& sharer, TaskQueue& queue) {
-      TileRunner runner(step, operands, sharer.scratch, sharer.pace);
+      TileRunner runner(step, operands, streams, sharer.scratch, sharer.pace);
       for (auto range = queue.take(); range.begin < range.end; range = queue.take()) {
         if (progress_.stopped || !runner.run(range)) return;
       }

@@ -18,6 +18,13 @@ TileRunner::Position TileRunner::locate(const std::vector<TileLoop>& loops, std:
 }
 
 bool TileRunner::run(TaskQueue::Range tasks) {
+  const bool finished = run_tiles(tasks);
+  // Streamed stores are ordered with no others until a fence.
+  if (streams_) std::atomic_thread_fence(std::memory_order_seq_cst);
+  return finished;
+}
+
+bool TileRunner::run_tiles(TaskQueue::Range tasks) {
   if (step_.output_tiles == 1 && step_.sum_tiles == 1) {
     run_tile({});
     return pace_.advance(step_.cycles);
@@ -77,6 +84,22 @@ void TileRunner::run_tile(const Position& position) {
   operands.a += position.offset[side_a];
   operands.b += position.offset[side_b];
   std::byte* const c = operands.c += position.offset[side_c];
+  if (step_.stream_kernel == nullptr) {
+    compute(position, operands);
+    return;
+  }
+  std::byte* const outbox = operands.c = scratch_ + step_.outbox_offset;
+  if (position.starts_sum && reads_c(operands))
+    shape.fetch.kernel(shape.fetch.tables, c, outbox, lookahead_);
+  compute(position, operands);
+  if (!position.ends_sum) return;
+  (streams_ ? step_.stream_kernel : shape.deliver.kernel)(shape.deliver.tables, outbox, c,
+                                                          lookahead_);
+}
+
+void TileRunner::compute(const Position& position, BlockOperands& operands) {
+  const TileShape& shape = step_.shapes[position.edges];
+  std::byte* const c = operands.c;
   if (step_.copies) {
     shape.unpack.kernel(shape.unpack.tables, operands.b, c, lookahead_);
     return;
@@ -86,8 +109,7 @@ void TileRunner::run_tile(const Position& position) {
   if (step_.packing[side_b].used) operands.b = packed_input(side_b, operands.b, shape);
   const bool packs_c = step_.packing[side_c].used;
   if (packs_c) {
-    const bool reads_c = operands.update == Update::add || operands.update == Update::scale_and_add;
-    if (position.starts_sum && reads_c) pack(side_c, c, shape);
+    if (position.starts_sum && reads_c(operands)) pack(side_c, c, shape);
     operands.c = scratch_ + step_.packing[side_c].offset;
   }
   if (!position.starts_sum) continue_sum(operands);

@@ -1,17 +1,24 @@
 #pragma once
 
+#include "core/memory.hpp"
 #include "plan/step.hpp"
 #include "run/progress.hpp"
 #include "run/threads.hpp"
 
 namespace einloom::detail {
 
+inline bool reads_c(const BlockOperands& operands) {
+  return operands.update == Update::add || operands.update == Update::scale_and_add;
+}
+
 /// Runs tasks of one step on one thread.
 class TileRunner {
  public:
-  /// `operands` are in the kernels' terms, at the step's origin.
-  TileRunner(const Step& step, const BlockOperands& operands, std::byte* scratch, Pace& pace)
-      : step_(step), operands_(operands), scratch_(scratch), pace_(pace) {}
+  /// `operands` are in the kernels' terms, at the step's origin. `streams` is as `streaming_pays`
+  /// says.
+  TileRunner(const Step& step, const BlockOperands& operands, bool streams, std::byte* scratch,
+             Pace& pace)
+      : step_(step), operands_(operands), streams_(streams), scratch_(scratch), pace_(pace) {}
 
   /// False if the run was stopped.
   bool run(TaskQueue::Range tasks);
@@ -26,6 +33,9 @@ class TileRunner {
   };
 
   static Position locate(const std::vector<TileLoop>& loops, std::int64_t index, Position position);
+  bool run_tiles(TaskQueue::Range tasks);
+  void compute(const Position& position, BlockOperands& operands);
+
   void look_ahead(const Position& now, const Position& next);
   void run_tile(const Position& position);
   const std::byte* packed_input(Side side, const std::byte* source, const TileShape& shape);
@@ -34,6 +44,7 @@ class TileRunner {
 
   const Step& step_;
   const BlockOperands& operands_;
+  bool streams_;
   std::byte* scratch_;
   Pace& pace_;
   Lookahead lookahead_{};
@@ -45,6 +56,13 @@ class TileRunner {
   };
   std::array<Held, 2> held_;
 };
+
+/// Lines that are read first are in cache by then, and so are fresh pages, which the system has
+/// just zeroed. Writing past the caches is slower for both. The bits are the same either way.
+inline bool streaming_pays(const Step& step, const BlockOperands& operands) {
+  return step.stream_kernel != nullptr && !reads_c(operands) &&
+         is_resident(operands.c + step.middle_of_c);
+}
 
 /// The update for a later part of a sum, which adds to the parts before it.
 inline void continue_sum(BlockOperands& operands) {
