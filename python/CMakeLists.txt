@@ -43,4 +43,11 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS einloom_python LIBRARY DESTINATION einloom)
+  # Set by `./dev wheel`, whose wheel carries oneTBB.
+  install(FILES ${EINLOOM_TBB_LICENCES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/oneTBB)
+endif()
+
+# A sanitized extension loads only into a sanitized interpreter.
+if(EINLOOM_BUILD_TESTS AND NOT EINLOOM_SANITIZE)
+  add_subdirectory(tests)
 endif()

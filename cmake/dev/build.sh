@@ -2,13 +2,27 @@
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
-# configure PRESET
-configure() {
-  need_build_tools
+use_ccache() {
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
   fi
-  cmake --preset "$1" --log-level=WARNING
+}
+
+# Given to CMake by `configure`.
+cmake_settings=()
+
+# Makes later builds include the Python package, for the interpreter in build/python-venv.
+with_python() {
+  need "python3-dev" "" ""
+  need_venv build/python-venv python/tests/requirements.txt
+  cmake_settings+=(-DEINLOOM_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python-venv/bin/python")
+}
+
+# configure PRESET
+configure() {
+  need_build_tools
+  use_ccache
+  cmake --preset "$1" --log-level=WARNING ${cmake_settings[@]+"${cmake_settings[@]}"}
 }
 
 # build PRESET [CMAKE BUILD ARGUMENTS]

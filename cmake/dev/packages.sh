@@ -50,16 +50,21 @@ need_build_tools() {
   brew install cmake ninja tbb xsimd nlohmann-json cli11 catch2"
 }
 
+# need_venv FOLDER REQUIREMENTS
+need_venv() {
+  local venv=$1 requirements=$2
+  need "python3 python3-venv" python3 "Python 3.11 or later."
+  if ! cmp -s "$requirements" "$venv/installed.txt"; then
+    say "installing $requirements in $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+    cp "$requirements" "$venv/installed.txt"
+  fi
+}
+
 # Puts the pinned ruff and mypy in $lint_venv.
 need_format_tools() {
-  need "git clang-format-19 python3 python3-venv" "git clang-format-19 python3" \
-    "git, clang-format 19 and Python 3.11 or later."
+  need "git clang-format-19" "git clang-format-19" "git and clang-format 19."
   lint_venv=build/lint-venv
-  local requirements=cmake/dev/lint-requirements.txt
-  if ! cmp -s $requirements $lint_venv/installed.txt; then
-    say "installing ruff and mypy in $lint_venv"
-    python3 -m venv --clear $lint_venv
-    $lint_venv/bin/pip install --quiet --disable-pip-version-check -r $requirements
-    cp $requirements $lint_venv/installed.txt
-  fi
+  need_venv $lint_venv cmake/dev/lint-requirements.txt
 }

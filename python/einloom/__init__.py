@@ -1,8 +1,14 @@
 """A fast einsum for NumPy arrays, with NumPy's interface."""
 
+import typing as _typing
+
 from einloom._axes import tensordot, transpose
 from einloom._engine import Plan, einsum, isa, plan
 from einloom._engine import __version__ as __version__
 from einloom._path import einsum_path
 
 __all__ = ["Plan", "einsum", "einsum_path", "isa", "plan", "tensordot", "transpose"]
+
+# Hidden from type checkers, which would otherwise accept any name on this module.
+if not _typing.TYPE_CHECKING:
+    from einloom._backend import lend_from_numpy as __getattr__  # noqa: F401

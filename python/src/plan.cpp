@@ -133,8 +133,8 @@ void define_plan(nb::module_& module) {
            [](const ShapePlan& plan) { return nb::str(detail::explain(*plan.program).c_str()); })
       .def("__reduce__", reduce);
 
-  module.def("plan", make_plan, nb::arg("equation_and_shapes"), nb::arg("dtype") = "float64",
-             nb::arg("optimize") = "auto", nb::arg("memory_limit") = nb::none(),
+  module.def("plan", make_plan, nb::arg("equation_and_shapes"), nb::arg("dtype").none() = "float64",
+             nb::arg("optimize").none() = "auto", nb::arg("memory_limit") = nb::none(),
              "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`.");
 }
 

@@ -10,9 +10,10 @@ $lint_venv/bin/ruff format --check .
 $lint_venv/bin/ruff check .
 
 say mypy
-sources '*.py' ':!:*/tests/*' | xargs -r $lint_venv/bin/mypy
+sources '*.py' '*.pyi' ':!:*/tests/*' | xargs -r $lint_venv/bin/mypy
 
 say clang-tidy
+with_python
 configure release
 # Only the project's own code: the compile database also lists generated files and Catch2's main.
 patterns=()

@@ -1,0 +1,7 @@
+file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "python.\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 600
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endforeach()
