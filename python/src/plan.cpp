@@ -4,7 +4,9 @@
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
+#include "optimize.hpp"
 #include "plan/program.hpp"
+#include "run/search_host.hpp"
 
 namespace einloom::python {
 namespace {
@@ -22,17 +24,27 @@ struct ShapePlan {
   nb::object arguments;
 };
 
-Dims read_shape(nb::handle shape) {
-  if (PyArray_Check(shape.ptr()) && !PyArray_ISINTEGER(as_array(shape))) {
-    raise(PyExc_TypeError, "plan() takes the shapes of the operands, not the operands");
+/// Shapes and labels as tuples, since the caller may go on to change its lists.
+nb::tuple frozen(const nb::args& arguments) {
+  nb::list copies;
+  for (const nb::handle argument : arguments) {
+    if (PyArray_Check(argument.ptr()) && PyArray_ISINTEGER(as_array(argument)) == 0) {
+      raise(PyExc_TypeError, "plan() takes the shapes of the operands, not the operands");
+    }
+    const bool is_text = PyUnicode_Check(argument.ptr()) || PyBytes_Check(argument.ptr());
+    copies.append(is_text ? nb::borrow(argument) : nb::tuple(argument));
   }
+  return nb::tuple(copies);
+}
+
+Dims read_shape(nb::handle shape) {
   Dims sizes;
   for (const nb::handle size : shape) sizes.push_back(read_integer(size));
   return sizes;
 }
 
-ShapePlan make_plan(const nb::args& arguments, nb::handle dtype, nb::handle optimize,
-                    nb::handle memory_limit) {
+ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize, const nb::str& minimize, nb::handle search_seconds, nb::handle memory_limit) {
+  const nb::tuple arguments = frozen(given);
   const auto [equation, shapes] =
       read_positionals({PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
   Settings settings;
@@ -43,6 +55,8 @@ ShapePlan make_plan(const nb::args& arguments, nb::handle dtype, nb::handle opti
   ShapePlan plan{equation, std::move(settings.options), nullptr, arguments};
   Options& options = plan.options;
   options.order = Order::fastest;
+ options.minimize = objective_named(minimize.c_str());
+ if (!search_seconds.is_none()) options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   options.compute_dtype =
       settings.dtype.is_valid() ? dtype_of(as_descr(settings.dtype)) : DType::float64;
   if (!options.compute_dtype) {
@@ -53,8 +67,9 @@ ShapePlan make_plan(const nb::args& arguments, nb::handle dtype, nb::handle opti
   for (const nb::object& shape : shapes) {
     layouts.emplace_back(*options.compute_dtype, read_shape(shape));
   }
-  without_gil([&](const std::function<bool()>& /*may_go_on*/) {
-    plan.program = detail::plan_program(plan.equation, std::move(layouts), options, {});
+  without_gil([&](const std::function<bool()>& may_go_on) {
+    const RunOptions run_options{.progress = [&](double /*share*/) { return may_go_on(); }};
+    plan.program = detail::plan_program(plan.equation, std::move(layouts), options, {}, detail::search_host(run_options));
     options.path = Plan(plan.program).path();
   });
   return plan;

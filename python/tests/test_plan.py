@@ -41,7 +41,9 @@ def test_integer_labels_and_dtype():
 
 
 def test_pickles():
-    plan = einloom.plan("ij,jk,kl", *SHAPES, dtype="c16", optimize=[(0, 2), (0, 1)])
+    shapes = [list(shape) for shape in SHAPES]
+    plan = einloom.plan("ij,jk,kl", *shapes, dtype="c16", optimize=[(0, 2), (0, 1)])
+    shapes[0][0] = 1
     copy = pickle.loads(pickle.dumps(plan))
     assert copy.path == [(0, 2), (0, 1)]
     assert_same(copy(A, B, C), A @ B @ C + 0j)
