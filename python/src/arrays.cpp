@@ -89,7 +89,7 @@ bool overrides_numpy(nb::handle value) {
 }
 
 bool is_addressable(PyArrayObject* array) {
-  if (!PyArray_ISBEHAVED_RO(array)) return false;
+  if (!PyArray_ISALIGNED(array) || !PyArray_ISNOTSWAPPED(array)) return false;
   npy_intp stride_bits = 0;
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
     // NumPy calls an empty array aligned wherever it points.
