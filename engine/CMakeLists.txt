@@ -36,11 +36,18 @@ add_library(einloom
   $<TARGET_OBJECTS:einloom_kernels>
   src/kernels/conversion.cpp
   src/kernels/dispatch.cpp
+  src/order/annealing.cpp
+  src/order/elimination.cpp
+  src/order/exact.cpp
   src/order/graph.cpp
   src/order/greedy.cpp
+  src/order/label_sets.cpp
   src/order/network.cpp
+  src/order/objective.cpp
   src/order/path.cpp
+  src/order/schedule.cpp
   src/order/search.cpp
+  src/order/slicing.cpp
   src/plan/arrange.cpp
   src/plan/blocks.cpp
   src/plan/choice.cpp
@@ -50,6 +57,7 @@ add_library(einloom
   src/plan/lower.cpp
   src/plan/moves.cpp
   src/plan/nest.cpp
+  src/plan/operands.cpp
   src/plan/placement.cpp
   src/plan/program.cpp
   src/plan/scheme.cpp
@@ -63,6 +71,7 @@ add_library(einloom
   src/run/execute.cpp
   src/run/invoke.cpp
   src/run/scratch.cpp
+  src/run/search_host.cpp
   src/run/threads.cpp
   src/run/tiles.cpp)
 add_library(einloom::einloom ALIAS einloom)

@@ -26,6 +26,8 @@ def plan(
     *equation_and_shapes: str | _Labels,
     dtype: DTypeLike = "float64",
     optimize: Optimize = "auto",
+    minimize: str = "time",
+    search_seconds: float | None = None,
     memory_limit: float | None = None,
 ) -> Plan: ...
 def isa() -> str: ...

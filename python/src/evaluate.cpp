@@ -75,13 +75,16 @@ nb::object addressable_out(nb::handle out) {
 }
 
 std::shared_ptr<const detail::Program> find_program(const Equation& equation, Operands operands,
-                                                    const Options& options, const Layout* out) {
+                                                    const Options& options, const Layout* out,
+                                                    int threads) {
   if (operands.size() < operands_worth_releasing_gil) {
-    return detail::cached_program(equation, operands, options, out);
+    return detail::cached_program(equation, operands, options, out, {.threads = threads});
   }
   std::shared_ptr<const detail::Program> program;
-  without_gil([&](const std::function<bool()>& /*may_go_on*/) {
-    program = detail::cached_program(equation, operands, options, out);
+  without_gil([&](const std::function<bool()>& may_go_on) {
+    program = detail::cached_program(
+        equation, operands, options, out,
+        {.threads = threads, .progress = [&](double /*share*/) { return may_go_on(); }});
   });
   return program;
 }
@@ -138,7 +141,7 @@ nb::object evaluate(const Equation& equation, std::span<const nb::object> arrays
   std::shared_ptr<const detail::Program> cached;
   if (planned == nullptr || out ||
       !std::ranges::equal(operands, planned->operands, {}, &View::layout)) {
-    cached = find_program(equation, operands, options, out ? &*out : nullptr);
+    cached = find_program(equation, operands, options, out ? &*out : nullptr, settings.run.threads);
   }
   const detail::Program& program = cached ? *cached : *planned;
   // Promotion is always safe.

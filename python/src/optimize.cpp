@@ -1,14 +1,22 @@
 #include "optimize.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "arguments.hpp"
 
 namespace einloom::python {
 namespace {
 
-void choose_search(std::string_view name, Options& /*options*/) {
-  if (name == "auto" || name == "greedy" || name == "optimal") return;
+void choose_search(std::string_view name, Options& options) {
+  constexpr std::array<std::string_view, 4> names{"auto", "greedy", "optimal", "anneal"};
+  if (const auto* found = std::ranges::find(names, name); found != names.end()) {
+    options.search = static_cast<Search>(found - names.begin());
+    return;
+  }
   const nb::object error = nb::module_::import_("einloom._errors").attr("UnknownSearchError");
-  raise(error.ptr(), "optimize is '", name, "', but must be 'auto', 'greedy', 'optimal' or a path");
+  raise(error.ptr(), "optimize is '", name,
+        "', but must be 'auto', 'greedy', 'optimal', 'anneal' or a path");
 }
 
 /// A tuple, which code that runs while its items are read cannot change.
@@ -43,6 +51,13 @@ Path read_path(const nb::tuple& steps, std::size_t first, std::size_t operand_co
 }
 
 }  // namespace
+
+Objective objective_named(std::string_view name) {
+  if (name == "time") return Objective::time;
+  if (name == "flops") return Objective::flops;
+  if (name == "size") return Objective::size;
+  raise(PyExc_ValueError, "minimize is '", name, "', but must be 'time', 'flops' or 'size'");
+}
 
 void read_optimize(nb::handle optimize, std::size_t operand_count, Options& options) {
   if (optimize.is_none() || PyBool_Check(optimize.ptr())) return;

@@ -43,7 +43,8 @@ Dims read_shape(nb::handle shape) {
   return sizes;
 }
 
-ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize, const nb::str& minimize, nb::handle search_seconds, nb::handle memory_limit) {
+ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize,
+                    const nb::str& minimize, nb::handle search_seconds, nb::handle memory_limit) {
   const nb::tuple arguments = frozen(given);
   const auto [equation, shapes] =
       read_positionals({PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
@@ -55,8 +56,9 @@ ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize
   ShapePlan plan{equation, std::move(settings.options), nullptr, arguments};
   Options& options = plan.options;
   options.order = Order::fastest;
- options.minimize = objective_named(minimize.c_str());
- if (!search_seconds.is_none()) options.search_seconds = static_cast<double>(nb::float_(search_seconds));
+  options.minimize = objective_named(minimize.c_str());
+  if (!search_seconds.is_none())
+    options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   options.compute_dtype =
       settings.dtype.is_valid() ? dtype_of(as_descr(settings.dtype)) : DType::float64;
   if (!options.compute_dtype) {
@@ -69,7 +71,8 @@ ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize
   }
   without_gil([&](const std::function<bool()>& may_go_on) {
     const RunOptions run_options{.progress = [&](double /*share*/) { return may_go_on(); }};
-    plan.program = detail::plan_program(plan.equation, std::move(layouts), options, {}, detail::search_host(run_options));
+    plan.program = detail::plan_program(plan.equation, std::move(layouts), options, {},
+                                        detail::search_host(run_options));
     options.path = Plan(plan.program).path();
   });
   return plan;
@@ -149,7 +152,8 @@ void define_plan(nb::module_& module) {
       .def("__reduce__", reduce);
 
   module.def("plan", make_plan, nb::arg("equation_and_shapes"), nb::arg("dtype").none() = "float64",
-             nb::arg("optimize").none() = "auto", nb::arg("memory_limit") = nb::none(),
+             nb::arg("optimize").none() = "auto", nb::arg("minimize") = "time",
+             nb::arg("search_seconds") = nb::none(), nb::arg("memory_limit") = nb::none(),
              "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`.");
 }
 

@@ -26,6 +26,21 @@ enum class Order : std::uint8_t {
 /// operands; those are removed and their product is appended.
 using Path = std::vector<std::vector<std::size_t>>;
 
+/// How the contraction order of three or more operands is found.
+enum class Search : std::uint8_t {
+  automatic,  ///< With effort in proportion to what the contraction will cost.
+  greedy,
+  optimal,  ///< Exact, for at most 20 operands.
+  anneal,   ///< With much more effort, for a plan that will run many times.
+};
+
+/// What an order search minimises.
+enum class Objective : std::uint8_t {
+  time,  ///< Arithmetic and memory traffic together.
+  flops,
+  size,  ///< The largest temporary, and then flops.
+};
+
 /// Choices that shape a plan.
 struct Options {
   /// The exact layout of the result. Its dtype takes part in promotion.
@@ -42,6 +57,12 @@ struct Options {
 
   /// The contraction order to follow, in place of a search.
   std::optional<Path> path = {};
+
+  Search search = Search::automatic;
+  Objective minimize = Objective::time;
+
+  /// How long `automatic` or `anneal` searches. With this the order may differ from call to call.
+  std::optional<double> search_seconds = {};
 };
 
 namespace detail {

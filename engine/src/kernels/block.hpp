@@ -73,6 +73,9 @@ struct BlockOperands {
   Update update;
   bool conjugate_a;
   bool conjugate_b;
+
+  /// Whether whole vectors are assigned past the caches. They must be aligned; the caller fences.
+  bool streams = false;
 };
 
 /// Names a kernel. It keeps `rows` x `columns` sums in registers.

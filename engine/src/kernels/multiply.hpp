@@ -58,6 +58,7 @@ class Multiply {
     const std::byte* const b = given.b;
     std::byte* const c = given.c;
     const Update update = given.update;
+    const bool streams = given.streams;
     const Signs signs = signs_of(given);
 
     for (const Slot* batch = tables.batches.first; batch != end(tables.batches); ++batch) {
@@ -81,7 +82,8 @@ class Multiply {
             if constexpr (Along == VectorIndex::column) second_runs |= columns[column].second_run;
           }
           const bool whole = common_lanes == E::all_lanes;
-          if (Along == VectorIndex::column && tables.steps.count >= steps_to_hide_a_miss) {
+          if (Along == VectorIndex::column && tables.steps.count >= steps_to_hide_a_miss &&
+              !streams) {
             prefetch(to);
           }
 
@@ -96,6 +98,8 @@ class Multiply {
 
           if constexpr (Along == VectorIndex::step) {
             finish_dots(given, update, results, to);
+          } else if (streams && whole) {
+            finish_streaming(results, to);
           } else if (update <= Update::add && second_runs == 0 && (whole || E::Isa::free_masks)) {
             finish_plainly(update, results, to, panel);
           } else {
@@ -269,6 +273,14 @@ class Multiply {
           E::store(c + column_offsets[column], result);
         }
       }
+    }
+  }
+
+  static void finish_streaming(const V* results, const Destination& to) {
+#pragma GCC unroll 32
+    for (int index = 0; index < Rows * Columns; ++index) {
+      E::Isa::stream(to.c + to.rows[index / Columns].c + to.columns[index % Columns].c,
+                     Raw<float, sizeof(V)>(results[index]));
     }
   }
 

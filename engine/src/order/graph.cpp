@@ -59,6 +59,7 @@ Graph graph_of(const Network& network, const Tree& tree) {
   if (graph.operations.empty() || graph.labels[last] != network.output) {
     graph.add(no_tensor, last, network.output);
   }
+  graph.result = graph.operations.back().c;
   return graph;
 }
 

@@ -17,15 +17,16 @@ struct Operation {
   int c;
 };
 
-/// The operands come first among the tensors. Each tensor is used once, and the last operation
-/// makes the result.
+/// The operands come first among the tensors. Each tensor is used once.
 struct Graph {
   std::vector<std::int64_t> sizes;
   std::vector<Labels> labels;
   std::vector<Operation> operations;
   int operand_count = 0;
 
-  int result() const { return operations.back().c; }
+  int result = no_tensor;
+
+  double size_of(const Labels& of) const { return elements_with(of, sizes); }
 
   /// Appends an operation and returns the tensor it makes.
   int add(int a, int b, Labels made);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <queue>
 #include <tuple>
 #include <utility>
 
+#include "order/objective.hpp"
 #include "order/random.hpp"
 
 namespace einloom::detail {
@@ -13,9 +15,6 @@ namespace {
 
 /// A label shared by thousands of tensors would offer millions of pairs.
 constexpr std::size_t max_partners_per_label = 16;
-
-/// Keeps scores finite.
-constexpr double largest_size = 1e300;
 
 class Greedy {
  public:
@@ -35,17 +34,20 @@ class Greedy {
     }
   }
 
-  Tree run() {
-    contract_twins();
+  /// With `most_products`, takes only shrinking steps and leaves the rest undone.
+  Tree run(std::optional<double> most_products) {
+    if (!most_products) contract_twins();
     for (int tensor = 0; tensor < std::ssize(tensors_); ++tensor) {
       if (tensors_[tensor].live) offer_pairs(tensor);
     }
     while (!offers_.empty()) {
       const auto [score, left, right] = offers_.top();
       offers_.pop();
-      if (tensors_[left].live && tensors_[right].live) offer_pairs(contract(left, right));
+      if (!tensors_[left].live || !tensors_[right].live) continue;
+      if (!most_products || shrinks(left, right, *most_products))
+        offer_pairs(contract(left, right));
     }
-    contract_the_rest();
+    if (!most_products) contract_the_rest();
     return std::move(tree_);
   }
 
@@ -111,11 +113,20 @@ class Greedy {
     }
   }
 
-  double score(int left, int right) {
+  bool shrinks(int left, int right, double most_products) const {
+    return product_size(left, right) <= std::max(tensors_[left].size, tensors_[right].size) &&
+           network_.size_of(united(tensors_[left].labels, tensors_[right].labels)) <= most_products;
+  }
+
+  double product_size(int left, int right) const {
     double size = 1;
     for_each_kept(left, right,
                   [&](Label label, int) { size *= static_cast<double>(network_.sizes[label]); });
-    const double growth = std::min(size, largest_size) -
+    return std::min(size, largest_size);
+  }
+
+  double score(int left, int right) {
+    const double growth = product_size(left, right) -
                           rule_.input_weight * (tensors_[left].size + tensors_[right].size);
     if (rule_.temperature == 0) return growth;
     return std::copysign(std::log1p(std::abs(growth)), growth) -
@@ -170,7 +181,11 @@ class Greedy {
 }  // namespace
 
 Tree greedy_order(const Network& network, const GreedyRule& rule) {
-  return Greedy(network, rule).run();
+  return Greedy(network, rule).run(std::nullopt);
+}
+
+Tree shrinking_steps(const Network& network, double most_products) {
+  return Greedy(network, {}).run(most_products);
 }
 
 }  // namespace einloom::detail

@@ -9,18 +9,19 @@
 
 namespace einloom::detail {
 
+inline double elements_with(const Labels& labels, const std::vector<std::int64_t>& sizes) {
+  double elements = 1;
+  for (const Label label : labels) elements *= static_cast<double>(sizes[label]);
+  return elements;
+}
+
 /// Each list of labels is sorted, with no repeats and none of size 1.
 struct Network {
   std::vector<Labels> inputs;
   Labels output;
   std::vector<std::int64_t> sizes;
 
-  /// The number of elements with these labels.
-  double size_of(const Labels& labels) const {
-    double size = 1;
-    for (const Label label : labels) size *= static_cast<double>(sizes[label]);
-    return size;
-  }
+  double size_of(const Labels& labels) const { return elements_with(labels, sizes); }
 };
 
 struct Pair {

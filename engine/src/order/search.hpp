@@ -1,11 +1,30 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
+#include "einloom/options.hpp"
 #include "order/network.hpp"
 
 namespace einloom::detail {
 
-struct SearchRequest {};
+/// What a search borrows from whoever runs it. Either may be empty.
+struct SearchHost {
+  /// Calls `job(index)` for each index below the count, perhaps at once.
+  std::function<void(int, const std::function<void(int)>&)> for_each = {};
 
-Tree search_order(const Network& network, const SearchRequest& request);
+  /// Called now and then, from any of those jobs. False abandons the search.
+  std::function<bool()> may_go_on = {};
+};
+
+struct SearchRequest {
+  Search search = Search::automatic;
+  Objective objective = Objective::time;
+  std::optional<double> seconds = {};
+};
+
+/// Unless `seconds` is given, the order depends on the network and the request alone.
+Tree search_order(const Network& network, const SearchRequest& request,
+                  const SearchHost& host = {});
 
 }  // namespace einloom::detail

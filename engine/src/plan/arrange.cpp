@@ -8,13 +8,8 @@ namespace einloom::detail {
 namespace {
 
 /// With fewer multiply-adds than this at stake, comparing orders takes longer than it saves.
-constexpr double products_worth_comparing = 30'000;
-
-double count_of(const Labels& labels, const std::vector<std::int64_t>& extents) {
-  double count = 1;
-  for (const Label label : labels) count *= static_cast<double>(extents[label]);
-  return count;
-}
+constexpr double products_worth_comparing = 200'000;
+constexpr double products_worth_reordering = 2000;
 
 Labels order_of(const Tensors& tensors, int tensor) {
   if (tensor == no_tensor) return {};
@@ -54,8 +49,8 @@ std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
                                     bool only_likeliest) {
   const Graph& graph = tensors.graph();
   auto [small, large, made] = usage.operation;
-  if (small != no_tensor && count_of(graph.labels[small], *usage.extents) >
-                                count_of(graph.labels[large], *usage.extents)) {
+  if (small != no_tensor && elements_with(graph.labels[small], *usage.extents) >
+                                elements_with(graph.labels[large], *usage.extents)) {
     std::swap(small, large);
   }
   const Labels large_order = order_of(tensors, large);
@@ -146,20 +141,25 @@ std::size_t arrange(Tensors& tensors, const Arrangement& arrangement, const Targ
   const auto& [producer, consumer, extents, preferred] = arrangement;
   const int tensor = producer.operation.c;
   const auto products = [&](const Usage& usage) {
-    return count_of(tensors.graph().labels_of(usage.operation), *usage.extents) * usage.repetitions;
+    // Writing an element in a poor order costs more than many multiply-adds.
+    return (elements_with(tensors.graph().labels_of(usage.operation), *usage.extents) +
+            8 * elements_with(tensors.graph().labels[usage.operation.c], *usage.extents)) *
+           usage.repetitions;
   };
   const double at_stake = products(producer) + (consumer ? products(*consumer) : 0);
   const bool compares = tensors.graph().labels[tensor].size() > 1 &&
                         (at_stake >= products_worth_comparing || target.overrides.cost_noise != 0);
   if (!compares) {
+    const bool keeps = preferred && (at_stake < products_worth_reordering || preferred->size() < 2);
     return tensors.lay_out(
-        tensor, preferred ? *preferred : producer_orders(tensors, producer, true).front(),
-        *extents);
+        tensor, keeps ? *preferred : producer_orders(tensors, producer, true).front(), *extents);
   }
 
   std::vector<Labels> orders = producer_orders(tensors, producer, false);
   if (consumer) add_consumer_orders(tensors, tensor, consumer->operation, orders);
   if (preferred) orders.insert(orders.begin(), *preferred);
+  if (std::ranges::count(orders, orders.front()) == std::ssize(orders))
+    return tensors.lay_out(tensor, orders.front(), *extents);
   auto best = orders.begin();
   double least = std::numeric_limits<double>::infinity();
   for (auto order = orders.begin(); order != orders.end(); ++order) {

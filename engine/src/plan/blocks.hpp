@@ -16,12 +16,16 @@ struct BlockPrices {
   double a_load;
   double b_load;
   double finish;  ///< To store one sum.
+
+  /// Waits that arithmetic does not hide: for each step, and for each of its columns.
+  double step_stall = 0;
+  double column_stall = 0;
 };
 
 class Blocks {
  public:
   /// `shape` gives all but the rows and columns.
-  Blocks(BlockShape shape, int vector_registers);
+  static const Blocks& of(const BlockShape& shape, int vector_registers);
 
   /// Calls `visit(block_rows, block_columns, first_row, rows, first_column, columns)` for
   /// rectangles that cover the tile, with blocks at most `widest` columns wide.
@@ -49,6 +53,8 @@ class Blocks {
   int best_height() const { return std::bit_width(heights_[best_width_]) - 1; }
 
  private:
+  constexpr Blocks(BlockShape shape, int vector_registers);
+
   /// Bit n of `sizes` is set if there are blocks of n. There are always blocks of 1.
   template <class Visit>
   static void for_each_span(std::int64_t total, std::uint32_t sizes, const Visit& visit) {

@@ -14,8 +14,8 @@ struct Candidate {
   Group lane_group;
   PerSide<bool> packed;
   bool straddles;
-  bool streams;
   double cycles;
+  PerSide<double> move_cycles = {};
 };
 
 bool is_plain_copy(const Nest& nest) {
@@ -35,10 +35,24 @@ bool may_stream(const Nest& nest, const Target& target) {
          nest.extent[step_group] <= 100;
 }
 
+Streaming streaming_for(const Scheme& scheme, const Target& target) {
+  const Nest& nest = *scheme.nest;
+  if (!may_stream(nest, target)) return Streaming::never;
+  if (scheme.copies || scheme.packed[side_c] || scheme.straddles ||
+      scheme.lane_group == step_group || scheme.contiguous_axes == 0) {
+    return Streaming::from_outbox;
+  }
+  const auto is_whole_lines = [&](const Axis& axis) {
+    return axis.stride[side_c] == 1 || axis.stride[side_c] * nest.element_bytes[side_c] % 64 == 0;
+  };
+  return std::ranges::all_of(nest.axes, is_whole_lines) ? Streaming::from_registers
+                                                        : Streaming::from_outbox;
+}
+
 Scheme copy_scheme(const Nest& nest, const Target& target) {
   Scheme scheme = make_scheme(nest, column_group, {}, *target.kernels);
   scheme.copies = true;
-  scheme.streams = may_stream(nest, target);
+  scheme.streaming = streaming_for(scheme, target);
   scheme.lanes = target.kernels->vector_bytes / nest.element_bytes[side_c];
   price_moves(scheme, whole_extents(nest), *target.kernels);
   return scheme;
@@ -48,7 +62,7 @@ Scheme scheme_of(const Candidate& candidate, const Target& target) {
   Scheme scheme =
       make_scheme(*candidate.nest, candidate.lane_group, candidate.packed, *target.kernels);
   scheme.straddles = candidate.straddles;
-  scheme.streams = candidate.streams;
+  scheme.streaming = streaming_for(scheme, target);
   return scheme;
 }
 
@@ -63,27 +77,62 @@ double noise(const Candidate& candidate, bool swaps, const Target& target) {
   return std::exp2(static_cast<double>(mixed >> 54) / 102.4 - 5);
 }
 
+/// Whether a tensor's unit stride lies in the group, as vectors need if it is not packed.
+bool leads_with(const Nest& nest, Side side, Group group) {
+  if (nest.by_stride[side].empty()) return false;
+  const Axis& first = nest.axes[nest.by_stride[side][0]];
+  return first.group == group && first.stride[side] == 1;
+}
+
+/// A quick figure that the cost model is unlikely to come in under.
+double least_cycles(const Nest& nest, Group lane_group, PerSide<bool> packed, int vector_bytes) {
+  const auto bytes = static_cast<double>(size_of(nest.arithmetic));
+  double lanes = std::min(vector_bytes / bytes, nest.extent[lane_group]);
+  double cycles = 70;
+  for (const Side side : all_sides) {
+    if (nest.elements[side] == 0) continue;
+    const bool is_turned = runs_through(lane_group, side) && !leads_with(nest, side, lane_group);
+    if (packed[side]) cycles += 40 + nest.bytes(side) * (is_turned ? 3 : 1.5) / vector_bytes;
+    if (is_turned && !packed[side]) lanes = 1;
+    if (nest.footprint(side) > 0x1p16) cycles += 0.006 * nest.bytes(side);
+  }
+  const bool has_reuse = nest.extent[row_group] > 1 && nest.extent[column_group] > 1;
+  const double sums = nest.elements[side_c] * (lane_group == step_group ? 4.5 : 1.3 / lanes);
+  return cycles + sums + nest.products() / lanes * (has_reuse ? 0.58 : 1);
+}
+
 class Candidates {
  public:
   /// Leaves out those that cost over `slack` times the best.
   Candidates(const Nest& nest, const Nest& exchanged, const Target& target, double slack)
       : target_(target), exchanged_(exchanged), slack_(slack), whole_(whole_extents(nest)) {
     const std::optional<Strategy> forced = nest.has_a ? target.overrides.strategy : std::nullopt;
-    if (forced == Strategy::lanes || (!forced && nest.extent[batch_group] > 1)) {
-      add(nest, batch_group);
-    }
+    PerAxis<std::pair<const Nest*, Group>> ways;
+    if (forced == Strategy::lanes || (!forced && nest.extent[batch_group] > 1))
+      ways.push_back({&nest, batch_group});
     if (!forced || forced == Strategy::packed || forced == Strategy::direct) {
       const bool has_columns = nest.extent[column_group] > 1;
       const bool has_rows = nest.extent[row_group] > 1;
-      if (has_rows) add(exchanged, column_group);
-      if (has_columns || (!has_rows && (forced || nest.products() == 1))) add(nest, column_group);
+      if (has_rows) ways.push_back({&exchanged, column_group});
+      if (has_columns || (!has_rows && (forced || nest.products() == 1)))
+        ways.push_back({&nest, column_group});
     }
     if (forced == Strategy::dot || (!forced && nest.extent[step_group] > 1)) {
       // A kernel keeps its rows in cache and streams the columns past them, so a is the larger.
       const bool exchange = nest.has_a && nest.extent[column_group] > nest.extent[row_group] &&
                             nest.extent[row_group] > 1;
-      add(exchange ? exchanged : nest, step_group);
+      ways.push_back({exchange ? &exchanged : &nest, step_group});
     }
+    // The likeliest first, since a low cost early lets most of the rest go unpriced.
+    ways.sort_by([](const auto& way) {
+      double bytes_to_pack = 0;
+      for (const Side side : all_sides) {
+        if (runs_through(way.second, side) && !leads_with(*way.first, side, way.second))
+          bytes_to_pack += way.first->bytes(side);
+      }
+      return bytes_to_pack;
+    });
+    for (const auto& [oriented, lane_group] : ways) add(*oriented, lane_group);
     list_.sort_by([](const Candidate& candidate) { return candidate.cycles; });
   }
 
@@ -113,12 +162,16 @@ class Candidates {
         return !packed[side] || may_pack(nest, lane_group, side);
       });
       if (!allowed) continue;
-      Candidate candidate{&nest, lane_group, packed, false, may_stream(nest, target_), 0};
+      if (target_.overrides.cost_noise == 0 &&
+          least_cycles(nest, lane_group, packed, target_.kernels->vector_bytes) > slack_ * least_)
+        continue;
+      Candidate candidate{&nest, lane_group, packed, false, 0};
       Scheme scheme = scheme_of(candidate, target_);
       price(candidate, scheme);
       candidate.straddles = scheme.straddles = true;
       if (lane_group == column_group && packed[side_b] && !packed[side_c] &&
           spans_runs(scheme, lane_runs(scheme, whole_))) {
+        scheme.streaming = streaming_for(scheme, target_);
         price(candidate, scheme);
       }
     }
@@ -133,6 +186,7 @@ class Candidates {
       price_moves(scheme, whole_, *target_.kernels);
     }
     candidate.cycles = model.untiled_cycles(whole_) * factor;
+    candidate.move_cycles = scheme.move_cycles;
     least_ = std::min(least_, candidate.cycles);
     list_.push_back(candidate);
   }
@@ -146,7 +200,11 @@ class Candidates {
 };
 
 /// How much dearer than the best a candidate may be, untiled, and still get a tile searched.
-double slack_for(const Nest& nest) { return nest.products() < 1e5 ? 1 : 1.6; }
+double slack_for(const Nest& nest) {
+  return nest.products() < 1e6 && nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) < 2e6
+             ? 1
+             : 1.7;
+}
 
 }  // namespace
 
@@ -160,15 +218,15 @@ Choice::Choice(const Nest& nest, const Target& target, bool may_copy) : swapped_
   const Candidates candidates(nest, swapped_, target, slack);
   const double least = candidates.cheapest_first()[0].cycles;
   // A search for a tile takes some 20,000 cycles, and must stay a small part of the work.
-  double searches = 1 + least / 400'000;
+  double searches = 1 + least / 1e6;
   double best = std::numeric_limits<double>::infinity();
   for (const Candidate& candidate : candidates.cheapest_first()) {
     if (searches < 1 || candidate.cycles > slack * least) break;
     --searches;
     Scheme scheme = scheme_of(candidate, target);
-    price_moves(scheme, whole_extents(nest), *target.kernels);
+    scheme.move_cycles = candidate.move_cycles;
     Tiling tiling = choose_tiling(scheme, target);
-    if (least > cycles_worth_threads) {
+    if (least > 1e6) {
       price_moves(scheme, tiling.chunks, *target.kernels);
       CostModel(scheme, target).evaluate(tiling);
     }

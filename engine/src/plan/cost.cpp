@@ -87,11 +87,18 @@ bool follows_output(const Nest& nest, const Target& target) {
          nest.bytes(side_c) >= 4 * (nest.bytes(side_a) + nest.bytes(side_b));
 }
 
+bool is_busy(const Scheme& scheme) {
+  const Nest& nest = *scheme.nest;
+  const double cycles = nest.products() / scheme.lanes * (is_complex(nest.arithmetic) ? 1 : 0.5);
+  return cycles > 0.15 * (nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c));
+}
+
 CostModel::CostModel(const Scheme& scheme, const Target& target)
     : scheme_(scheme),
       nest_(*scheme.nest),
       target_(target),
-      blocks_(block_shape(scheme, 0, 0), target.kernels->vector_registers),
+      blocks_(Blocks::of(block_shape(scheme, 0, 0), target.kernels->vector_registers)),
+      is_busy_(is_busy(scheme)),
       arithmetic_bytes_(static_cast<double>(target.kernels->vector_bytes) / scheme.lanes) {}
 
 CostModel::Tile CostModel::measure(const Chunks& chunks) const {
@@ -136,19 +143,26 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     const std::int64_t bytes = step_bytes(nest_, side);
     const bool crowded = !scheme_.packed[side] && scheme_.lane_group != step_group && bytes != 0 &&
                          bytes % 1024 == 0 && tile.slots[step_group] > 12;
-    return crowded ? 1.5 : 1.0;
+    return !crowded ? 1.0 : scheme_.lane_group == batch_group ? 2.5 : 1.5;
   };
   prices.b_load = vector_load(side_b);
   const double b_bytes = tile.elements[side_b] * arithmetic_bytes_;
-  if (scheme_.lane_group != batch_group &&
-      b_bytes > 0.7 * target_.caches.first * tile.extent[batch_group]) {
+  // What a kernel reads again for each block of rows.
+  const double reread_bytes = b_bytes / tile.slots[batch_group];
+  if (tile.slots[row_group] > blocks_.best_height() && reread_bytes > 0.7 * target_.caches.first) {
     prices.b_load += 0.02 * target_.kernels->vector_bytes * (scheme_.packed[side_b] ? 0.7 : 1.3);
   }
-  prices.b_load *= crowding(side_b);
+  if (tile.slots[row_group] > blocks_.best_height() && !scheme_.packed[side_b]) {
+    prices.b_load *= crowding(side_b);
+    const double split_loads = reread_bytes > 0.7 * target_.caches.first ? 0.7 : 0.3;
+    prices.column_stall = split_loads * (by_column ? 1 : 2.5) * target_.kernels->vector_bytes / 64;
+  }
   if (nest_.has_a) {
     prices.a_load = by_column ? 0.5 * parts : vector_load(side_a) + parts - 1;
-    if (by_column && !scheme_.packed[side_a] && step_bytes(nest_, side_a) >= 64) {
-      prices.a_load = 1.2 * prices.a_load * crowding(side_a);
+    if (!by_column) prices.a_load *= crowding(side_a);
+    if (by_column && !scheme_.packed[side_a] && step_bytes(nest_, side_a) >= 64 &&
+        nest_.bytes(side_a) > 0.7 * target_.caches.first) {
+      prices.step_stall = 2.2 * crowding(side_a);
     }
   }
 
@@ -156,10 +170,10 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     prices.finish = 4.5;
   } else if (tile.straddles || (tile.masked && !target_.kernels->free_masks)) {
     prices.finish = 8;
-  } else if (!scheme_.holds_c()) {
-    prices.finish = 2;
+  } else if (!scheme_.packed[side_c]) {
+    prices.finish = tile.masked ? 3 : 2;
   }
-  if (tile.count[step_group] > 1) prices.finish += 1;
+  if (tile.count[step_group] > 1) prices.finish += scheme_.packed[side_c] ? 1 : 2;
   if (tile.masked && !target_.kernels->free_masks) prices.b_load += 1;
 
   const auto count = [&](Group group) { return static_cast<std::int64_t>(tile.slots[group]); };
@@ -192,7 +206,12 @@ double CostModel::streams(const Tile& tile, Side side) const {
 }
 
 double CostModel::memory_cycles(const Tile& tile, Side side) const {
-  if (side == side_c && scheme_.streams) {
+  if (nest_.footprint(side) <= 0.7 * target_.caches.first) return 0;
+  if (side == side_c && scheme_.streaming == Streaming::from_registers &&
+      tile.count[step_group] == 1) {
+    return nest_.bytes(side) * 0.08 * (1 + 48 / tile.run_bytes[side]);
+  }
+  if (side == side_c && scheme_.has_outbox()) {
     // A line that a run only partly covers must be read after all.
     const double restart_bytes = writes_whole_lines(nest_, tile.chunks) ? 48 : 700;
     const double spill =
@@ -210,13 +229,19 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
     }
     return cycles * nest_.bytes(side) * (side == side_c ? 1.4 : 1);
   };
-  const double first = pass(nest_.bytes(side_a) + nest_.bytes(side_b) + nest_.bytes(side_c));
+  // Lookahead hides most of the wait behind arithmetic, if the tensor moves on at every tile.
+  const bool moves_on = side != side_b || tile.count[row_group] == 1;
+  const bool fetched_early =
+      !tile.is_real ||
+      (moves_on && tile.elements[side] * nest_.element_bytes[side] <= 0.12 * target_.caches.second);
+  const double exposed = fetched_early ? (is_busy_ ? 0.4 : 1) : (scheme_.packed[side] ? 1.7 : 1);
+  const double first = exposed * pass(nest_.footprint(side));
   const double later = visits(tile, side) - 1;
   if (later == 0) return first;
   const double share = side == side_c ? tile.count[column_group] : 1;
   const double between = nest_.bytes(side) / (share * tile.count[batch_group]) + tile.packed_bytes;
-  // A kernel that has been here before is busy, and that hides part of the wait.
-  return first + (scheme_.packed[side] ? 1 : 0.5) * later * pass(between);
+  // Kernels ask for a block of c before they sum it, which hides part of the wait.
+  return first + std::min(exposed, side == side_c ? 0.5 : 1) * later * pass(between);
 }
 
 double CostModel::packing_cycles(const Tile& tile, Side side) const {
@@ -245,7 +270,7 @@ int CostModel::splits(const Tile& tile, double cycles) const {
                           static_cast<double>(target_.partial_bytes) / partial});
   // Past 2^20 terms a sum is split for accuracy, whatever that costs.
   if (!target_.overrides.tiny_tiles && nest_.extent[step_group] < 0x1p20) {
-    if (!target_.parallel || cycles < cycles_worth_threads) return 1;
+    if (!target_.parallel || cycles < target_.cycles_worth_sharing) return 1;
     most = std::min({most, 256 / tile.output_tiles(), 0.025 * cycles / (0.5 * partial + 100)});
   }
   return std::max(1, static_cast<int>(most));
@@ -258,7 +283,7 @@ bool CostModel::fits(const Tile& tile) const {
         tile.elements[side] * (scheme_.copies ? nest_.element_bytes[side] : arithmetic_bytes_);
     if (bytes > (scheme_.copies ? 0.15 : 0.45) * target_.caches.second) return false;
     if (scheme_.packed[side]) buffers += bytes;
-    if (side == side_c && scheme_.streams)
+    if (side == side_c && scheme_.has_outbox())
       buffers += tile.elements[side] * nest_.element_bytes[side];
     if (nest_.converts[side]) {
       const auto via_bytes = static_cast<double>(size_of(nest_.ports[side].via));
@@ -302,10 +327,11 @@ double CostModel::untiled_cycles(const Chunks& whole) const {
 void CostModel::evaluate(Tiling& tiling) const {
   const Tile tile = measure(tiling.chunks);
   const double cycles = total_cycles(tile);
+  tiling.tile_cycles = cycles / (tile.output_tiles() * tile.count[step_group]);
   tiling.splits = splits(tile, cycles);
   tiling.fits = fits(tile);
   tiling.cycles = tiling.score = cycles;
-  if (target_.parallel && cycles >= cycles_worth_threads) {
+  if (target_.parallel && cycles >= target_.cycles_worth_sharing) {
     const double idle_tasks = std::clamp(cycles / (20 * cycles_worth_threads), 1.0, 4.0);
     tiling.score *= 1 + idle_tasks / (tile.output_tiles() * tiling.splits + idle_tasks - 1);
   }

@@ -11,6 +11,7 @@ namespace einloom::detail {
 struct Tiling {
   Chunks chunks;
   double cycles = 0;
+  double tile_cycles = 0;
 
   /// `cycles`, raised if there are too few tasks to keep threads busy.
   double score = 0;
@@ -24,6 +25,9 @@ struct Tiling {
 
 /// Whether tiles are visited in the output's memory order, since writing it is most of the work.
 bool follows_output(const Nest& nest, const Target& target);
+
+/// Whether arithmetic takes about as long as reading everything from memory, or longer.
+bool is_busy(const Scheme& scheme);
 
 class CostModel {
  public:
@@ -56,7 +60,8 @@ class CostModel {
   const Scheme& scheme_;
   const Nest& nest_;
   const Target& target_;
-  Blocks blocks_;
+  const Blocks& blocks_;
+  bool is_busy_;
   double arithmetic_bytes_;
 };
 

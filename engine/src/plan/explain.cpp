@@ -27,6 +27,7 @@ class Explanation {
         text_ += concat("side by side, ", phase.routines.size(), " branches:\n");
       for (const Routine& routine : phase.routines) add_routine(routine, phase);
     }
+    if (program_.unplanned_bytes > 0) add_bare_order();
     const auto factors = static_cast<double>(program_.operands.size());
     const double naive = program_.naive_products * flops_per_product_ * factors / 2;
     text_ +=
@@ -43,7 +44,7 @@ class Explanation {
     std::string labels;
     for (const Label label : graph.labels[tensor])
       labels += concat(labels.empty() ? "" : " ", name(label));
-    if (tensor == graph.result()) return concat("result[", labels, "]");
+    if (tensor == graph.result) return concat("result[", labels, "]");
     return concat(tensor < graph.operand_count ? "operand" : "t", tensor, "[", labels, "]");
   }
 
@@ -54,6 +55,23 @@ class Explanation {
   static std::string sizes_text(const PerGroup<double>& sizes) {
     return concat("batch ", figure(sizes[batch_group]), ", m ", figure(sizes[row_group]), ", n ",
                   figure(sizes[column_group]), ", k ", figure(sizes[step_group]));
+  }
+
+  void add_bare_order() {
+    const Graph& graph = program_.graph;
+    text_ +=
+        concat("too large to run: a temporary takes ", bytes_text(program_.unplanned_bytes), "\n");
+    for (const Operation& operation : graph.operations) {
+      const double flops = graph.size_of(graph.labels_of(operation)) * flops_per_product_;
+      flops_ += flops;
+      text_ += concat(heading(operation), "  ", figure(flops), " flops\n");
+    }
+  }
+
+  std::string heading(const Operation& operation) {
+    const auto [a, b, c] = operation;
+    return concat("step ", ++steps_, ": ", tensor_text(c), " = ",
+                  a == no_tensor ? "" : tensor_text(a) + " * ", tensor_text(b), "\n");
   }
 
   void add_routine(const Routine& routine, const Phase& phase) {
@@ -84,13 +102,12 @@ class Explanation {
       const std::string tensor = tensor_text(tensors[side]);
       packs += concat(packs.empty() ? "; packs " : ", ", tensor.substr(0, tensor.find('[')));
     }
-    text_ += concat(indent, "step ", ++steps_, ": ", tensor_text(c), " = ",
-                    a == no_tensor ? "" : tensor_text(a) + " * ", tensor_text(b), "\n", indent,
-                    "  ", name_of(step.strategy), ": ", sizes_text(step.extent), "; ",
-                    figure(flops), " flops, ", figure(pieces * step.bytes), " bytes\n", indent,
-                    "  tile: ", sizes_text(step.tile), packs, "; ",
-                    counted(step.tasks(), "task", "tasks"),
-                    step.splits > 1 ? concat(", the sum in ", step.splits, " parts") : "", "\n");
+    text_ +=
+        concat(indent, heading(*call.operation), indent, "  ", name_of(step.strategy), ": ",
+               sizes_text(step.extent), "; ", figure(flops), " flops, ",
+               figure(pieces * step.bytes), " bytes\n", indent, "  tile: ", sizes_text(step.tile),
+               packs, "; ", counted(step.tasks(), "task", "tasks"),
+               step.splits > 1 ? concat(", the sum in ", step.splits, " parts") : "", "\n");
   }
 
   const Program& program_;

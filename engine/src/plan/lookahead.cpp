@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/memory.hpp"
+#include "plan/cost.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -45,16 +46,16 @@ bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const St
   const Nest& nest = *scheme.nest;
   if (nest.elements[side] == 0 || runs_of(nest, side, chunks).lines() > max_lookahead_lines)
     return false;
-  if (side == side_c && scheme.streams) return false;
+  if (side == side_c && (scheme.has_outbox() || step.streams_registers)) return false;
   const bool moves = std::ranges::any_of(
       nest.by_stride[side], [&](int index) { return chunks[index] < nest.axes[index].extent; });
   if (!moves || target.overrides.tiny_tiles) return moves;
   // Where memory is all that a step waits for, the hardware follows long runs better by itself.
-  const bool busy = 0.5 * nest.products() / scheme.lanes > 0.15 * step.bytes;
-  if (!busy && !scheme.packed[side] && !scheme.copies && runs_of(nest, side, chunks).bytes >= 1536)
+  if (!is_busy(scheme) && !scheme.packed[side] && !scheme.copies &&
+      runs_of(nest, side, chunks).bytes >= 1536)
     return false;
-  return nest.bytes(side) > 0.3 * target.caches.second &&
-         nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) > 1.5 * target.caches.second;
+  return nest.bytes(side) > 0.1 * target.caches.second &&
+         nest.footprint(side) > 1.5 * target.caches.second;
 }
 
 Footprint footprint_of(const Nest& nest, Side side, const Chunks& chunks, TableStore& store) {
@@ -98,7 +99,7 @@ void pace_lookahead(TileShape& shape, const Scheme& scheme, const Step& step) {
     if (scheme.packed[side]) add_move(shape.pack[side][0], side);
   }
   if (scheme.copies || scheme.packed[side_c]) add_move(shape.unpack, side_c);
-  if (scheme.streams && step.sum_tiles == 1) {
+  if (scheme.has_outbox() && step.sum_tiles == 1) {
     const double bytes = shape.deliver.elements * scheme.nest->element_bytes[side_c];
     parts.push_back({0.1 * bytes, shape.deliver.ticks, &shape.deliver.tables.lookahead_lines});
   }

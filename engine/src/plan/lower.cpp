@@ -118,6 +118,10 @@ class Lowering {
       return;
     }
 
+    if (leaves && !job.slices.empty())
+      tensors_[operation.c].port.bytes_since_use =
+          graph_.size_of(graph_.labels[operation.c]) *
+          static_cast<double>(size_of(tensors_[operation.c].port.stored));
     arrangement.consumer = {*use.consumer, arrangement.extents, leaves ? 1 : pieces};
     std::size_t bytes = 0;
     if (leaves && job.partial_label >= 0) {
@@ -138,14 +142,22 @@ class Lowering {
   void add_calls(const Job& job, int index, const Routine& routine, std::vector<Call>& calls) {
     const Operation& operation = job.operations[index];
     const PerSide<int> tensors{operation.a, operation.b, operation.c};
-    const Nest nest = tensors_.nest_of(operation, extents_);
+    Nest nest = tensors_.nest_of(operation, extents_);
+    // What no slice cuts is read by every piece, and so stays near.
+    for (const Side side : {side_a, side_b}) {
+      const auto cuts = [&](const Slice& slice) {
+        return tensors_.stride(tensors[side], slice.label) != 0;
+      };
+      if (!job.slices.empty() && std::ranges::none_of(job.slices, cuts))
+        nest.ports[side].bytes_since_use = 0;
+    }
     Call call{plan_step(nest, target_, true),
               {},
               {},
               {routine.loops.size(), PerSide<std::int64_t>{}},
               operation};
     const bool may_add = index + 1 == std::ssize(job.operations) && routine.summed_pieces > 1;
-    if (call.step.copies && (may_add || operation.c == graph_.result())) {
+    if (call.step.copies && (may_add || operation.c == graph_.result)) {
       call.scaling_step = plan_step(nest, target_, false);
       step_scratch_ = std::max(step_scratch_, call.scaling_step->scratch_bytes);
     }

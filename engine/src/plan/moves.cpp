@@ -58,7 +58,7 @@ Method by_runs(const Box& box, const KernelSet& kernels) {
       std::min<std::int64_t>(method.run_bytes, kernels.vector_bytes)));
   const auto pieces = static_cast<double>(divide_up(method.run_bytes, unit));
   method.shape = {pieces == 1 ? MoveKind::elements : MoveKind::runs, unit, 0};
-  method.cycles = (pieces == 1 ? 1.7 : 2.5 + 1.3 * pieces) * box.element_bytes /
+  method.cycles = (pieces == 1 ? 1.7 : 3 + 1.8 * pieces) * box.element_bytes /
                   static_cast<double>(method.run_bytes);
   return method;
 }

@@ -40,6 +40,9 @@ struct Port {
   DType stored = DType::float32;
   DType via = DType::float32;  ///< They convert through this to and from the arithmetic's dtype.
   bool conjugated = false;
+
+  /// The bytes that the rest of the einsum touches before a step comes to this tensor.
+  double bytes_since_use = 0;
 };
 
 struct Nest {
@@ -59,6 +62,10 @@ struct Nest {
   PerGroup<double> extent{};
 
   double bytes(Side side) const { return elements[side] * element_bytes[side]; }
+  /// How large a cache must be to hold the tensor when the step needs it.
+  double footprint(Side side) const {
+    return std::max(bytes(side_a) + bytes(side_b) + bytes(side_c), ports[side].bytes_since_use);
+  }
   double products() const { return extent[0] * extent[1] * extent[2] * extent[3]; }
 };
 

@@ -10,6 +10,7 @@
 #include "core/geometry.hpp"
 #include "core/problem.hpp"
 #include "order/graph.hpp"
+#include "order/search.hpp"
 #include "plan/step.hpp"
 
 namespace einloom::detail {
@@ -95,6 +96,9 @@ struct Program {
   std::vector<Phase> phases = {};
   std::size_t workspace_bytes = 0;
 
+  /// Above 0 if a temporary is so large that there are no phases: the program only has an order.
+  double unplanned_bytes = 0;
+
   /// What each thread needs, and how many threads the memory limit allows.
   std::size_t scratch_bytes = 0;
   int max_threads = INT32_MAX;
@@ -113,7 +117,8 @@ struct Program {
 };
 
 std::shared_ptr<const Program> plan_program(const Equation& equation, std::vector<Layout> operands,
-                                            const Options& options, const Overrides& overrides);
+                                            const Options& options, const Overrides& overrides,
+                                            const SearchHost& host = {});
 
 std::string explain(const Program& program);
 

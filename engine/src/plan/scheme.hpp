@@ -15,6 +15,13 @@ namespace einloom::detail {
 /// A tile's extent along each axis.
 using Chunks = PerAxis<std::int64_t>;
 
+/// How a c that is too large for the caches is written past them.
+enum class Streaming : std::uint8_t {
+  never,
+  from_registers,  ///< Kernels' vectors make up whole cache lines of c.
+  from_outbox,     ///< Each tile is first gathered in a buffer, in c's own order.
+};
+
 struct Scheme {
   const Nest* nest = nullptr;
   Group lane_group = column_group;
@@ -26,9 +33,7 @@ struct Scheme {
   /// Whether a vector may span two runs of c, so that short runs leave no lane empty.
   bool straddles = false;
 
-  /// Whether a tile of c is gathered in a buffer in c's own order, and then written past the
-  /// caches.
-  bool streams = false;
+  Streaming streaming = Streaming::never;
 
   /// The lane group's axes, innermost first.
   AxisList lane_axes;
@@ -50,7 +55,8 @@ struct Scheme {
   }
 
   /// Whether a tile of c stays in a buffer until its sum is done.
-  bool holds_c() const { return packed[side_c] || streams; }
+  bool holds_c() const { return packed[side_c] || has_outbox(); }
+  bool has_outbox() const { return streaming == Streaming::from_outbox; }
 
   /// Whether all the tensors that vectors run through are packed.
   bool packs_all_lanes() const {

@@ -50,7 +50,7 @@ class StepBuilder {
   void build() {
     add_loops();
     add_packing();
-    if (scheme_.streams) add_outbox();
+    if (scheme_.streaming != Streaming::never) add_streaming();
     step_.shapes.resize(next_edge_);
     for (std::uint32_t index = 0; index < next_edge_; ++index) add_shape(index);
     add_lookahead();
@@ -110,6 +110,12 @@ class StepBuilder {
       packing.used = true;
       packing.elements = lay_out_buffer(scheme_, side, chunks_, chunks_).elements;
       packing.offset = reserve(packing.elements * size_of(nest_.arithmetic));
+      if (side == side_b) {
+        const double cycles = static_cast<double>(packing.elements) *
+                              (scheme_.move_cycles[side] + 0.25 * nest_.element_bytes[side]);
+        step_.b_packing_tiles = cycles / step_.cycles * static_cast<double>(step_.output_tiles) *
+                                static_cast<double>(step_.sum_tiles);
+      }
       if (!nest_.converts[side]) continue;
       const Port& port = nest_.ports[side];
       packing.load = conversions(*target_.kernels, {port.stored, port.via, nest_.arithmetic});
@@ -121,15 +127,22 @@ class StepBuilder {
     step_.conversion_offsets = {reserve(conversion_bytes[0]), reserve(conversion_bytes[1])};
   }
 
-  void add_outbox() {
+  void add_streaming() {
+    for (const Axis& axis : nest_.axes) {
+      step_.middle_of_c += axis.extent / 2 * axis.stride[side_c] * nest_.element_bytes[side_c];
+    }
+    if (!scheme_.has_outbox()) {
+      const int first = scheme_.lane_axes[0];
+      const bool stays_aligned =
+          chunks_[first] % scheme_.lanes == 0 || chunks_[first] == nest_.axes[first].extent;
+      step_.streams_registers = step_.sum_tiles == 1 && stays_aligned;
+      return;
+    }
     outbox_ = lay_out_outbox(nest_, chunks_);
     step_.outbox_offset = reserve(outbox_.elements * nest_.element_bytes[side_c]);
     step_.stream_kernel = target_.kernels->move_kernel({MoveKind::streams, 0, 0});
-    for (const int index : nest_.by_stride[side_c]) {
-      const Axis& axis = nest_.axes[index];
-      step_.middle_of_c += axis.extent / 2 * axis.stride[side_c] * nest_.element_bytes[side_c];
+    for (const int index : nest_.by_stride[side_c])
       inner_.axes[index].stride[side_c] = outbox_.stride[index];
-    }
   }
 
   Chunks chunks_of(std::uint32_t shape) const {
@@ -176,7 +189,7 @@ class StepBuilder {
     const auto move = [&](const Box& box) {
       return plan_move(box, *target_.kernels, step_.tables);
     };
-    if (scheme_.streams) {
+    if (scheme_.has_outbox()) {
       shape.fetch = move(buffer_box(nest_, side_c, chunks, outbox_, false));
       shape.deliver = plan_runs(buffer_box(nest_, side_c, chunks, outbox_, true), *target_.kernels,
                                 step_.tables);
@@ -274,7 +287,7 @@ Step plan_step(const Nest& nest, const Target& target, bool may_copy) {
   Nest built = *scheme.nest;
   scheme.nest = &built;
   if (step.splits > 1) {
-    scheme.streams = false;
+    scheme.streaming = Streaming::never;
     const std::int64_t elements = make_output_dense(built);
     step.split_bytes = round_up(elements * built.element_bytes[side_c], cache_line_bytes);
   }
@@ -284,7 +297,7 @@ Step plan_step(const Nest& nest, const Target& target, bool may_copy) {
   }
   StepBuilder(scheme, choice.tiling().chunks, target, step).build();
   step.parallel = target.parallel && step.tasks() > 1 &&
-                  (target.overrides.tiny_tiles || step.cycles >= cycles_worth_threads);
+                  (target.overrides.tiny_tiles || step.cycles >= target.cycles_worth_sharing);
   return step;
 }
 

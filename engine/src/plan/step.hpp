@@ -49,7 +49,7 @@ struct TileShape {
   /// From c's buffer to c; in a copy, from b to c.
   Move unpack;
 
-  /// In a step that streams, the outbox stands in for c above. These fill it and empty it.
+  /// An outbox stands in for c above. These fill it and empty it.
   Move fetch;
   Move deliver;
 };
@@ -81,6 +81,9 @@ struct Step {
   /// This many output tiles in a row use the same tiles of b, which a thread then packs once.
   std::int64_t sharing_b = 1;
 
+  /// Packing a tile of b takes as long as computing this many tiles.
+  double b_packing_tiles = 0;
+
   /// With more than 1, part i of the sum goes to a dense partial result at c + i * split_bytes.
   int splits = 1;
   std::int64_t split_bytes = 0;
@@ -89,7 +92,10 @@ struct Step {
   PerSide<Packing> packing;
   std::array<std::size_t, 2> conversion_offsets{};
 
-  /// Null unless the step streams: what to run `deliver` with when that pays.
+  /// Whether kernels may write c past the caches, if it starts on a cache line.
+  bool streams_registers = false;
+
+  /// Null unless the step has an outbox: what to run `deliver` with when that pays.
   MoveKernel stream_kernel = nullptr;
   std::size_t outbox_offset = 0;
   std::int64_t middle_of_c = 0;  ///< The offset of an element far from both ends.

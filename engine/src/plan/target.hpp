@@ -35,6 +35,9 @@ struct Target {
 
   /// False for a step that always runs on one thread.
   bool parallel = true;
+
+  /// Less in a long run, whose threads are awake.
+  double cycles_worth_sharing = cycles_worth_threads;
 };
 
 Target target_for(const Overrides& overrides);

@@ -51,31 +51,21 @@ Tiling tiny_tiling(const Scheme& scheme, const CostModel& model, const Target& t
   return tiling;
 }
 
-}  // namespace
-
-Tiling choose_tiling(const Scheme& scheme, const Target& target) {
+Tiling grown(Tiling current, const Scheme& scheme, const CostModel& model) {
   const Nest& nest = *scheme.nest;
-  const CostModel model(scheme, target);
-  if (target.overrides.tiny_tiles) return tiny_tiling(scheme, model, target);
-
-  Tiling current{whole_extents(nest)};
-  if (nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) <= 2 * target.caches.first) {
-    model.evaluate(current);
-    if (current.fits && current.score == current.cycles) return current;
-  }
-
-  current.chunks = {nest.axes.size(), 1};
-  model.evaluate(current);
   Tiling chosen = current;
   // Blocks and vectors make the cost bumpy, so a few doublings that gain nothing are no end yet.
-  for (int fruitless = 0; fruitless < 3;) {
+  for (int fruitless = 0; fruitless < (chosen.cycles < 10 * cycles_worth_threads ? 2 : 3);) {
     Tiling best;
     Tiling trial = current;
+    // The smallest tiles are never the best, and are passed quickly.
+    const int growth =
+        current.tile_cycles < 600 && current.cycles < 20 * cycles_worth_threads ? 4 : 2;
     for (int index = 0; index < nest.axes.size(); ++index) {
       const std::int64_t extent = nest.axes[index].extent;
       const std::int64_t chunk = current.chunks[index];
       if (chunk == extent) continue;
-      const std::int64_t wanted = 2 * chunk;
+      const std::int64_t wanted = growth * chunk;
       trial.chunks[index] =
           even_chunk(extent, wanted, grain(scheme, model.blocks(), index, wanted));
       if (trial.chunks[index] <= chunk) trial.chunks[index] = std::min(extent, wanted);
@@ -94,6 +84,47 @@ Tiling choose_tiling(const Scheme& scheme, const Target& target) {
     }
   }
   return chosen;
+}
+
+}  // namespace
+
+Tiling choose_tiling(const Scheme& scheme, const Target& target) {
+  const Nest& nest = *scheme.nest;
+  const CostModel model(scheme, target);
+  if (target.overrides.tiny_tiles) return tiny_tiling(scheme, model, target);
+
+  Tiling current{whole_extents(nest)};
+  if (nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) <= 0.4 * target.caches.second) {
+    model.evaluate(current);
+    // Long tables and packing buffers push the data out of the first cache.
+    const bool is_plain = scheme.packed == PerSide<bool>{} &&
+                          nest.products() > 200 * std::ranges::max(nest.extent) / scheme.lanes;
+    const bool is_small =
+        nest.bytes(side_a) + nest.bytes(side_b) + nest.bytes(side_c) <= 2 * target.caches.first;
+    if (current.fits && current.score == current.cycles && (is_small || is_plain)) return current;
+  }
+
+  current.chunks = {nest.axes.size(), 1};
+  model.evaluate(current);
+  Tiling best = grown(current, scheme, model);
+  const bool is_cold = nest.ports[side_b].bytes_since_use > 0;
+  // Holding a whole group saves passes over a tensor, a gain that no one doubling shows.
+  for (const Group group : {row_group, step_group}) {
+    if (best.cycles < (is_cold ? 1 : 10) * cycles_worth_threads || nest.extent[group] > 512)
+      continue;
+    bool is_new = false;
+    for (int index = 0; index < nest.axes.size(); ++index) {
+      const Axis& axis = nest.axes[index];
+      current.chunks[index] = axis.group == group ? axis.extent : 1;
+      is_new = is_new || current.chunks[index] > best.chunks[index];
+    }
+    if (!is_new) continue;
+    model.evaluate(current);
+    if (!current.fits) continue;
+    const Tiling other = grown(current, scheme, model);
+    if (other.score < best.score) best = other;
+  }
+  return best;
 }
 
 }  // namespace einloom::detail

@@ -4,6 +4,7 @@
 #include "order/path.hpp"
 #include "run/cache.hpp"
 #include "run/invoke.hpp"
+#include "run/search_host.hpp"
 #include "run/testing.hpp"
 
 namespace einloom {
@@ -35,7 +36,7 @@ Tensor run_to_new_tensor(const detail::Program& program, Operands operands,
 }  // namespace
 
 Plan::Plan(const Equation& equation, const std::vector<Layout>& operands, const Options& options)
-    : program_(detail::plan_program(equation, operands, options, {})) {}
+    : program_(detail::plan_program(equation, operands, options, {}, detail::search_host({}))) {}
 
 Tensor Plan::run(Operands operands, const RunOptions& options) const {
   check_layouts(*program_, operands);
@@ -61,13 +62,15 @@ std::string Plan::explain() const { return detail::explain(*program_); }
 
 Tensor einsum(const Equation& equation, Operands operands, const Options& options,
               const RunOptions& run_options) {
-  return run_to_new_tensor(*detail::cached_program(equation, operands, options, nullptr), operands,
-                           run_options);
+  return run_to_new_tensor(
+      *detail::cached_program(equation, operands, options, nullptr, run_options), operands,
+      run_options);
 }
 
 void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
                  const Options& options, const RunOptions& run_options) {
-  const auto program = detail::cached_program(equation, operands, options, &out.layout());
+  const auto program =
+      detail::cached_program(equation, operands, options, &out.layout(), run_options);
   detail::invoke(*program, operands, out.data(), true, run_options);
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "run/search_host.hpp"
+
 namespace einloom::detail {
 namespace {
 
@@ -27,6 +29,9 @@ class Key {
     add(options.order);
     add_optional(options.compute_dtype);
     add_optional(options.memory_limit);
+    add(options.search);
+    add(options.minimize);
+    add_optional(options.search_seconds);
     add(options.path.has_value());
     if (!options.path) return;
     for (const std::vector<std::size_t>& step : *options.path) {
@@ -130,11 +135,13 @@ Cache& cache() {
 }  // namespace
 
 std::shared_ptr<const Program> cached_program(const Equation& equation, Operands operands,
-                                              const Options& options, const Layout* out) {
+                                              const Options& options, const Layout* out,
+                                              const RunOptions& run_options) {
   const Key key(equation, operands, options, out);
   if (auto program = cache().find(key.bytes())) return program;
   auto program = plan_program(equation, layouts_of(operands),
-                              out != nullptr ? with_output(options, *out) : options, {});
+                              out != nullptr ? with_output(options, *out) : options, {},
+                              search_host(run_options));
   cache().insert(key.bytes(), program);
   return program;
 }

@@ -11,6 +11,7 @@ inline constexpr std::size_t max_cached_bytes = std::size_t{32} << 20;
 
 /// The plan for these operands, from a cache that all threads share. `out` may be null.
 std::shared_ptr<const Program> cached_program(const Equation& equation, Operands operands,
-                                              const Options& options, const Layout* out);
+                                              const Options& options, const Layout* out,
+                                              const RunOptions& run_options = {});
 
 }  // namespace einloom::detail

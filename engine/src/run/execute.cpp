@@ -63,9 +63,9 @@ class Execution {
  private:
   /// Calls `work(worker, queue)` on each thread that joins in.
   template <class Work>
-  void share(std::int64_t tasks, const Work& work) {
+  void share(std::int64_t tasks, Grouping grouping, const Work& work) {
     const int threads = available_threads(static_cast<int>(std::min<std::int64_t>(cap_, tasks)));
-    TaskQueue queue(tasks, threads);
+    TaskQueue queue(tasks, threads, grouping);
     const auto join = [&](bool is_caller) {
       if (is_caller) return work(caller_, queue);
       std::optional<Lease> scratch;
@@ -84,7 +84,7 @@ class Execution {
   void run_concurrently(const Phase& phase) {
     const bool sliced = phase.routines.size() == 1;
     const std::int64_t tasks = sliced ? phase.routines[0].tasks() : std::ssize(phase.routines);
-    share(tasks, [&](const Worker& worker, TaskQueue& queue) {
+    share(tasks, {}, [&](const Worker& worker, TaskQueue& queue) {
       const Worker inner{worker.scratch + phase.local_bytes, worker.pace};
       for (auto range = queue.take(); range.begin < range.end && !progress_.stopped;
            range = queue.take()) {
@@ -173,12 +173,13 @@ class Execution {
       TileRunner(step, operands, streams, worker.scratch, worker.pace).run({0, step.tasks()});
       return;
     }
-    share(step.tasks(), [&](const Worker& sharer, TaskQueue& queue) {
-      TileRunner runner(step, operands, streams, sharer.scratch, sharer.pace);
-      for (auto range = queue.take(); range.begin < range.end; range = queue.take()) {
-        if (progress_.stopped || !runner.run(range)) return;
-      }
-    });
+    share(step.tasks(), {step.sharing_b, step.b_packing_tiles},
+          [&](const Worker& sharer, TaskQueue& queue) {
+            TileRunner runner(step, operands, streams, sharer.scratch, sharer.pace);
+            for (auto range = queue.take(); range.begin < range.end; range = queue.take()) {
+              if (progress_.stopped || !runner.run(range)) return;
+            }
+          });
   }
 
   const Program& program_;

@@ -9,6 +9,15 @@
 namespace einloom::detail {
 namespace {
 
+void check_machine_memory(const Program& program, bool has_out, const RunOptions& options) {
+  double bytes = options.workspace.empty() ? static_cast<double>(program.workspace_bytes) : 0;
+  bytes = std::max(bytes, program.unplanned_bytes);
+  if (!has_out) bytes += static_cast<double>(program.result_extent.end);
+  if (bytes <= static_cast<double>(machine_memory_bytes())) return;
+  fail(ErrorKind::memory, "the plan needs ", bytes_text(bytes), ", but this machine has ",
+       bytes_text(static_cast<double>(machine_memory_bytes())), "; a memory limit would slice it");
+}
+
 void check_workspace(const Program& program, Operands operands, const void* result,
                      std::span<std::byte> workspace) {
   if (workspace.size() < program.workspace_bytes) {
@@ -54,6 +63,7 @@ const void* set_aside(const View& operand, Extent extent, std::vector<Memory>& c
 void invoke(const Program& program, Operands operands, void* result, bool is_callers,
             const RunOptions& options) {
   const Scaling scaling = resolve_scaling(options, program.compute_dtype, is_callers);
+  check_machine_memory(program, is_callers, options);
   if (!options.workspace.empty()) check_workspace(program, operands, result, options.workspace);
 
   std::array<const void*, 16> few;

@@ -85,6 +85,7 @@ void TileRunner::run_tile(const Position& position) {
   operands.b += position.offset[side_b];
   std::byte* const c = operands.c += position.offset[side_c];
   if (step_.stream_kernel == nullptr) {
+    operands.streams = streams_;
     compute(position, operands);
     return;
   }

@@ -60,8 +60,10 @@ class TileRunner {
 /// Lines that are read first are in cache by then, and so are fresh pages, which the system has
 /// just zeroed. Writing past the caches is slower for both. The bits are the same either way.
 inline bool streaming_pays(const Step& step, const BlockOperands& operands) {
-  return step.stream_kernel != nullptr && !reads_c(operands) &&
-         is_resident(operands.c + step.middle_of_c);
+  const bool aligned = reinterpret_cast<std::uintptr_t>(operands.c) % cache_line_bytes == 0;
+  const bool can = step.streams_registers ? aligned && operands.update == Update::assign
+                                          : step.stream_kernel != nullptr && !reads_c(operands);
+  return can && is_resident(operands.c + step.middle_of_c);
 }
 
 /// The update for a later part of a sum, which adds to the parts before it.

@@ -1,0 +1,50 @@
+#pragma once
+
+// Improves an order by local changes to its tree.
+
+#include <functional>
+
+#include "order/label_sets.hpp"
+#include "order/random.hpp"
+
+namespace einloom::detail {
+
+class Annealer {
+ public:
+  /// No input has a label of its own.
+  Annealer(const Network& network, const LabelBits& bits, Objective objective, const Tree& tree,
+           std::uint64_t seed);
+
+  /// Offers each product a rotation `sweeps` times, while cooling. At coldness c, a change that
+  /// doubles the cost of the two steps it touches is taken with probability exp(-c).
+  void anneal(std::int64_t sweeps, double first_coldness, const std::function<bool()>& may_go_on);
+
+  /// Gives the `leaves` tensors around each costly step their exact order.
+  void reconfigure(int leaves, int most_steps);
+
+  Tree tree() const;
+
+ private:
+  struct Node {
+    Pair children{-1, -1};
+    double size = 0;
+    double cost = 0;
+  };
+
+  bool is_product(int node) const { return node >= input_count_; }
+  double cost(double products, int left, int right, double made) const;
+  double products(int left, int right) const;
+  void rotate(int node, Word choice, double tolerance);
+  void reconfigure_below(int node, int leaves);
+
+  const LabelBits& bits_;
+  Objective objective_;
+  int input_count_;
+  Random random_;
+  std::vector<Node> nodes_;
+
+  /// One for each node, and a spare.
+  LabelSets labels_;
+};
+
+}  // namespace einloom::detail
