@@ -2,6 +2,8 @@
 
 import typing as _typing
 
+# Now, while numpy.einsum is still NumPy's: a program may replace it with ours.
+from einloom import _fallback  # noqa: F401
 from einloom._axes import tensordot, transpose
 from einloom._engine import Plan, einsum, isa, plan
 from einloom._engine import __version__ as __version__

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-# Bound now, since a program may replace numpy.einsum with ours.
 from numpy import einsum as numpy_einsum
 
 from einloom._path import given_steps
