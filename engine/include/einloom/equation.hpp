@@ -14,7 +14,7 @@ inline constexpr std::int64_t ellipsis = INT64_MIN;
 namespace detail {
 
 /// How labels are spelled. All notations go through the one parser.
-enum class Notation : std::uint8_t { letters, integers };
+enum class Notation : std::uint8_t { letters, integers, names };
 
 struct Spelling {
   std::string text;
@@ -48,5 +48,12 @@ class Equation {
  private:
   detail::Spelling spelling_;
 };
+
+/// An equation whose labels are words: "batch query dim, batch key dim -> batch query key".
+inline Equation named(std::string_view text) {
+  return Equation(detail::Spelling{std::string(text), detail::Notation::names});
+}
+
+inline Equation named(const char* text) { return named(spelling_of(Equation(text)).text); }
 
 }  // namespace einloom
