@@ -33,6 +33,7 @@ endif()
 
 if(EINLOOM_BUILD_TOOLS)
   add_subdirectory(bench)
+  add_subdirectory(cli)
 endif()
 
 if(EINLOOM_BUILD_TESTS)

@@ -15,6 +15,14 @@ install(TARGETS einloom einloom_core einloom_reference EXPORT einloomTargets
 install(DIRECTORY engine/include/ reference/include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
+if(EINLOOM_BUILD_TOOLS)
+  if(BUILD_SHARED_LIBS AND NOT APPLE AND NOT CMAKE_INSTALL_RPATH)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(einloom_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  endif()
+  install(TARGETS einloom_cli)
+endif()
+
 install(EXPORT einloomTargets NAMESPACE einloom:: DESTINATION ${einloom_package_dir})
 write_basic_package_version_file(einloomConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/einloomConfig.cmake ${PROJECT_BINARY_DIR}/einloomConfigVersion.cmake

@@ -8,7 +8,7 @@
 
 #include "catch.hpp"
 #include "json/strict.hpp"
-#include "report/whole_file.hpp"
+#include "whole_file.hpp"
 #include "work.hpp"
 
 namespace einloom::bench {
@@ -81,8 +81,8 @@ TEST_CASE("a report is written whole or not at all") {
       fs::temp_directory_path() / ("einloom-report-" + std::to_string(getpid()));
   fs::create_directory(folder);
   const fs::path file = folder / "report.md";
-  write_whole(file, "older");
-  write_whole(file, "old");
+  cli::write_whole(file, {"older"});
+  cli::write_whole(file, {"old"});
 
   // A limit on file size stands in for a full disk.
   rlimit before{};
@@ -92,7 +92,7 @@ TEST_CASE("a report is written whole or not at all") {
   setrlimit(RLIMIT_FSIZE, &small);
   std::string message;
   try {
-    write_whole(file, std::string(1000, 'x'));
+    cli::write_whole(file, {std::string(1000, 'x')});
   } catch (const std::exception& error) {
     message = error.what();
   }
@@ -103,8 +103,9 @@ TEST_CASE("a report is written whole or not at all") {
   std::string text;
   std::ifstream(file) >> text;
   CHECK(text == "old");
-  CHECK_THROWS_WITH(require_writable(folder), ContainsSubstring("not a regular file"));
-  CHECK_THROWS_WITH(require_writable(folder / "absent" / "x"), ContainsSubstring("cannot write"));
+  CHECK_THROWS_WITH(cli::require_writable(folder), ContainsSubstring("not a regular file"));
+  CHECK_THROWS_WITH(cli::require_writable(folder / "absent" / "x"),
+                    ContainsSubstring("cannot write"));
   CHECK(fs::remove_all(folder) == 2);
 }
 

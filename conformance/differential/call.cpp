@@ -102,6 +102,9 @@ Call random_call(std::uint64_t seed) {
   const DType compute = detail::bind_problem(call.equation, call.operands, options).compute_dtype;
   if (random.chance(0.3)) call.scaling.alpha = random_factor(random, compute);
   if (options.output && random.chance(0.5)) call.scaling.beta = random_factor(random, compute);
+  if (random.chance(call.operands.size() > 2 ? 0.5 : 0.15)) {
+    options.memory_limit = random.between(64, 127) << random.between(0, 10);
+  }
   return call;
 }
 

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "crash_note.hpp"
 #include "oracle/elements.hpp"
-#include "run/testing.hpp"
+#include "plan/program.hpp"
 #include "trial.hpp"
 
 namespace einloom::differential {
@@ -55,6 +55,25 @@ void check_layout(const Call& call, const Layout& planned, const Layout& bound) 
   throw std::runtime_error("the plan's output has the wrong layout: " + to_text(planned));
 }
 
+/// A memory limit that is refused is doubled, so many plans come close to the least they can use.
+Plan plan_near_limit(const Call& call, const Overrides& overrides) {
+  constexpr std::size_t limit_sure_to_be_met = std::size_t{16} << 20;
+  for (Options options = call.options;; *options.memory_limit *= 2) {
+    const std::size_t limit = options.memory_limit.value_or(SIZE_MAX);
+    try {
+      auto program = detail::plan_program(call.equation, call.operands, options, overrides);
+      const std::size_t threads = options.memory_limit ? program->max_threads : 1;
+      if (program->workspace_bytes + threads * program->scratch_bytes > limit) {
+        throw std::runtime_error(
+            concat("the plan is over its limit of ", limit, " bytes:\n", explain(*program)));
+      }
+      return Plan(std::move(program));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::memory || limit >= limit_sure_to_be_met) throw;
+    }
+  }
+}
+
 void require(const std::optional<std::string>& fault) {
   if (fault) throw std::runtime_error(*fault);
 }
@@ -71,6 +90,7 @@ std::string describe(const Call& call) {
   if (options.compute_dtype) {
     text += concat("  compute_dtype: ", name_of(*options.compute_dtype), "\n");
   }
+  if (options.memory_limit) text += concat("  memory_limit: ", *options.memory_limit, "\n");
   if (options.path) {
     text += "  path:";
     for (const auto& step : *options.path) text += concat(" ", to_text(Dims(step)));
@@ -109,7 +129,7 @@ std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t see
       for (Overrides& overrides : variants) {
         overrides.kernels = kernels;
         enter(overrides_text(overrides) + "  while planning\n");
-        const Plan plan = detail::make_plan(call.equation, call.operands, call.options, overrides);
+        const Plan plan = plan_near_limit(call, overrides);
         const std::string planned = concat(overrides_text(overrides), plan.explain(), "\n");
         check_layout(call, plan.output_layout(), problem.result);
 

@@ -48,7 +48,8 @@ Tensor sums_of_absolute_products(const Equation& equation, Operands operands,
   Tensor sums = old ? magnitudes(*old) : Tensor(DType::float64, shape);
   reference::einsum_into(equation, std::vector<View>(inputs.begin(), inputs.end()), sums, {},
                          {.alpha = std::abs(value_of(scaling.alpha).number),
-                          .beta = std::abs(value_of(scaling.beta).number)});
+                          .beta = std::abs(value_of(scaling.beta).number),
+                          .progress = scaling.progress});
   return sums;
 }
 
@@ -112,7 +113,9 @@ bool Expectation::accepts(const View& result, std::int64_t index, const View& ex
   }
   const Number got = load(result, index);
   const Number wanted = load(expected, index);
-  if (got == wanted) return true;
+  // The engines' NaNs may differ in sign and payload.
+  const auto is_nan = [](Number x) { return std::isnan(x.real()) || std::isnan(x.imag()); };
+  if (got == wanted || (is_nan(got) && is_nan(wanted))) return true;
   if (tolerances_.empty()) return false;
 
   // Near the end of the range, one engine may round to infinity and the other not.

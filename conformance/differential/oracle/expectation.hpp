@@ -37,6 +37,9 @@ class Expectation {
   /// `origin` is added to the index shown, for a `result` that is part of a larger one.
   std::optional<std::string> fault_in(const View& result, const Dims& origin = {}) const;
 
+  /// The reference engine's result, row-major.
+  View expected() const { return *expected_; }
+
  private:
   bool accepts(const View& result, std::int64_t index, const View& expected) const;
 

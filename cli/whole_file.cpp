@@ -1,5 +1,6 @@
-#include "report/whole_file.hpp"
+#include "whole_file.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,7 +9,7 @@
 #include <string>
 #include <system_error>
 
-namespace einloom::bench {
+namespace einloom::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,13 +34,20 @@ void require_writable(const fs::path& path) {
   if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(path, errno);
 }
 
-void write_whole(const fs::path& path, std::string_view text) {
+void write_whole(const fs::path& path, std::initializer_list<std::string_view> parts) {
   const fs::path target = target_of(path);
   const std::string draft = target.string() + "." + std::to_string(getpid()) + ".part";
   std::FILE* file = std::fopen(draft.c_str(), "wbx");
   if (file == nullptr) refuse(path, errno);
-  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
-                       std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+  // A private file stays private. A file system with no permissions refuses, which is harmless.
+  struct stat old{};
+  if (stat(target.c_str(), &old) == 0) fchmod(fileno(file), old.st_mode & 0777);
+  bool written = true;
+  for (const std::string_view part : parts) {
+    if (part.empty()) continue;
+    written = written && std::fwrite(part.data(), 1, part.size(), file) == part.size();
+  }
+  written = written && std::fflush(file) == 0 && fsync(fileno(file)) == 0;
   int error = written ? 0 : errno;
   if (std::fclose(file) != 0 && error == 0) error = errno;
   if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
@@ -49,4 +57,4 @@ void write_whole(const fs::path& path, std::string_view text) {
   }
 }
 
-}  // namespace einloom::bench
+}  // namespace einloom::cli

@@ -1,0 +1,29 @@
+# Shared with einloom-bench.
+add_library(einloom_whole_file STATIC whole_file.cpp)
+einloom_target(einloom_whole_file)
+target_include_directories(einloom_whole_file PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_executable(einloom_cli explain.cpp input.cpp loops.cpp main.cpp npy.cpp run.cpp terminal.cpp)
+einloom_target(einloom_cli)
+set_target_properties(einloom_cli PROPERTIES OUTPUT_NAME einloom)
+target_link_libraries(einloom_cli PRIVATE einloom einloom_oracle einloom_whole_file CLI11::CLI11)
+
+# These only make text. Optimising them takes long and gains nothing.
+set_source_files_properties(explain.cpp loops.cpp main.cpp terminal.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# fuzz/ is a project of its own. This target only shows its sources to clang-tidy.
+add_library(einloom_fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz/equation.cpp fuzz/npy.cpp)
+einloom_target(einloom_fuzz_sources)
+target_link_libraries(einloom_fuzz_sources PRIVATE einloom_core)
+
+# The interpreter of the Python package's tests has NumPy and pytest, which is all these need.
+if(EINLOOM_BUILD_TESTS AND EINLOOM_BUILD_PYTHON)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter)
+  file(GLOB test_files CONFIGURE_DEPENDS tests/test_*.py)
+  foreach(file IN LISTS test_files)
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "cli.\\1" name ${file})
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${file})
+    set_tests_properties(${name} PROPERTIES LABELS "cli;python" TIMEOUT 600
+      ENVIRONMENT "EINLOOM_PROGRAM=$<TARGET_FILE:einloom_cli>;CXX=${CMAKE_CXX_COMPILER}")
+  endforeach()
+endif()

@@ -1,0 +1,18 @@
+# The libFuzzer targets, for Clang. A project of its own, so that no engine is built.
+cmake_minimum_required(VERSION 3.22)
+project(einloom_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(engine ${PROJECT_SOURCE_DIR}/../../engine)
+include_directories(${engine}/include ${engine}/src)
+add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations
+  -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+file(GLOB core_sources CONFIGURE_DEPENDS ${engine}/src/core/*.cpp)
+add_library(core STATIC ${core_sources})
+link_libraries(core)
+
+add_executable(fuzz_equation equation.cpp)
+add_executable(fuzz_npy npy.cpp ../npy.cpp)

@@ -1,0 +1,70 @@
+#include "input.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+namespace einloom::cli {
+namespace {
+
+struct Bytes {
+  std::shared_ptr<const void> storage;
+  std::string_view text;
+};
+
+[[noreturn]] void refuse() {
+  throw std::system_error(errno, std::generic_category(), "cannot read");
+}
+
+Bytes read_stream(std::FILE* file) {
+  const auto text = std::make_shared<std::string>();
+  std::array<char, 1 << 16> chunk{};
+  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file)) {
+    text->append(chunk.data(), count);
+    // A stream of something else may never end.
+    if (!text->starts_with('\x93')) break;
+  }
+  if (std::ferror(file) != 0) refuse();
+  return {text, *text};
+}
+
+Bytes map_or_read(const std::string& path) {
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
+  struct stat status{};
+  if (!file || fstat(fileno(file.get()), &status) != 0) refuse();
+  if (S_ISREG(status.st_mode)) {
+    const auto size = static_cast<std::size_t>(status.st_size);
+    void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+    if (mapping != MAP_FAILED) {
+      return {std::shared_ptr<void>(mapping, [size](void* start) { munmap(start, size); }),
+              {static_cast<const char*>(mapping), size}};
+    }
+    if (errno == ENOMEM) refuse();
+  }
+  return read_stream(file.get());
+}
+
+}  // namespace
+
+Input::Input(const std::string& path) {
+  try {
+    const Bytes bytes = map_or_read(path);
+    storage_ = bytes.storage;
+    contents_ = parse_npy(bytes.text);
+  } catch (const std::runtime_error& error) {
+    throw NpyError(path + ": " + error.what());
+  }
+}
+
+View Input::view() {
+  if (!copy_) copy_ = copy_if_needed(*contents_);
+  if (copy_) return *copy_;
+  return {static_cast<const void*>(contents_->data.data()), layout()};
+}
+
+}  // namespace einloom::cli

@@ -1,0 +1,169 @@
+#include <CLI/CLI.hpp>
+#include <clocale>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+
+#include "commands.hpp"
+#include "core/dtypes.hpp"
+#include "einloom/einloom.hpp"
+#include "terminal.hpp"
+
+namespace einloom::cli {
+namespace {
+
+constexpr int check_failed = 1;
+constexpr int refused = 2;
+
+constexpr const char* run_examples = R"(  einloom run 'ik,kj->ij' a.npy b.npy -o c.npy
+  einloom run 'ij->i' a.npy --check
+)";
+constexpr const char* explain_examples = R"(  einloom explain 'ik,kj->ij' 2x3 3x5
+  einloom explain 'ik,kj->ij' a.npy b.npy --loops
+  einloom explain 'ab,bc,cd->ad' 2x30 30x40 40x5 --dot
+)";
+
+std::string footer(const std::string& examples) {
+  return "Examples:\n" + examples + "\nQuote the equation, or the shell takes '>' for itself.";
+}
+
+/// CLI11's own reader of sizes takes no fractions.
+std::size_t parse_bytes(const std::string& text) {
+  const std::map<std::string, double> units{
+      {"", 1},       {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12},  {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40},
+      {"k", 0x1p10}, {"m", 0x1p20},   {"g", 0x1p30},   {"t", 0x1p40}};
+  char* end = nullptr;
+  const double count = std::strtod(text.c_str(), &end);
+  std::string suffix;
+  for (const char c : std::string_view(end)) {
+    if (c != ' ') suffix += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  const auto unit = units.find(suffix);
+  const bool has_unit = end != text.c_str() && unit != units.end();
+  if (has_unit && count >= 0 && count * unit->second < 0x1p63) {
+    return static_cast<std::size_t>(count * unit->second);
+  }
+  throw CLI::ValidationError("--memory-limit",
+                             "'" + text + "' is not a size such as 2GiB or 500MB");
+}
+
+DType parse_dtype(const std::string& name) {
+  if (const auto dtype = detail::dtype_named(name)) return *dtype;
+  throw CLI::ValidationError("--dtype", "'" + name + "' is not a dtype such as float32 or int64");
+}
+
+struct Arguments {
+  std::string equation;
+  bool named = false;
+  std::vector<std::string> operands;
+  std::optional<std::size_t> memory_limit;
+  RunSettings run;
+  ExplainSettings explain;
+};
+
+template <class Setter>
+CLI::Option* add_text_option(CLI::App& command, const char* name, const char* help, Setter set) {
+  return command.add_option_function<std::string>(name, set, help);
+}
+
+void add_shared_options(CLI::App& command, Arguments& arguments, const char* operands_help) {
+  command.add_option("equation", arguments.equation, "Such as 'ik,kj->ij'")->required();
+  command.add_option("operands", arguments.operands, operands_help)->required();
+  command.add_flag("--named", arguments.named, "Labels are words: 'row k, k col -> row col'");
+  add_text_option(command, "--memory-limit", "The most memory for temporaries, such as 2GiB",
+                  [&](const std::string& text) { arguments.memory_limit = parse_bytes(text); })
+      ->type_name("SIZE");
+}
+
+void add_run(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Evaluate an equation on .npy files");
+  command.footer(footer(run_examples));
+  add_shared_options(command, arguments, "An .npy file for each operand");
+  RunSettings& settings = arguments.run;
+  add_text_option(command, "-o,--output", "Write the result to this .npy file; do not print it",
+                  [&](const std::string& path) { settings.output = path; })
+      ->type_name("FILE");
+  add_text_option(command, "--engine", "The reference is the naive loop nest; fast is the default",
+                  [&](const std::string& name) { settings.use_reference = name == "reference"; })
+      ->check(CLI::IsMember({"fast", "reference"}));
+  command.add_flag("--check", settings.check, "Run both engines, and report the largest error");
+  command.add_option("--threads", settings.threads, "The most threads to use")
+      ->check(CLI::Range(0, 1'000'000));
+}
+
+void add_explain(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("explain", "Show what an equation means, and its plan");
+  command.footer(footer(explain_examples));
+  add_shared_options(command, arguments,
+                     "For each operand a shape (2x3, 5, scalar) or an .npy file");
+  ExplainSettings& settings = arguments.explain;
+  add_text_option(command, "--dtype", "Of operands given as shapes; float64 is the default",
+                  [&](const std::string& name) { settings.dtype = parse_dtype(name); });
+  CLI::Option* loops =
+      command.add_flag("--loops", settings.loops, "Print the naive loop nest as a C++ program");
+  command.add_flag("--dot", settings.dot, "Print the contraction tree for Graphviz")
+      ->excludes(loops);
+}
+
+void report(const Error& error, const std::string& equation) {
+  std::cerr << "einloom: " << error.what() << "\n";
+  if (error.position()) std::cerr << caret_lines(equation, *error.position());
+  if (error.kind() == ErrorKind::equation && equation.ends_with('-')) {
+    std::cerr << "Quote the equation, or the shell takes '>' for itself.\n";
+  }
+}
+
+int run_command_line(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Evaluates and explains einsum equations on NumPy's .npy files.", "einloom");
+  app.require_subcommand(0, 1);
+  app.set_version_flag(
+      "--version",
+      [] { return "einloom " + std::string(version()) + " (" + std::string(isa()) + " kernels)"; },
+      "Print the version and the kernel set in use");
+  add_run(app, arguments);
+  add_explain(app, arguments);
+  app.footer(footer(std::string(run_examples) + explain_examples));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : refused;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return refused;
+  }
+
+  const Request request{arguments.named ? named(arguments.equation) : Equation(arguments.equation),
+                        arguments.operands, arguments.memory_limit};
+  try {
+    if (app.got_subcommand("run")) return run(request, arguments.run) ? 0 : check_failed;
+    explain(request, arguments.explain);
+    return 0;
+  } catch (const Error& error) {
+    report(error, arguments.equation);
+    return refused;
+  }
+}
+
+}  // namespace
+}  // namespace einloom::cli
+
+int main(int argc, char** argv) {
+  // Equations are UTF-8 in any locale, and a caret needs their characters' widths.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  // A write past the file size limit then fails, and is cleaned up like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = einloom::cli::run_command_line(argc, argv);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "einloom: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "einloom: " << error.what() << "\n";
+  }
+  return einloom::cli::refused;
+}
