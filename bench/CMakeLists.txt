@@ -14,11 +14,10 @@ add_library(einloom_bench_parts STATIC
   report/json_report.cpp
   report/results.cpp
   report/text_report.cpp
-  report/whole_file.cpp
   work.cpp)
 einloom_target(einloom_bench_parts)
 target_link_libraries(einloom_bench_parts
-  PUBLIC einloom_oracle einloom_workload PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC einloom_oracle einloom_whole_file einloom_workload PRIVATE nlohmann_json::nlohmann_json)
 
 # Optimising these header-only libraries takes long and gains nothing.
 set_source_files_properties(main.cpp report/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -26,6 +25,11 @@ set_source_files_properties(main.cpp report/json_report.cpp PROPERTIES COMPILE_O
 add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
 einloom_target(einloom-bench)
 target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
+
+add_executable(einloom-small-call small_call.cpp)
+einloom_target(einloom-small-call)
+target_compile_options(einloom-small-call PRIVATE -O2)
+target_link_libraries(einloom-small-call PRIVATE einloom)
 
 if(EINLOOM_BUILD_TESTS)
   add_subdirectory(tests)

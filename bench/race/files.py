@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
+MAX_JSON_BYTES = 16 << 20
+
 
 class InputError(Exception):
     """A bad argument or file."""
@@ -16,10 +18,16 @@ def read_json(path: Path) -> Any:
         raise ValueError(f"{constant} is not a JSON number")
 
     try:
-        return json.loads(path.read_text(encoding="utf-8"), parse_constant=refuse)
+        with path.open("rb") as file:
+            data = file.read(MAX_JSON_BYTES + 1)
+        if len(data) > MAX_JSON_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_JSON_BYTES} bytes")
+        return json.loads(data.decode("utf-8-sig"), parse_constant=refuse)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise InputError(f"{path}: nested too deeply") from error
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from error
 
 

@@ -93,3 +93,20 @@ def test_zero_strides_expand_broadcast_axes(tmp_path):
     case = make_case(tmp_path, "ij,ij->", [(1, 3), (2, 3)], zero_strides=True)
     first, _ = as_called(case, make_operands(case))
     assert (first.shape, first.strides) == ((2, 3), (0, 4))
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
+    original = workload.locate("documented")
+    copy = tmp_path / original.name
+    copy.write_bytes(b"\xef\xbb\xbf" + original.read_bytes().replace(b"\n", b"\r\n"))
+    assert workload.read(copy) == workload.read(original)
+
+
+@pytest.mark.parametrize(
+    ("byte", "count", "cause"), [(b"[", 10**6, "nested too"), (b" ", 17 << 20, "larger than")]
+)
+def test_absurd_files_are_refused(tmp_path, byte, count, cause):
+    path = tmp_path / "absurd.json"
+    path.write_bytes(byte * count)
+    with pytest.raises(InputError, match=cause):
+        workload.read(path)

@@ -1,0 +1,1 @@
+"""Measurements that the race cannot make: call overhead, planning and order search."""

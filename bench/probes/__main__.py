@@ -1,0 +1,64 @@
+"""The command line of ./dev probe."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from probes import calls, first_calls, networks, orders
+from race import workload
+from race.files import InputError
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="./dev probe",
+        description="Each probe prints ratios within one run.",
+        epilog="./dev probe small-call times a planned C++ call against a triple loop.",
+    )
+    probes = top.add_subparsers(dest="probe", required=True)
+    probes.add_parser("calls", help="tiny calls and new shapes against numpy.einsum")
+    greedy = probes.add_parser("greedy", help="a large greedy plan against opt_einsum's")
+    greedy.add_argument("--operands", type=positive, default=5000)
+    order = probes.add_parser("orders", help="annealed orders against published costs and cotengra")
+    first = probes.add_parser("first-calls", help="calls with no options against opt_einsum")
+    for probe in (order, first):
+        probe.add_argument("file", type=Path, help="a workload file of networks")
+        probe.add_argument("--filter", nargs="+", default=[], help="parts of the names to take")
+    order.add_argument("--seconds", type=positive, default=10, help="for each search (10)")
+    order.add_argument("--max-operands", type=positive, default=math.inf)
+    order.add_argument("--cotengra", action="store_true", help="give cotengra the same time")
+    first.add_argument("--timeout", type=positive, default=120, help="seconds a call (120)")
+    first.add_argument("--memory", type=positive, default=8, help="GiB a process (8)")
+    return top
+
+
+def main() -> int:
+    options = parser().parse_args()
+    try:
+        if options.probe == "calls":
+            calls.warm_calls()
+            calls.new_shapes()
+        elif options.probe == "greedy":
+            orders.time_greedy(max(3, int(options.operands)))
+        elif options.probe == "orders":
+            chosen = networks.read(options.file, options.filter)
+            chosen = [network for network in chosen if len(network.inputs) <= options.max_operands]
+            orders.compare(chosen, options.seconds, options.cotengra)
+        else:
+            cases = workload.select(workload.read(options.file), options.filter, [])
+            return 0 if first_calls.compare(cases, options.timeout, options.memory) else 1
+    except InputError as error:
+        print(f"probe: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,67 @@
+"""Networks as problems of order search: labels, sizes and a published cost."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from race import labels
+from race.files import InputError, read_json
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    inputs: Sequence[labels.Labels]
+    output: labels.Labels
+    sizes: dict[int, int]
+    published: float | None = None  # In log2 multiply-adds.
+
+    @property
+    def shapes(self) -> list[labels.Shape]:
+        return [tuple(self.sizes[label] for label in term) for term in self.inputs]
+
+    @property
+    def equation(self) -> str:
+        return labels.spell(self.inputs, self.output)
+
+    def log2_cost(self, path: Iterable[Sequence[int]]) -> float:
+        """Of the sum, over the steps, of the product of the sizes of all the step's labels."""
+        live = [set(term) for term in self.inputs]
+        holders = Counter(chain(self.output, *live))
+        total = 0
+        for step in path:
+            terms = [live.pop(position) for position in sorted(step, reverse=True)]
+            holders.subtract(chain(*terms))
+            touched = set(chain(*terms))
+            total += math.prod(self.sizes[label] for label in touched)
+            live.append({label for label in touched if holders[label] > 0})
+            holders.update(live[-1])
+        return math.log2(total)
+
+
+def read(path: Path, filters: Sequence[str]) -> list[Network]:
+    try:
+        networks = [_network(case) for case in read_json(path)["cases"]]
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a file of networks: {error!r}") from error
+    for text in filters:
+        if not any(text in network.name for network in networks):
+            raise InputError(f"no network has {text!r} in its name")
+    return [one for one in networks if not filters or any(text in one.name for text in filters)]
+
+
+def _network(case: dict[str, Any]) -> Network:
+    inputs = [tuple(term) for term in case["inputs"]]
+    sizes = {label: int(case["sizes"][str(label)]) for label in chain(*inputs)}
+    network = Network(case["name"], inputs, tuple(case["output"]), sizes)
+    costs = [network.log2_cost(stored["path"]) for stored in case.get("paths", {}).values()]
+    best = case.get("published_best", {})
+    if "log2_multiply_adds" in best:
+        costs.append(float(best["log2_multiply_adds"]))
+    if "log10_multiply_adds" in best:
+        costs.append(best["log10_multiply_adds"] * math.log2(10))
+    return Network(network.name, inputs, network.output, sizes, min(costs, default=None))
