@@ -28,7 +28,8 @@ else()
   message(FATAL_ERROR "einloom has kernels for x86-64 and 64-bit Arm, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 einloom_target(einloom_kernels)
-target_compile_options(einloom_kernels PRIVATE -O2 -ffp-contract=fast)
+target_compile_options(einloom_kernels PRIVATE
+  -O2 -ffp-contract=fast ${einloom_kernel_sanitizer_options})
 target_include_directories(einloom_kernels PRIVATE include)
 target_include_directories(einloom_kernels SYSTEM PRIVATE ${EINLOOM_XSIMD_INCLUDE_DIR})
 

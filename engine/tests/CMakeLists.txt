@@ -16,6 +16,10 @@ foreach(topic plan threads)
   add_test(NAME api.${topic} COMMAND einloom_api_tests [${topic}])
 endforeach()
 
+einloom_test_program(einloom_tasks_tests tasks_test.cpp)
+target_link_libraries(einloom_tasks_tests PRIVATE einloom::einloom)
+add_test(NAME plan.tasks COMMAND einloom_tasks_tests)
+
 # Runs the hidden test tagged [VERDICT_VARIABLE] with each value in EINLOOM_VARIABLE.
 function(einloom_environment_tests verdict variable)
   foreach(value IN LISTS ARGN)

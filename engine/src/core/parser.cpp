@@ -21,6 +21,8 @@ bool is_letter(char32_t c) {
 
 bool is_digit(char32_t c) { return c >= '0' && c <= '9'; }
 
+bool starts_name(char32_t c) { return is_letter(c) || c == '_'; }
+
 class Parser {
  public:
   explicit Parser(const Spelling& spelling) : rest_(spelling.text), notation_(spelling.notation) {
@@ -49,7 +51,9 @@ class Parser {
     if (next_.value != end_of_text) {
       refuse_here(
           "invalid character " + describe_character(rest_.substr(0, next_.bytes), next_.value),
-          "; labels are letters, or code points from U+00C0 up");
+          notation_ == Notation::names
+              ? "; a name is a letter or '_', then any letters, digits and '_'"
+              : "; labels are letters, or code points from U+00C0 up");
     }
     return std::move(parsed_);
   }
@@ -102,6 +106,9 @@ class Parser {
     const std::string_view start = rest_;
     if (notation_ == Notation::integers) {
       while (is_digit(next_.value)) advance();
+    } else if (notation_ == Notation::names) {
+      if (!starts_name(next_.value)) return {};
+      while (starts_name(next_.value) || is_digit(next_.value)) advance();
     } else if (is_letter(next_.value)) {
       advance();
     }

@@ -10,6 +10,13 @@
 namespace einloom::detail {
 namespace {
 
+/// ": batch row". With words for labels, a missing blank or comma shows in the list.
+std::string listed_names(const Term& term, const std::vector<std::string>& names) {
+  std::string text;
+  for (const Label label : term.labels) text += (text.empty() ? ": " : " ") + names[label];
+  return text;
+}
+
 /// The most axes any operand's ellipsis stands for.
 std::size_t checked_ellipsis_rank(const ParsedEquation& parsed, std::span<const Layout> operands) {
   if (parsed.inputs.size() != operands.size()) {
@@ -24,7 +31,7 @@ std::size_t checked_ellipsis_rank(const ParsedEquation& parsed, std::span<const 
     if (term.ellipsis ? rank < term.labels.size() : rank != term.labels.size()) {
       fail(ErrorKind::shape, "operand ", index, " has ", counted(rank, "axis", "axes"), ", shape ",
            to_text(operands[index].shape()), ", but its term has ",
-           counted(term.labels.size(), "label", "labels"));
+           counted(term.labels.size(), "label", "labels"), listed_names(term, parsed.names));
     }
     ellipsis_rank = std::max(ellipsis_rank, rank - term.labels.size());
   }

@@ -5,8 +5,10 @@
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
 
+#include <cfenv>
 #include <charconv>
 #include <cstdlib>
+#include <exception>
 #include <string_view>
 #include <thread>
 
@@ -19,6 +21,8 @@ namespace {
 std::atomic<bool> is_forked_child = false;
 [[maybe_unused]] const int fork_handler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+thread_local const BorrowedTeam* borrowed_team = nullptr;
 
 int default_cap() {
   const char* variable = std::getenv("EINLOOM_THREADS");
@@ -42,6 +46,7 @@ int thread_cap(int requested) {
 
 int available_threads(int cap) {
   if (cap <= 1 || is_forked_child) return 1;
+  if (borrowed_team != nullptr) return std::min(cap, borrowed_team->size());
   const std::size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   return static_cast<int>(
@@ -51,6 +56,10 @@ int available_threads(int cap) {
 void run_on_threads(int count, const std::function<void(bool)>& work) {
   if (count == 1) {
     work(true);
+    return;
+  }
+  if (borrowed_team != nullptr) {
+    borrowed_team->run(count, work);
     return;
   }
   // Isolated, so cancelling the caller's own tasks cannot skip ours; and with the caller's
@@ -64,6 +73,40 @@ void run_on_threads(int count, const std::function<void(bool)>& work) {
         0, count, [&](int) { work(std::this_thread::get_id() == caller); },
         tbb::simple_partitioner(), context);
   });
+}
+
+BorrowedTeam::BorrowedTeam(Parallel parallel, int size)
+    : parallel_(parallel), size_(size), outer_(borrowed_team) {
+  if (parallel != nullptr) borrowed_team = this;
+}
+
+BorrowedTeam::~BorrowedTeam() { borrowed_team = outer_; }
+
+void BorrowedTeam::run(int count, const std::function<void(bool)>& work) const {
+  const std::thread::id caller = std::this_thread::get_id();
+  std::fenv_t callers_modes;
+  std::fegetenv(&callers_modes);
+  // The caller keeps one call for itself, since only it reports progress.
+  std::atomic<int> calls_left = count - 1;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure;
+  auto join = [&] {
+    const bool is_caller = std::this_thread::get_id() == caller;
+    std::fenv_t own_modes;
+    std::fegetenv(&own_modes);
+    std::fesetenv(&callers_modes);
+    try {
+      if (is_caller) work(true);
+      while (calls_left.fetch_sub(1) > 0) work(is_caller);
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+    std::fesetenv(&own_modes);
+  };
+  // Always the whole team: libgomp ends the threads that a smaller region leaves out.
+  parallel_([](void* body) { (*static_cast<decltype(join)*>(body))(); }, &join,
+            static_cast<unsigned>(size_), 0);
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace einloom::detail

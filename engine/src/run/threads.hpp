@@ -18,6 +18,30 @@ int available_threads(int cap);
 /// Calls `work(is_caller)` `count` times, at once where threads are free, and waits for them all.
 void run_on_threads(int count, const std::function<void(bool)>& work);
 
+/// While one lives, this thread's parallel regions run on an OpenMP team, not in TBB. After its own
+/// regions such a team spins for milliseconds, on the cores that TBB's workers would need.
+class BorrowedTeam {
+ public:
+  /// `GOMP_parallel`, which the OpenMP libraries of GCC, LLVM and Intel all export.
+  using Parallel = void (*)(void (*body)(void*), void* data, unsigned threads, unsigned flags);
+
+  /// Changes nothing if `parallel` is null.
+  BorrowedTeam(Parallel parallel, int size);
+  ~BorrowedTeam();
+  BorrowedTeam(const BorrowedTeam&) = delete;
+  BorrowedTeam& operator=(const BorrowedTeam&) = delete;
+
+  int size() const { return size_; }
+
+  /// As `run_on_threads`.
+  void run(int count, const std::function<void(bool)>& work) const;
+
+ private:
+  Parallel parallel_;
+  int size_;
+  const BorrowedTeam* outer_;
+};
+
 /// How tasks should be kept together because neighbours share work.
 struct Grouping {
   /// Tasks come in groups of this many,

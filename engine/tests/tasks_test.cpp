@@ -1,0 +1,140 @@
+// Large problems must split well for more threads than a test machine has, so plans are inspected.
+
+#include <algorithm>
+#include <cmath>
+
+#include "catch.hpp"
+#include "kernels/dispatch.hpp"
+#include "plan/program.hpp"
+
+namespace einloom::detail {
+namespace {
+
+constexpr double threads = 64;
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+struct Family {
+  const char* name;
+  std::string equation;
+  std::vector<Layout> operands;
+};
+
+Layout floats(const Dims& shape) { return {DType::float32, shape}; }
+
+Family matmul(const char* name, DType left, DType right, std::int64_t size) {
+  return {name, "ik,kj->ij", {{left, {size, size}}, {right, {size, size}}}};
+}
+
+/// Each has a gigabyte of data, or a hundred billion flops, or thereabouts.
+std::vector<Family> families() {
+  const std::int64_t many = 30'000'000;
+  const Layout square = floats({4096, 4096});
+  const Layout wide = floats({16384, 16384});
+  const Layout state(DType::complex64, Dims(std::vector<std::int64_t>(26, 2)));
+  const Layout gate(DType::complex64, {2, 2, 2, 2});
+  return {
+      {"matmul", "ik,kj->ij", {square, square}},
+      {"transposed matmul", "ki,jk->ji", {square, square}},
+      {"awkward output", "aebf,dfce->abcd", {floats({72, 72, 72, 72}), floats({72, 72, 72, 72})}},
+      {"awkward input", "dbea,ec->abcd", {floats({96, 96, 96, 96}), floats({96, 24})}},
+      {"tiny k", "ik,kj->ij", {floats({16000, 4}), floats({4, 16000})}},
+      {"tensor times matrix", "abc,bd->adc", {floats({4000, 16, 4000}), floats({16, 16})}},
+      {"matrix-vector", "ij,j->i", {wide, floats({16384})}},
+      {"vector-matrix", "i,ij->j", {floats({16384}), wide}},
+      {"decode scores", "hd,hkd->hk", {floats({32, 128}), floats({32, 65536, 128})}},
+      {"decode values", "hk,hkd->hd", {floats({32, 65536}), floats({32, 65536, 128})}},
+      {"huge k", "ki,kj->ij", {floats({many, 8}), floats({many, 8})}},
+      {"dot", "i,i->", {floats({8 * many}), floats({8 * many})}},
+      {"batch first", "bij,bjk->bik", {floats({many, 3, 3}), floats({many, 3, 3})}},
+      {"batch last", "ijb,jkb->ikb", {floats({3, 3, many}), floats({3, 3, many})}},
+      {"row dots of 2", "bi,bi->b", {floats({4 * many, 2}), floats({4 * many, 2})}},
+      {"row dots of 3", "bi,bi->b", {floats({3 * many, 3}), floats({3 * many, 3})}},
+      {"outer product", "i,j->ij", {floats({16000}), floats({16000})}},
+      {"elementwise", "ij,ij->ij", {wide, wide}},
+      {"state vector", "abcdefghijklmnopqrstuvwxyz,CYcy->abCdefghijklmnopqrstuvwxYz", {state, gate}},
+      {"transpose", "ij->ji", {wide}},
+      {"permutation", "abcde->ecadb", {floats({48, 48, 48, 48, 48})}},
+      {"row sums", "ij->i", {wide}},
+      {"column sums", "ij->j", {wide}},
+      {"middle sums", "abc->b", {floats({4000, 16, 4000})}},
+      {"whole sum", "ij->", {wide}},
+      {"diagonal", "iij->ij", {floats({512, 512, 100'000})}},
+      {"sliced", "ik,kj->ij", {{DType::float32, {4096, 4096}, {16384, 2}}, square}},
+      {"reversed", "ik,kj->ij", {{DType::float32, {4096, 4096}, {-4096, -1}}, square}},
+      {"column-major", "ik,kj->ij", {{DType::float32, {4000, 4096}, {1, 4000}}, square}},
+      matmul("float64", DType::float64, DType::float64, 4000),
+      matmul("complex", DType::complex128, DType::complex128, 3000),
+      matmul("int32", DType::int32, DType::int32, 4000),
+      matmul("int64", DType::int64, DType::int64, 4000),
+      matmul("float16", DType::float16, DType::float16, 4000),
+      matmul("bfloat16", DType::bfloat16, DType::bfloat16, 4000),
+      matmul("real with complex", DType::float32, DType::complex64, 4000),
+      matmul("converted, 100 times the size", DType::int8, DType::float64, 40'000),
+  };
+}
+
+/// The share of the threads' time that is used if they take equal tasks in turn.
+double balance(std::int64_t tasks) {
+  const double each = static_cast<double>(tasks) / threads;
+  return each / std::ceil(each);
+}
+
+/// As `balance`, for a step whose tiles at the edges are smaller than the rest.
+double balance(const Step& step) {
+  if (!step.parallel) return 1 / threads;
+  double whole_tiles = 1;
+  for (const Group group : {batch_group, row_group, column_group})
+    whole_tiles *= step.extent[group] / step.tile[group];
+  const double longest_part = std::ceil(static_cast<double>(step.sum_tiles) / step.splits);
+  return balance(step.tasks()) * whole_tiles * static_cast<double>(step.sum_tiles) /
+         (static_cast<double>(step.tasks()) * longest_part);
+}
+
+/// The modelled time on one thread over that on all, as a share of the best possible.
+double balance(const Program& program) {
+  double serial = 0;
+  double parallel = 0;
+  for (const Phase& phase : program.phases) {
+    serial += phase.cycles;
+    const Routine& routine = phase.routines.front();
+    if (phase.concurrent) {
+      parallel += phase.cycles / balance(std::max(routine.tasks(), std::ssize(phase.routines)));
+      continue;
+    }
+    for (const Call& call : routine.calls) parallel += call.step.cycles / balance(call.step);
+  }
+  return serial / parallel;
+}
+
+template <class Check>
+void for_each_plan(const std::vector<Family>& all, const Check& check) {
+  for (const KernelSet* kernels : supported_kernel_sets()) {
+    for (const Family& family : all) {
+      const auto program = plan_program(family.equation, family.operands, {}, {.kernels = kernels});
+      INFO(family.name << ": " << explain(*program));
+      check(*program);
+    }
+  }
+}
+
+TEST_CASE("large problems of every family keep 64 threads busy", "[tasks]") {
+  for_each_plan(families(), [](const Program& program) { CHECK(balance(program) >= 0.7); });
+}
+
+TEST_CASE("fused chains keep 64 threads busy", "[tasks]") {
+  const Layout rows = floats({4'000'000, 64});
+  const Layout weights = floats({64, 64});
+  for_each_plan({{"kept batch", "bi,ij,bj->b", {rows, weights, rows}},
+                 {"summed batch", "bi,ij,bj->", {rows, weights, rows}}},
+                [](const Program& program) { CHECK(balance(program) >= 0.7); });
+}
+
+TEST_CASE("one or two operands need only buffers, whatever their size", "[tasks]") {
+  for_each_plan(families(), [](const Program& program) {
+    CHECK(program.workspace_bytes <= 32 * mebibyte);
+    CHECK(program.scratch_bytes <= 2 * mebibyte);
+  });
+}
+
+}  // namespace
+}  // namespace einloom::detail
