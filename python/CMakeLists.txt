@@ -16,11 +16,14 @@ nanobind_add_module(einloom_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOM
   src/arguments.cpp
   src/arrays.cpp
   src/evaluate.cpp
+  src/foreign.cpp
   src/gil.cpp
   src/module.cpp
+  src/named.cpp
   src/optimize.cpp
   src/plan.cpp
   src/results.cpp
+  src/structure.cpp
   src/views.cpp)
 einloom_target(einloom_python)
 target_include_directories(einloom_python SYSTEM PRIVATE ${numpy_include_dir})

@@ -7,9 +7,10 @@ from einloom import _fallback  # noqa: F401
 from einloom._axes import tensordot, transpose
 from einloom._engine import Plan, einsum, isa, plan
 from einloom._engine import __version__ as __version__
+from einloom._named import named
 from einloom._path import einsum_path
 
-__all__ = ["Plan", "einsum", "einsum_path", "isa", "plan", "tensordot", "transpose"]
+__all__ = ["Plan", "einsum", "einsum_path", "isa", "named", "plan", "tensordot", "transpose"]
 
 # Hidden from type checkers, which would otherwise accept any name on this module.
 if not _typing.TYPE_CHECKING:

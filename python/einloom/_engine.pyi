@@ -1,9 +1,10 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias, final
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from einloom._named import named
 from einloom._types import Casting, Optimize, Order, Scalar
 
 _Labels: TypeAlias = Sequence[SupportsIndex | EllipsisType]
@@ -11,7 +12,7 @@ _Labels: TypeAlias = Sequence[SupportsIndex | EllipsisType]
 __version__: str
 
 def einsum(
-    *operands: ArrayLike | _Labels,
+    *operands: ArrayLike | named | _Labels,
     out: NDArray[Any] | None = None,
     dtype: DTypeLike | None = None,
     order: Order = "K",
@@ -23,14 +24,30 @@ def einsum(
     memory_limit: float | None = None,
 ) -> Any: ...
 def plan(
-    *equation_and_shapes: str | _Labels,
+    *equation_and_shapes: str | named | _Labels,
     dtype: DTypeLike = "float64",
     optimize: Optimize = "auto",
     minimize: str = "time",
     search_seconds: float | None = None,
     memory_limit: float | None = None,
 ) -> Plan: ...
+def check_named_shapes(equation: named, shapes: Sequence[Sequence[int]], /) -> None: ...
+def named_terms(equation: named, /) -> tuple[list[list[str]], list[str]]: ...
 def isa() -> str: ...
+def _bind(
+    arguments: tuple[Any, ...], shape_of: Callable[[Any], Sequence[int]], /
+) -> tuple[tuple[Any, ...], list[tuple[int, ...]], tuple[int, ...], tuple[int, ...]]: ...
+def _main_slices(
+    arguments: tuple[Any, ...], dtype: DTypeLike, path: Optimize, memory_limit: float, /
+) -> tuple[list[tuple[int, int]], float, float]: ...
+
+_dtype_names: list[str]
+
+class _ForeignEinsum:
+    def __init__(self, call: tuple[Any, ...], /) -> None: ...
+    def run(
+        self, views: list[Any], dtype: int, is_row_major: bool, threads: int, parallel: int, /
+    ) -> NDArray[Any]: ...
 
 @final
 class Plan:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from einloom._engine import plan
+from einloom._named import named
 from einloom._types import Optimize
 
 
@@ -25,7 +26,7 @@ def einsum_path(*operands: Any, optimize: Optimize = "auto") -> tuple[list[Any],
     Returns the path, which `einsum` here and in NumPy takes as `optimize`, and a report for people.
     """
     arguments = list(operands)
-    has_equation = bool(operands) and isinstance(operands[0], str | bytes)
+    has_equation = bool(operands) and isinstance(operands[0], str | bytes | named)
     places = slice(1, None) if has_equation else slice(0, -1, 2)
     arguments[places] = [np.shape(operand) for operand in operands[places]]
     planned = plan(*arguments, optimize=optimize)

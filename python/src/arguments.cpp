@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "named.hpp"
 #include "optimize.hpp"
 
 namespace einloom::python {
@@ -46,6 +47,12 @@ Positionals read_interleaved(std::span<PyObject* const> arguments) {
           std::move(operands)};
 }
 
+Equation read_equation(PyObject* value) {
+  if (PyUnicode_Check(value)) return utf8_of(value);
+  if (is_named(value)) return read_named(value);
+  return std::string_view(PyBytes_AS_STRING(value), PyBytes_GET_SIZE(value));
+}
+
 Scalar read_scalar(nb::handle value) {
   if (PyArray_IsZeroDim(value.ptr()) && !PyArray_ISOBJECT(as_array(value))) {
     return read_scalar(owned(PyArray_ToScalar(PyArray_DATA(as_array(value)), as_array(value))));
@@ -83,17 +90,17 @@ nb::object read_dtype(nb::handle value) {
 
 }  // namespace
 
+bool is_equation(nb::handle value) {
+  return PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr()) || is_named(value);
+}
+
 Positionals read_positionals(std::span<PyObject* const> arguments) {
   if (arguments.size() < 2) {
     raise(PyExc_ValueError,
           "an einsum needs an equation and at least one operand, or an operand and its labels");
   }
-  PyObject* first = arguments[0];
-  if (!PyUnicode_Check(first) && !PyBytes_Check(first)) return read_interleaved(arguments);
-  Positionals result{PyUnicode_Check(first)
-                         ? utf8_of(first)
-                         : std::string_view(PyBytes_AS_STRING(first), PyBytes_GET_SIZE(first)),
-                     {}};
+  if (!is_equation(arguments[0])) return read_interleaved(arguments);
+  Positionals result{read_equation(arguments[0]), {}};
   result.operands.reserve(arguments.size() - 1);
   for (PyObject* operand : arguments.subspan(1)) result.operands.push_back(nb::borrow(operand));
   return result;
@@ -137,6 +144,12 @@ std::int64_t read_integer(nb::handle value) {
   const Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
   if (integer == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return integer;
+}
+
+Dims read_dims(nb::handle values) {
+  Dims dims;
+  for (const nb::handle value : values) dims.push_back(read_integer(value));
+  return dims;
 }
 
 }  // namespace einloom::python

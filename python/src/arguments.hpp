@@ -17,6 +17,9 @@ struct Positionals {
   std::vector<nb::object> operands;
 };
 
+/// Whether `value` is a str, bytes or `einloom.named`.
+bool is_equation(nb::handle value);
+
 /// From either of NumPy's forms: an equation and operands, or each operand before its labels.
 Positionals read_positionals(std::span<PyObject* const> arguments);
 
@@ -39,5 +42,8 @@ std::string_view utf8_of(nb::handle text);
 
 /// `operator.index`, clamped.
 std::int64_t read_integer(nb::handle value);
+
+/// A shape, or strides.
+Dims read_dims(nb::handle values);
 
 }  // namespace einloom::python

@@ -74,6 +74,8 @@ nb::object addressable_out(nb::handle out) {
   return addressable_copy(array, *dtype);
 }
 
+}  // namespace
+
 std::shared_ptr<const detail::Program> find_program(const Equation& equation, Operands operands,
                                                     const Options& options, const Layout* out,
                                                     int threads) {
@@ -89,8 +91,8 @@ std::shared_ptr<const detail::Program> find_program(const Equation& equation, Op
   return program;
 }
 
-void run(const detail::Program& program, Operands operands, void* result, bool is_out,
-         RunOptions& options) {
+void run_program(const detail::Program& program, Operands operands, void* result, bool is_out,
+                 RunOptions& options) {
   if (program.cycles < cycles_worth_releasing_gil) {
     detail::invoke(program, operands, result, is_out, options);
     return;
@@ -100,8 +102,6 @@ void run(const detail::Program& program, Operands operands, void* result, bool i
     detail::invoke(program, operands, result, is_out, options);
   });
 }
-
-}  // namespace
 
 nb::object evaluate(const Equation& equation, std::span<const nb::object> arrays,
                     Settings& settings, const detail::Program* planned) {
@@ -150,7 +150,7 @@ nb::object evaluate(const Equation& equation, std::span<const nb::object> arrays
   }
 
   if (!out) result = new_result(program.result);
-  run(program, operands, PyArray_DATA(as_array(result)), out.has_value(), settings.run);
+  run_program(program, operands, PyArray_DATA(as_array(result)), out.has_value(), settings.run);
   if (!out) return returned(std::move(result));
   if (!result.is(settings.out) && PyArray_CopyInto(as_array(settings.out), as_array(result)) < 0) {
     throw nb::python_error();

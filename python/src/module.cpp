@@ -5,8 +5,11 @@
 #include "arrays.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
+#include "foreign.hpp"
 #include "gil.hpp"
+#include "named.hpp"
 #include "plan.hpp"
+#include "structure.hpp"
 
 namespace einloom::python {
 namespace {
@@ -94,7 +97,10 @@ void define_module(nb::module_& module) {
   });
 
   if (PyModule_AddFunctions(module.ptr(), functions) < 0) throw nb::python_error();
+  define_named(module);
   define_plan(module);
+  define_structure(module);
+  define_foreign(module);
   module.def(
       "isa", [] { return nb::str(isa().data(), isa().size()); },
       "The kernel set in use: 'baseline', 'avx2', 'avx512' or 'neon'.");

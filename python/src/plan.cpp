@@ -31,16 +31,9 @@ nb::tuple frozen(const nb::args& arguments) {
     if (PyArray_Check(argument.ptr()) && PyArray_ISINTEGER(as_array(argument)) == 0) {
       raise(PyExc_TypeError, "plan() takes the shapes of the operands, not the operands");
     }
-    const bool is_text = PyUnicode_Check(argument.ptr()) || PyBytes_Check(argument.ptr());
-    copies.append(is_text ? nb::borrow(argument) : nb::tuple(argument));
+    copies.append(is_equation(argument) ? nb::borrow(argument) : nb::tuple(argument));
   }
   return nb::tuple(copies);
-}
-
-Dims read_shape(nb::handle shape) {
-  Dims sizes;
-  for (const nb::handle size : shape) sizes.push_back(read_integer(size));
-  return sizes;
 }
 
 ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize,
@@ -67,7 +60,7 @@ ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize
   std::vector<Layout> layouts;
   layouts.reserve(shapes.size());
   for (const nb::object& shape : shapes) {
-    layouts.emplace_back(*options.compute_dtype, read_shape(shape));
+    layouts.emplace_back(*options.compute_dtype, read_dims(shape));
   }
   without_gil([&](const std::function<bool()>& may_go_on) {
     const RunOptions run_options{.progress = [&](double /*share*/) { return may_go_on(); }};

@@ -32,7 +32,17 @@ def test_more_operands_than_numpy_takes():
 @pytest.mark.parametrize(
     "optimize",
     [
-        *["auto", "greedy", "optimal", True, False, None, ("greedy", 0), ["optimal", 1e6]],
+        *[
+            "auto",
+            "greedy",
+            "optimal",
+            "anneal",
+            True,
+            False,
+            None,
+            ("greedy", 0),
+            ["optimal", 1e6],
+        ],
         *[["einsum_path", (1, 2), (0, 1)], [(0, 1, 2)], [[2], [0, 1], [0, 1]]],
         np.array([[0, 2], [0, 1]]),
     ],

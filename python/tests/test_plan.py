@@ -40,6 +40,13 @@ def test_integer_labels_and_dtype():
     assert_same(plan(A.astype("f4"), B.astype("f4")), (A @ B).T.astype("c8"))
 
 
+@pytest.mark.parametrize("minimize", ["time", "flops", "size"])
+def test_search_options(minimize):
+    plan = einloom.plan("ij,jk,kl", *SHAPES, minimize=minimize, search_seconds=0.01)
+    assert plan.path == [(1, 2), (0, 1)]
+    assert_same(plan(A[::-1], B, C), A[::-1] @ B @ C)
+
+
 def test_pickles():
     shapes = [list(shape) for shape in SHAPES]
     plan = einloom.plan("ij,jk,kl", *shapes, dtype="c16", optimize=[(0, 2), (0, 1)])
@@ -68,6 +75,10 @@ def test_refused_plans():
         einloom.plan("ij,jk", (2, 3), (4, 5))
     with pytest.raises(ValueError, match="negative"):
         einloom.plan("i", (-1,))
+    with pytest.raises(ValueError, match="minimize"):
+        einloom.plan("i", (2,), minimize="cost")
+    with pytest.raises(ValueError, match="search_seconds"):
+        einloom.plan("i", (2,), search_seconds=-1)
     with pytest.raises(TypeError, match="shapes"):
         einloom.plan("ij,jk", A, B)
     with pytest.raises(TypeError, match="object"):

@@ -1,0 +1,11 @@
+#pragma once
+
+// Einsums on another library's memory and threads, for the package's own modules.
+
+#include "api.hpp"
+
+namespace einloom::python {
+
+void define_foreign(nb::module_& module);
+
+}  // namespace einloom::python

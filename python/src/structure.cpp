@@ -1,0 +1,78 @@
+#include "structure.hpp"
+
+#include <algorithm>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "plan/program.hpp"
+
+namespace einloom::python {
+namespace {
+
+template <class Range>
+nb::tuple tuple_of(const Range& values) {
+  nb::list items;
+  for (const auto& value : values) items.append(value);
+  return nb::tuple(items);
+}
+
+Positionals read_call(const nb::tuple& arguments) {
+  return read_positionals({PySequence_Fast_ITEMS(arguments.ptr()), arguments.size()});
+}
+
+std::vector<Layout> layouts_with(DType dtype, std::span<const nb::object> shapes) {
+  std::vector<Layout> layouts;
+  layouts.reserve(shapes.size());
+  for (const nb::object& shape : shapes) layouts.emplace_back(dtype, read_dims(shape));
+  return layouts;
+}
+
+nb::tuple bind(const nb::tuple& arguments, const nb::callable& shape_of) {
+  const auto [equation, operands] = read_call(arguments);
+  std::vector<nb::object> shapes;
+  shapes.reserve(operands.size());
+  for (const nb::object& operand : operands) shapes.push_back(shape_of(operand));
+  const detail::Problem problem =
+      detail::bind_problem(equation, layouts_with(DType::uint8, shapes), {});
+  nb::list inputs;
+  for (const detail::Labels& labels : problem.inputs) inputs.append(tuple_of(labels));
+  return nb::make_tuple(tuple_of(operands), inputs, tuple_of(problem.output),
+                        tuple_of(problem.sizes));
+}
+
+nb::tuple main_slices(const nb::tuple& arguments, nb::handle dtype, nb::handle path,
+                      nb::handle memory_limit) {
+  const Positionals call = read_call(arguments);
+  Settings settings;
+  read_keyword("dtype", dtype, call.operands.size(), settings);
+  read_keyword("optimize", path, call.operands.size(), settings);
+  read_keyword("memory_limit", memory_limit, call.operands.size(), settings);
+  std::vector<Layout> layouts =
+      layouts_with(dtype_of(as_descr(settings.dtype)).value_or(DType::float64), call.operands);
+  std::shared_ptr<const detail::Program> program;
+  without_gil([&](const std::function<bool()>& /*may_go_on*/) {
+    program = detail::plan_program(call.equation, std::move(layouts), settings.options, {});
+  });
+
+  nb::list slices;
+  if (program->phases.empty()) return nb::make_tuple(slices, 0.0, 0.0);
+  const auto& phase = *std::ranges::max_element(program->phases, {}, &detail::Phase::cycles);
+  for (const detail::Routine::Loop& loop : phase.routines.front().loops) {
+    slices.append(nb::make_tuple(loop.slice.label, loop.slice.chunk));
+  }
+  return nb::make_tuple(slices, phase.cycles, program->cycles - phase.cycles);
+}
+
+}  // namespace
+
+void define_structure(nb::module_& module) {
+  module.def("_bind", bind,
+             "A call's operands, the labels of their axes and of the result's, and the labels' "
+             "sizes.");
+  module.def("_main_slices", main_slices,
+             "The label and chunk of each slice of a plan's costliest phase, that phase's cycles, "
+             "and the cycles of the rest.");
+}
+
+}  // namespace einloom::python
