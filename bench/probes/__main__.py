@@ -26,6 +26,9 @@ def parser() -> argparse.ArgumentParser:
     probes.add_parser("calls", help="tiny calls and new shapes against numpy.einsum")
     greedy = probes.add_parser("greedy", help="a large greedy plan against opt_einsum's")
     greedy.add_argument("--operands", type=positive, default=5000)
+    probes.add_parser("dask", help="inputs past a cluster's memory, against dask.array.einsum")
+    torch = probes.add_parser("torch", help="forward and backward against torch.einsum")
+    torch.add_argument("--filter", nargs="+", default=[], help="parts of the names to take")
     order = probes.add_parser("orders", help="annealed orders against published costs and cotengra")
     first = probes.add_parser("first-calls", help="calls with no options against opt_einsum")
     for probe in (order, first):
@@ -47,6 +50,18 @@ def main() -> int:
             calls.new_shapes()
         elif options.probe == "greedy":
             orders.time_greedy(max(3, int(options.operands)))
+        elif options.probe == "dask":
+            from probes import cluster
+
+            return 0 if cluster.compare() else 1
+        elif options.probe == "torch":
+            from probes import gradients
+
+            cases = workload.read(workload.locate("applications"))
+            cases = workload.select([c for c in cases if c.dtype == "float32"], options.filter, [])
+            all_right = gradients.compare(cases)
+            gradients.spinning()
+            return 0 if all_right else 1
         elif options.probe == "orders":
             chosen = networks.read(options.file, options.filter)
             chosen = [network for network in chosen if len(network.inputs) <= options.max_operands]

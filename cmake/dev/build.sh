@@ -18,6 +18,15 @@ with_python() {
   cmake_settings+=(-DEINLOOM_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python-venv/bin/python")
 }
 
+# Sets $torch_python to an interpreter that has PyTorch and the Python tests' packages.
+with_torch() {
+  torch_python=${EINLOOM_PEERS_PYTHON:-$PWD/build/torch-venv/bin/python}
+  if [[ -z ${EINLOOM_PEERS_PYTHON:-} ]]; then
+    need_venv build/torch-venv python/tests/torch-requirements.txt
+  fi
+  "$torch_python" -c "import torch"
+}
+
 # configure PRESET
 configure() {
   need_build_tools

@@ -6,8 +6,19 @@ manages_packages() {
   [[ -z ${EINLOOM_NO_INSTALL:-} ]] && command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
+as_root() {
+  if ((EUID == 0)); then
+    env "$@"
+  elif command -v sudo >/dev/null; then
+    sudo env "$@"
+  else
+    say "there is no sudo; as root, run: $*"
+    exit 1
+  fi
+}
+
 install_debian_packages() {
-  local package missing=() as_root=(env)
+  local package missing=()
   for package in "$@"; do
     if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *"ok installed"* ]]; then
       missing+=("$package")
@@ -15,17 +26,10 @@ install_debian_packages() {
   done
   ((${#missing[@]})) || return 0
 
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      say "there is no sudo; as root, run: apt-get update && apt-get install ${missing[*]}"
-      exit 1
-    fi
-    as_root=(sudo env)
-  fi
   say "installing missing system packages: ${missing[*]}"
   # One broken third-party source fails the update, though the packages may still be there.
-  "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
-  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
+  (as_root apt-get update -qq) || say "apt-get update failed; trying the lists at hand"
+  as_root DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 

@@ -2,6 +2,9 @@
 # of main, after the includes of doc_fragment.cpp.in.
 
 function(einloom_doc_example name page line code)
+  if(code MATCHES "einloom/eigen.hpp" AND NOT Eigen3_FOUND)
+    return()
+  endif()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}.cpp)
   set(code "#line ${line} \"${page}\"\n${code}")
   if(code MATCHES "int main\\(")
@@ -13,7 +16,8 @@ function(einloom_doc_example name page line code)
   einloom_strict(doc_${name})
   # The examples state their results with assert.
   target_compile_options(doc_${name} PRIVATE -O0 -UNDEBUG)
-  target_link_libraries(doc_${name} PRIVATE einloom::einloom einloom::reference)
+  target_link_libraries(doc_${name}
+    PRIVATE einloom::einloom einloom::reference $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
   add_test(NAME docs.${name} COMMAND doc_${name})
   set_tests_properties(docs.${name} PROPERTIES LABELS docs)
 endfunction()

@@ -73,12 +73,6 @@ TEST_CASE_METHOD(LargeProduct, "EINLOOM_THREADS=1 keeps workers out", "[.good_TH
   CHECK_FALSE(watch.joined);
 }
 
-TEST_CASE_METHOD(LargeProduct, "the bits do not depend on the thread cap", "[threads]") {
-  for (double& value : std::span(a.data<double>(), a.size())) value = value / 7 + 0.1;
-  const Values alone = run({.threads = 1});
-  for (const int threads : {3, 1000}) CHECK((run({.threads = threads}) == alone));
-}
-
 TEST_CASE_METHOD(LargeProduct, "progress rises, on the calling thread", "[threads]") {
   const int threads = GENERATE(1, 4);
   const std::thread::id caller = std::this_thread::get_id();

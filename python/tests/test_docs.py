@@ -17,4 +17,6 @@ def examples():
 
 @pytest.mark.parametrize(("page", "code"), list(examples()))
 def test_example(page, code):
+    if "import torch" in code:
+        pytest.importorskip("torch")
     exec(compile(code, page, "exec"), {})

@@ -1,4 +1,4 @@
-# Measure small calls, order searches or first calls against peers. See ./dev probe --help.
+# Measure small calls, order searches, PyTorch or Dask against peers. See ./dev probe --help.
 caller=$OLDPWD
 top=$PWD
 
@@ -7,10 +7,14 @@ if [[ ${1:-} == small-call ]]; then
   exec build/release/bench/einloom-small-call
 fi
 
-# The environment of the Python tests has NumPy, opt_einsum and cotengra.
+# The environment of the Python tests has NumPy, opt_einsum, cotengra and Dask.
 with_python
 build release --target einloom_python
 python=${EINLOOM_PEERS_PYTHON:-$top/build/python-venv/bin/python}
+if [[ ${1:-} == torch ]]; then
+  with_torch
+  python=$torch_python
+fi
 
 # Paths among the arguments are the caller's.
 cd "$caller"

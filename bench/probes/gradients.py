@@ -1,0 +1,76 @@
+"""einloom.torch against torch.einsum, in one process, as a training loop would run them."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+from unittest import mock
+
+import torch
+
+from einloom import _torch_contraction
+from einloom.torch import einsum
+from race.case import Case
+from race.operands import make_operands
+
+ROUNDS = 5
+SECONDS_A_CASE = 2
+
+
+def _step(function: Any, case: Case, leaves: Sequence[Any], upstream: Any) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = function(case.equation, *leaves)
+    gradients = torch.autograd.grad(result, leaves, upstream)
+    return time.perf_counter() - start, (result.detach(), *gradients)
+
+
+def _race(case: Case) -> tuple[float, float, bool]:
+    """The least seconds of einloom and of PyTorch, and whether they agree."""
+    leaves = [torch.from_numpy(array).requires_grad_() for array in make_operands(case)]
+    upstream = torch.randn(case.shape_of(case.output), dtype=leaves[0].dtype)
+    steps = [partial(_step, function, case, leaves, upstream) for function in (einsum, torch.einsum)]
+    pairs = zip(steps[0]()[1], steps[1]()[1], strict=True)
+    agree = all(bool((x - y).abs().max() <= 1e-2 * y.abs().max()) for x, y in pairs)
+    turns: list[list[float]] = []
+    while len(turns) < 2 or (len(turns) < ROUNDS and sum(map(sum, turns)) < SECONDS_A_CASE):
+        turns.append([min(step()[0] for _ in range(2)) for step in steps])
+    ours, theirs = map(min, zip(*turns, strict=True))
+    return ours, theirs, agree
+
+
+def compare(cases: Sequence[Case]) -> bool:
+    """False if any results differ."""
+    print(f"{'forward and backward':32}{'einloom ms':>12}{'PyTorch ms':>12}{'ratio':>8}")
+    ratios = []
+    all_right = True
+    for case in cases:
+        ours, theirs, agree = _race(case)
+        ratios.append(theirs / ours)
+        all_right &= agree
+        figures = f"{1e3 * ours:12.2f}{1e3 * theirs:12.2f}{ratios[-1]:8.2f}"
+        print(f"{case.name:32}{figures}{'' if agree else '  RESULTS DIFFER'}", flush=True)
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
+    return all_right
+
+
+def _median_seconds(before: Callable[[], Any], call: Callable[[], Any]) -> float:
+    seconds = []
+    for _ in range(101):
+        before()
+        start = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds)
+
+
+def spinning() -> None:
+    """A product just after one of PyTorch's parallel operations, whose threads then spin."""
+    print(f"\n{'after a PyTorch op':20}{'on its threads us':>20}{'on oneTBB us':>16}{'ratio':>8}")
+    activations = torch.ones(1 << 18)
+    for side in (256, 512, 1024):
+        product = partial(einsum, "ik,kj->ij", *[torch.ones(side, side)] * 2)
+        borrowed = _median_seconds(activations.tanh, product)
+        with mock.patch.object(_torch_contraction, "openmp_entry", 0):
+            own = _median_seconds(activations.tanh, product)
+        print(f"{f'matmul {side}':20}{1e6 * borrowed:20.0f}{1e6 * own:16.0f}{own / borrowed:8.2f}")
