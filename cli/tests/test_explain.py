@@ -4,6 +4,7 @@ import math
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,3 +55,21 @@ def test_the_tree_follows_the_cheap_order(program):
     assert text.startswith("digraph einsum {\n")
     assert 'n3 [label="[b d]\\n(2, 3)"];' in text
     assert sorted(re.findall(r"n(\d) -> n(\d)", text)) == [tuple(x) for x in "04 13 23 34".split()]
+
+
+def test_the_manuals_commands_print_what_it_shows(program):
+    program.save(a=np.arange(6).reshape(2, 3), b=np.ones((3, 5)))
+    page = (Path(__file__).resolve().parents[2] / "docs/cli.md").read_text()
+    commands = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.M)
+    path = f"{Path(program.path).parent}:{os.environ['PATH']}"
+    assert commands
+    for command, shown in commands:
+        done = subprocess.run(
+            f"({command}) 2>&1",
+            shell=True,
+            cwd=program.folder,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+        )
+        assert done.stdout == shown
