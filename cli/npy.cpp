@@ -230,8 +230,8 @@ std::string npy_header(DType dtype, const Dims& shape) {
   const auto code = std::find_if(type_codes.begin(), type_codes.end(),
                                  [&](const TypeCode& known) { return known.dtype == dtype; });
   if (code == type_codes.end()) refuse("an .npy file cannot hold ", name_of(dtype));
-  std::string tuple = detail::to_text(shape);
-  if (shape.size() == 1) tuple.insert(tuple.size() - 1, ",");
+  const std::string tuple =
+      shape.size() == 1 ? detail::concat('(', shape[0], ",)") : detail::to_text(shape);
   std::string text =
       detail::concat("{'descr': '", size_of(dtype) == 1 ? '|' : native_order, code->sized,
                      "', 'fortran_order': False, 'shape': ", tuple, ", }");

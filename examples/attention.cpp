@@ -15,10 +15,10 @@ constexpr int tokens = 48;
 constexpr int heads = 4;
 constexpr int dim = 32;
 
-const einloom::Equation score = einloom::named(
-    "batch query head dim, batch key head dim -> batch head query key");
-const einloom::Equation mix = einloom::named(
-    "batch head query key, batch key head dim -> batch query head dim");
+const einloom::Equation score =
+    einloom::named("batch query head dim, batch key head dim -> batch head query key");
+const einloom::Equation mix =
+    einloom::named("batch head query key, batch key head dim -> batch query head dim");
 
 void softmax_rows(einloom::Tensor& scores) {
   for (std::int64_t start = 0; start < scores.size(); start += tokens) {

@@ -5,9 +5,10 @@ import math
 import sys
 from pathlib import Path
 
-from probes import calls, first_calls, networks, orders
 from race import workload
 from race.files import InputError
+
+from probes import calls, first_calls, networks, orders
 
 
 def positive(text: str) -> float:

@@ -8,11 +8,11 @@ from typing import Any
 from unittest import mock
 
 import torch
+from race.case import Case
+from race.operands import make_operands
 
 from einloom import _torch_contraction
 from einloom.torch import einsum
-from race.case import Case
-from race.operands import make_operands
 
 ROUNDS = 5
 SECONDS_A_CASE = 2
@@ -29,7 +29,9 @@ def _race(case: Case) -> tuple[float, float, bool]:
     """The least seconds of einloom and of PyTorch, and whether they agree."""
     leaves = [torch.from_numpy(array).requires_grad_() for array in make_operands(case)]
     upstream = torch.randn(case.shape_of(case.output), dtype=leaves[0].dtype)
-    steps = [partial(_step, function, case, leaves, upstream) for function in (einsum, torch.einsum)]
+    steps = [
+        partial(_step, function, case, leaves, upstream) for function in (einsum, torch.einsum)
+    ]
     pairs = zip(steps[0]()[1], steps[1]()[1], strict=True)
     agree = all(bool((x - y).abs().max() <= 1e-2 * y.abs().max()) for x, y in pairs)
     turns: list[list[float]] = []

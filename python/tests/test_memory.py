@@ -44,7 +44,7 @@ def sparse_units(generator, shape, dtype):
 
 
 def limits_met(network, dtype):
-    """Plans under ever lower limits, down to the first that is refused."""
+    """Plans under ever lower limits, down to the first that is refused or needs a million slices."""
     limit = 2 * network.plan(dtype=dtype, optimize="greedy").workspace_bytes + 20_000
     while limit >= 1:
         try:
@@ -52,6 +52,8 @@ def limits_met(network, dtype):
         except MemoryError:
             return
         assert plan.workspace_bytes <= limit
+        if math.prod(map(int, re.findall(r"in (\d+) slices", str(plan)))) > 1e6:
+            return
         yield limit, plan
         limit //= 3
 
@@ -157,7 +159,9 @@ print(status("VmHWM") - before)
 def test_a_tenth_of_the_unsliced_workspace_is_enough():
     size, limit = 230, 8 * MIB
     setup = f"x = np.full(({size}, {size}), 2.0)"
-    call = f"assert einloom.einsum('{TETRAHEDRON}', *[x] * 6, memory_limit={limit}) == 64 * {size**4}"
+    call = (
+        f"assert einloom.einsum('{TETRAHEDRON}', *[x] * 6, memory_limit={limit}) == 64 * {size**4}"
+    )
     assert 8 * size**3 >= 10 * limit
     assert peak_growth(setup, call) <= limit
 

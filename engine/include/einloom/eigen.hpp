@@ -88,7 +88,8 @@ struct Adapter<T> {
     if (static_cast<int>(T::Layout) == Eigen::RowMajor) return {dtype, std::move(shape)};
     Dims strides;
     std::int64_t stride = 1;
-    for (const std::int64_t extent : shape) strides.push_back(std::exchange(stride, stride * extent));
+    for (const std::int64_t extent : shape)
+      strides.push_back(std::exchange(stride, stride * extent));
     return {dtype, std::move(shape), std::move(strides)};
   }
 };

@@ -47,10 +47,9 @@ concept PlainMdspan = MdspanLike<T> && !requires { requires !T::is_always_stride
 
 /// Eigen's vectors are ranges too, but have an adapter of their own.
 template <class T>
-concept Sequence =
-    std::ranges::contiguous_range<T> && std::ranges::sized_range<T> &&
-    Element<std::ranges::range_value_t<T>> && !MdspanLike<std::remove_cvref_t<T>> &&
-    !requires(T& source) { source.innerStride(); };
+concept Sequence = std::ranges::contiguous_range<T> && std::ranges::sized_range<T> &&
+                   Element<std::ranges::range_value_t<T>> && !MdspanLike<std::remove_cvref_t<T>> &&
+                   !requires(T& source) { source.innerStride(); };
 
 template <Sequence T>
 struct Adapter<T> {

@@ -28,6 +28,10 @@ std::size_t checked_ellipsis_rank(const ParsedEquation& parsed, std::span<const 
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Term& term = parsed.inputs[index];
     const std::size_t rank = operands[index].rank();
+    if (term.labels.size() > max_rank) {
+      fail(ErrorKind::limit, "the term of operand ", index, " has ", term.labels.size(),
+           " labels, past the limit of ", max_rank);
+    }
     if (term.ellipsis ? rank < term.labels.size() : rank != term.labels.size()) {
       fail(ErrorKind::shape, "operand ", index, " has ", counted(rank, "axis", "axes"), ", shape ",
            to_text(operands[index].shape()), ", but its term has ",
