@@ -10,7 +10,7 @@ import numpy as np
 
 import einloom
 
-TINY = [
+TINY: list[tuple[str, list[Any]]] = [
     ("ij,jk->ik", [(3, 3)] * 2),
     ("ij,ixy,ji->xy", [(5, 5), (5, 5, 5), (5, 5)]),
     ("i,i->", [(3,)] * 2),

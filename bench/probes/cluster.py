@@ -16,7 +16,7 @@ WORKER_BYTES = 1 << 30
 ROWS = 1 << 20
 
 # The equation, and each operand's shape and chunks.
-CASES = [
+CASES: list[tuple[str, list[Any]]] = [
     ("ki,kj->ij", [((ROWS, 256), (1 << 14, 256))] * 2),
     ("kab,kbc->ac", [((ROWS, 16, 16), (1 << 14, 16, 16))] * 2),
     (

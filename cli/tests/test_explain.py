@@ -54,7 +54,8 @@ def test_the_tree_follows_the_cheap_order(program):
     text = program.output("explain", "ab,bc,cd->ad", "100x2", "2x100", "100x3", "--dot")
     assert text.startswith("digraph einsum {\n")
     assert 'n3 [label="[b d]\\n(2, 3)"];' in text
-    assert sorted(re.findall(r"n(\d) -> n(\d)", text)) == [tuple(x) for x in "04 13 23 34".split()]
+    edges = sorted(re.findall(r"n\d -> n\d", text))
+    assert edges == ["n0 -> n4", "n1 -> n3", "n2 -> n3", "n3 -> n4"]
 
 
 def test_the_manuals_commands_print_what_it_shows(program):

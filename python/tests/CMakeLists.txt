@@ -5,3 +5,6 @@ foreach(file IN LISTS test_files)
   set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 600
     ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endforeach()
+
+# PyTorch is too large to install for every run; without it pytest finds no test, and exits with 5.
+set_tests_properties(python.torch PROPERTIES SKIP_RETURN_CODE 5)

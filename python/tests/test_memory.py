@@ -44,7 +44,7 @@ def sparse_units(generator, shape, dtype):
 
 
 def limits_met(network, dtype):
-    """Plans under ever lower limits, down to the first that is refused or needs a million slices."""
+    """Plans under ever lower limits, until one is refused or needs a million slices."""
     limit = 2 * network.plan(dtype=dtype, optimize="greedy").workspace_bytes + 20_000
     while limit >= 1:
         try:

@@ -24,7 +24,6 @@ struct SearchRequest {
 };
 
 /// Unless `seconds` is given, the order depends on the network and the request alone.
-Tree search_order(const Network& network, const SearchRequest& request,
-                  const SearchHost& host = {});
+Tree search_order(const Network& given, const SearchRequest& request, const SearchHost& host = {});
 
 }  // namespace einloom::detail

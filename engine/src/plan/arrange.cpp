@@ -48,19 +48,21 @@ class OrderBuilder {
 std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
                                     bool only_likeliest) {
   const Graph& graph = tensors.graph();
-  auto [small, large, made] = usage.operation;
+  int small = usage.operation.a;
+  int large = usage.operation.b;
+  const int made = usage.operation.c;
   if (small != no_tensor && elements_with(graph.labels[small], *usage.extents) >
                                 elements_with(graph.labels[large], *usage.extents)) {
     std::swap(small, large);
   }
   const Labels large_order = order_of(tensors, large);
   const Labels small_order = order_of(tensors, small);
-  const auto shared = [&, small = small, large = large](Label label) {
+  const auto shared = [&](Label label) {
     return small != no_tensor && holds(graph.labels[small], label) &&
            holds(graph.labels[large], label);
   };
   const auto own = [&](Label label) { return !shared(label); };
-  const auto order = [&, made = made] { return OrderBuilder(graph.labels[made]); };
+  const auto order = [&] { return OrderBuilder(graph.labels[made]); };
 
   const Labels by_large =
       order().then(large_order, own).then(small_order, own).then(large_order).finish();
@@ -68,7 +70,7 @@ std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
   const Labels by_batch = order().then(large_order, shared).then(by_large).finish();
 
   // Vectors can run along a group in place only if it holds an input's shortest stride.
-  const auto leads = [&, made = made](const Labels& input) {
+  const auto leads = [&](const Labels& input) {
     return !input.empty() && holds(graph.labels[made], input.front());
   };
   Labels likeliest = by_large;

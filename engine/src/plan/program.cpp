@@ -30,7 +30,7 @@ SearchRequest request_of(const Options& options) {
     fail(ErrorKind::argument, "search or minimize is outside its enumeration");
   }
   if (options.search_seconds &&
-      !(std::isfinite(*options.search_seconds) && *options.search_seconds >= 0)) {
+      (!std::isfinite(*options.search_seconds) || *options.search_seconds < 0)) {
     fail(ErrorKind::argument, "search_seconds is ", *options.search_seconds,
          ", which is no length of time");
   }
