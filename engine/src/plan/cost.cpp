@@ -147,12 +147,13 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
   };
   prices.b_load = vector_load(side_b);
   const double b_bytes = tile.elements[side_b] * arithmetic_bytes_;
-  // What a kernel reads again for each block of rows.
+  // Each block of rows reads b again, in this tile or the next.
+  const bool rereads_b = nest_.extent[row_group] > blocks_.best_height();
   const double reread_bytes = b_bytes / tile.slots[batch_group];
-  if (tile.slots[row_group] > blocks_.best_height() && reread_bytes > 0.7 * target_.caches.first) {
+  if (rereads_b && reread_bytes > 0.7 * target_.caches.first) {
     prices.b_load += 0.02 * target_.kernels->vector_bytes * (scheme_.packed[side_b] ? 0.7 : 1.3);
   }
-  if (tile.slots[row_group] > blocks_.best_height() && !scheme_.packed[side_b]) {
+  if (rereads_b && !scheme_.packed[side_b]) {
     prices.b_load *= crowding(side_b);
     const double split_loads = reread_bytes > 0.7 * target_.caches.first ? 0.7 : 0.3;
     prices.column_stall = split_loads * (by_column ? 1 : 2.5) * target_.kernels->vector_bytes / 64;

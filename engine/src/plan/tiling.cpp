@@ -86,6 +86,33 @@ Tiling grown(Tiling current, const Scheme& scheme, const CostModel& model) {
   return chosen;
 }
 
+/// Growth never takes a doubling back, so this trades one axis for another while that gains.
+Tiling traded(Tiling best, const Scheme& scheme, const CostModel& model) {
+  const Nest& nest = *scheme.nest;
+  const int axes = nest.axes.size();
+  const auto near = [&](int index, std::int64_t wanted) {
+    return even_chunk(nest.axes[index].extent, wanted,
+                      grain(scheme, model.blocks(), index, wanted));
+  };
+  // A trial takes some 500 cycles, and all must stay a small part of the work.
+  for (double trials = best.cycles / 1e5; trials > axes * axes; trials -= axes * axes) {
+    const Tiling start = best;
+    for (int shrunk = 0; shrunk < axes; ++shrunk) {
+      if (start.chunks[shrunk] == 1) continue;
+      for (int other = 0; other < axes; ++other) {
+        Tiling trial = start;
+        trial.chunks[other] = near(other, 2 * start.chunks[other]);
+        trial.chunks[shrunk] = near(shrunk, start.chunks[shrunk] / 2);
+        if (ragged_axes(nest, trial.chunks) > max_ragged_axes) continue;
+        model.evaluate(trial);
+        if (trial.fits && trial.score < best.score) best = trial;
+      }
+    }
+    if (best.score > 0.98 * start.score) return start;
+  }
+  return best;
+}
+
 }  // namespace
 
 Tiling choose_tiling(const Scheme& scheme, const Target& target) {
@@ -124,7 +151,7 @@ Tiling choose_tiling(const Scheme& scheme, const Target& target) {
     const Tiling other = grown(current, scheme, model);
     if (other.score < best.score) best = other;
   }
-  return best;
+  return traded(best, scheme, model);
 }
 
 }  // namespace einloom::detail
