@@ -1,14 +1,17 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 
 namespace einloom::detail {
 
 /// Cache lines that the next tile needs. Kernels ask for a few at each tick of their own work, so
 /// that waiting for memory overlaps with it, whatever the strides.
 struct Lookahead {
-  const std::byte* const* next;
-  const std::byte* const* end;
+  const std::uintptr_t* next;
+  const std::uintptr_t* end;
+
+  /// Otherwise into the second cache, where the lines displace nothing that a kernel is using.
+  bool into_first_cache;
 };
 
 }  // namespace einloom::detail

@@ -38,12 +38,15 @@ template <class V>
   __builtin_memcpy(to, &value, sizeof value);
 }
 
-/// Fetches into the second cache, where the lines displace nothing that the kernel is using.
 [[gnu::always_inline]] inline void tick(Lookahead& lookahead, int lines) {
   if (lines == 0) return;
-  const std::byte* const* next = lookahead.next;
-  const std::byte* const* const stop = lookahead.end - next < lines ? lookahead.end : next + lines;
-  for (; next != stop; ++next) __builtin_prefetch(*next, 0, 2);
+  const std::uintptr_t* next = lookahead.next;
+  const std::uintptr_t* const stop = lookahead.end - next < lines ? lookahead.end : next + lines;
+  if (lookahead.into_first_cache) {
+    for (; next != stop; ++next) __builtin_prefetch(load_bytes<const void*>(next), 0, 3);
+  } else {
+    for (; next != stop; ++next) __builtin_prefetch(load_bytes<const void*>(next), 0, 2);
+  }
   lookahead.next = stop;
 }
 

@@ -31,6 +31,7 @@ bool may_stream(const Nest& nest, const Target& target) {
   if (nest.by_stride[side_c].empty() || nest.axes[nest.by_stride[side_c][0]].stride[side_c] != 1)
     return false;
   if (target.overrides.tiny_tiles) return target.overrides.cost_noise % 2 == 1;
+  if (target.caches.are_amd && nest.footprint(side_c) < 0.7 * target.caches.last) return false;
   return target.parallel && nest.bytes(side_c) > 0.3 * target.caches.last &&
          nest.extent[step_group] <= 100;
 }

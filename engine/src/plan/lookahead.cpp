@@ -51,7 +51,9 @@ bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const St
       nest.by_stride[side], [&](int index) { return chunks[index] < nest.axes[index].extent; });
   if (!moves || target.overrides.tiny_tiles) return moves;
   // Where memory is all that a step waits for, the hardware follows long runs better by itself.
-  if (!is_busy(scheme) && !scheme.packed[side] && !scheme.copies &&
+  const bool is_followed =
+      !target.caches.are_amd || nest.footprint(side) < 0.45 * target.caches.last;
+  if (is_followed && !is_busy(scheme) && !scheme.packed[side] && !scheme.copies &&
       runs_of(nest, side, chunks).bytes >= 1536)
     return false;
   return nest.bytes(side) > 0.1 * target.caches.second &&

@@ -178,7 +178,8 @@ class StepBuilder {
     }
     if (lines == 0) return;
     step_.looks_ahead = true;
-    step_.lookahead_offset = reserve(lines * sizeof(void*));
+    step_.fetches_into_first_cache = target_.caches.are_amd;
+    step_.lookahead_offset = reserve((lines + lookahead_batch) * sizeof(std::uintptr_t));
     for (TileShape& shape : step_.shapes) pace_lookahead(shape, scheme_, step_);
   }
 

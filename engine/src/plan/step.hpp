@@ -31,6 +31,9 @@ struct BlockCall {
 
 inline constexpr std::int64_t max_lookahead_lines = 4096;
 
+/// Lines are listed this many at a time, so a list needs room for as many more.
+inline constexpr int lookahead_batch = 8;
+
 /// The memory that a tile covers in one tensor. Empty unless it is fetched ahead.
 struct Footprint {
   const std::int64_t* run_starts = nullptr;
@@ -102,6 +105,7 @@ struct Step {
 
   std::size_t lookahead_offset = 0;
   bool looks_ahead = false;
+  bool fetches_into_first_cache = false;
   std::size_t scratch_bytes = 0;
   TableStore tables;
 

@@ -12,6 +12,10 @@ struct Caches {
   double first;
   double second;
   double last;
+
+  /// On AMD's cores the last cache is quick enough to keep a large result in, and main memory is
+  /// best fetched ahead into the first cache, even on long runs. On Intel's, neither holds.
+  bool are_amd = false;
 };
 
 /// This CPU's, or common sizes where the system does not tell.

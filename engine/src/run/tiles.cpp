@@ -1,10 +1,29 @@
 #include "run/tiles.hpp"
 
+#include <cstring>
 #include <optional>
 
 #include "core/memory.hpp"
 
 namespace einloom::detail {
+namespace {
+
+/// Appends the cache lines of a run, a batch at a time, and returns the new end of the list.
+std::uintptr_t* list_lines(const std::byte* run, std::int64_t bytes, std::uintptr_t* list) {
+  const auto start = reinterpret_cast<std::uintptr_t>(run);
+  std::uintptr_t* const end =
+      list + (start % cache_line_bytes + bytes + cache_line_bytes - 1) / cache_line_bytes;
+  using Pair = std::uintptr_t __attribute__((vector_size(2 * sizeof start)));
+  Pair lines = Pair{0, cache_line_bytes} + (start - start % cache_line_bytes);
+  for (; list < end; list += lookahead_batch) {
+#pragma GCC unroll 4
+    for (int line = 0; line < lookahead_batch; line += 2, lines += 2 * cache_line_bytes)
+      std::memcpy(list + line, &lines, sizeof lines);
+  }
+  return end;
+}
+
+}  // namespace
 
 TileRunner::Position TileRunner::locate(const std::vector<TileLoop>& loops, std::int64_t index,
                                         Position position) {
@@ -62,20 +81,18 @@ bool TileRunner::run_tiles(TaskQueue::Range tasks) {
 }
 
 void TileRunner::look_ahead(const Position& now, const Position& next) {
-  auto* const lines = reinterpret_cast<const std::byte**>(scratch_ + step_.lookahead_offset);
+  auto* const lines = reinterpret_cast<std::uintptr_t*>(scratch_ + step_.lookahead_offset);
   const PerSide<const std::byte*> origins{operands_.a, operands_.b, operands_.c};
-  const std::byte** end = lines;
+  std::uintptr_t* end = lines;
   for (const Side side : all_sides) {
     if (next.offset[side] == now.offset[side]) continue;
     const Footprint& footprint = step_.shapes[next.edges].footprints[side];
     for (std::int64_t run = 0; run < footprint.run_count; ++run) {
       const std::byte* start = origins[side] + next.offset[side] + footprint.run_starts[run];
-      const std::byte* const stop = start + footprint.run_bytes;
-      start -= reinterpret_cast<std::uintptr_t>(start) % cache_line_bytes;
-      for (; start < stop; start += cache_line_bytes) *end++ = start;
+      end = list_lines(start, footprint.run_bytes, end);
     }
   }
-  lookahead_ = {lines, end};
+  lookahead_ = {lines, end, step_.fetches_into_first_cache};
 }
 
 void TileRunner::run_tile(const Position& position) {
