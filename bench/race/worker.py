@@ -2,6 +2,8 @@
 
 import gc
 import math
+import os
+import resource
 import sys
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -96,7 +98,16 @@ class Runner:
             raise WrongResultError(fault)
 
 
+def cap_memory() -> None:
+    """A library that asks for over half the machine's memory fails alone, and the race goes on."""
+    half = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if sys.platform == "linux" and (soft == resource.RLIM_INFINITY or soft > half):
+        resource.setrlimit(resource.RLIMIT_DATA, (half, hard))
+
+
 def serve(connection: Connection) -> None:
+    cap_memory()
     runner = Runner()
     while True:
         try:
