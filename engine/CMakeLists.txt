@@ -63,6 +63,7 @@ add_library(einloom
   src/plan/program.cpp
   src/plan/scheme.cpp
   src/plan/slots.cpp
+  src/plan/stand_in.cpp
   src/plan/step.cpp
   src/plan/target.cpp
   src/plan/tensors.cpp

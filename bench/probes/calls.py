@@ -1,5 +1,6 @@
 """What a call from Python costs beyond its arithmetic."""
 
+import math
 import statistics
 import time
 import timeit
@@ -45,8 +46,11 @@ def warm_calls() -> None:
         print(f"{equation:20}{1e9 * ours:12.0f}{1e9 * theirs:12.0f}{theirs / ours:18.2f}")
 
 
-def _first_and_later(equation: str, shapes: list[tuple[int, ...]]) -> tuple[float, float]:
-    operands = [np.ones(shape, "float32") for shape in shapes]
+def _first_and_later(
+    equation: str, shapes: list[tuple[int, ...]], memory: Any
+) -> tuple[float, float]:
+    # Every token's operands lie in the same memory, so a first call finds the caches no colder.
+    operands = [memory[: math.prod(shape)].reshape(shape) for shape in shapes]
     seconds = []
     for _ in range(4):
         start = time.perf_counter()
@@ -60,7 +64,9 @@ def new_shapes() -> None:
     print(f"\n{'new shape':20}{'keys':>6}{'warm us':>10}{'extra us':>10}{'in NumPy 3x3 calls':>20}")
     for equation, shapes_for in DECODING:
         for keys in (16, 256, 2048):
-            times = [_first_and_later(equation, shapes_for(keys + token)) for token in range(64)]
+            tokens = [shapes_for(keys + token) for token in range(64)]
+            memory = np.ones(max(map(math.prod, tokens[-1])), "float32")
+            times = [_first_and_later(equation, shapes, memory) for shapes in tokens]
             warm = statistics.median(later for _, later in times)
             extra = statistics.median(first - later for first, later in times)
             print(f"{equation:20}{keys:6}{1e6 * warm:10.1f}{1e6 * extra:10.1f}{extra / unit:20.1f}")

@@ -206,3 +206,19 @@ TEST_CASE_METHOD(Chain, "a memory limit is met or refused, cached plan or not", 
   CHECK(elements(einsum(equation, {x, y, z}, {.memory_limit = 1 << 26, .path = path})) == expected);
   CHECK_REFUSED(memory, "limit", einsum(equation, {x, y, z}, {.memory_limit = 1, .path = path}));
 }
+
+TEST_CASE("nearby shapes share a search, and get the same plans in any order", "[plan]") {
+  const Tensor numbers = small_numbers({3 * 400 * 20});
+  const auto explain = [&](const char* equation, std::int64_t keys) {
+    const View scores(numbers.data<double>(), {3, keys});
+    const View values(numbers.data<double>(), {3, keys, 20});
+    CHECK(elements(einsum(equation, scores, values)) ==
+          elements(reference::einsum(equation, scores, values)));
+    return Plan(equation, {scores.layout(), values.layout()}).explain();
+  };
+  for (const char* equation : {"hk,hkd->hd", "hk,hkd->kd", "gk,hkd->dgkh"}) {
+    std::vector<std::string> plans(400);
+    for (int keys = 120; keys < 400; keys += 3) plans[keys] = explain(equation, keys);
+    for (int keys = 399; keys >= 120; keys -= 3) CHECK(explain(equation, keys) == plans[keys]);
+  }
+}

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -31,6 +32,14 @@ Header header_of(void* memory) {
   Header header{};
   std::memcpy(&header, static_cast<std::byte*>(memory) - sizeof header, sizeof header);
   return header;
+}
+
+/// malloc maps fresh pages for a block larger than any it has freed, so without classes a result
+/// that grows a little at each call would never find its pages ready.
+std::size_t size_class(std::size_t bytes) {
+  if (bytes < 0x10000 || bytes > 2 * huge_page_bytes) return bytes;
+  const std::size_t step = std::bit_floor(bytes) / 8;
+  return (bytes + step - 1) / step * step;
 }
 
 /// The last large blocks released, newest first. The system zeroes fresh pages, which takes longer
@@ -71,7 +80,7 @@ Memory allocate(std::size_t bytes, Pages pages) {
     return Memory(spare);
 
   const bool too_large = bytes > huge_page_bytes && bytes > machine_memory_bytes();
-  void* block = too_large ? nullptr : std::malloc(padded + alignment + sizeof(Header));
+  void* block = too_large ? nullptr : std::malloc(size_class(padded + alignment + sizeof(Header)));
   if (block == nullptr) {
     fail(ErrorKind::memory, "cannot allocate ", bytes_text(static_cast<double>(bytes)));
   }

@@ -209,12 +209,45 @@ double slack_for(const Nest& nest) {
 
 }  // namespace
 
-Choice::Choice(const Nest& nest, const Target& target, bool may_copy) : swapped_(swapped(nest)) {
+Choice::Choice(const Nest& nest, const Target& target, bool may_copy) : Choice(nest) {
   if (may_copy && is_plain_copy(nest)) {
     scheme_ = copy_scheme(nest, target);
     tiling_ = choose_tiling(scheme_, target);
     return;
   }
+  const Overrides& overrides = target.overrides;
+  const bool is_forced = overrides.strategy || overrides.tiny_tiles || overrides.cost_noise != 0;
+  const std::optional<Nest> stand_in = is_forced ? std::nullopt : stand_in_for(nest);
+  if (!stand_in || !adopt(nest, *stand_in, target)) search(nest, target);
+}
+
+Decision Choice::decide(const Nest& nest, const Target& target) {
+  Choice choice(nest);
+  choice.search(nest, target);
+  const Scheme& scheme = choice.scheme_;
+  Decision decision{choice.swaps(),   scheme.lane_group,  scheme.packed,
+                    scheme.straddles, scheme.move_cycles, {}};
+  std::ranges::copy(choice.tiling_.chunks, decision.chunks.begin());
+  return decision;
+}
+
+bool Choice::adopt(const Nest& nest, const Nest& stand_in, const Target& target) {
+  const Decision decision = remembered(stand_in, target, decide);
+  Scheme scheme = scheme_of({decision.swaps ? &swapped_ : &nest, decision.lane_group,
+                             decision.packed, decision.straddles, 0},
+                            target);
+  scheme.move_cycles = decision.move_cycles;
+  Chunks chunks;
+  for (int index = 0; index < nest.axes.size(); ++index)
+    chunks.push_back(std::min(decision.chunks[index], nest.axes[index].extent));
+  const std::optional<Tiling> tiling = tiling_of(chunks, scheme, target);
+  if (!tiling) return false;
+  scheme_ = scheme;
+  tiling_ = *tiling;
+  return true;
+}
+
+void Choice::search(const Nest& nest, const Target& target) {
   const double slack = slack_for(nest);
   const Candidates candidates(nest, swapped_, target, slack);
   const double least = candidates.cheapest_first()[0].cycles;

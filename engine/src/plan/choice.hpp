@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/cost.hpp"
+#include "plan/stand_in.hpp"
 
 namespace einloom::detail {
 
@@ -20,6 +21,14 @@ class Choice {
   const Tiling& tiling() const { return tiling_; }
 
  private:
+  explicit Choice(const Nest& nest) : swapped_(swapped(nest)) {}
+
+  static Decision decide(const Nest& nest, const Target& target);
+  void search(const Nest& nest, const Target& target);
+
+  /// False if the decision for the stand-in does not fit the nest itself.
+  bool adopt(const Nest& nest, const Nest& stand_in, const Target& target);
+
   Nest swapped_;
   Scheme scheme_;
   Tiling tiling_;

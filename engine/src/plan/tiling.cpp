@@ -154,4 +154,11 @@ Tiling choose_tiling(const Scheme& scheme, const Target& target) {
   return traded(best, scheme, model);
 }
 
+std::optional<Tiling> tiling_of(const Chunks& chunks, const Scheme& scheme, const Target& target) {
+  Tiling tiling{chunks};
+  CostModel(scheme, target).evaluate(tiling);
+  if (!tiling.fits || ragged_axes(*scheme.nest, chunks) > max_ragged_axes) return std::nullopt;
+  return tiling;
+}
+
 }  // namespace einloom::detail

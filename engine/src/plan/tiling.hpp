@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "plan/cost.hpp"
 
 namespace einloom::detail {
@@ -10,5 +12,8 @@ inline constexpr int max_ragged_axes = 4;
 /// Grows a tile from one element, each time doubling the axis that saves most, and returns the
 /// smallest on the way that is about as good as the best.
 Tiling choose_tiling(const Scheme& scheme, const Target& target);
+
+/// The tiling with these chunks, if they are allowed.
+std::optional<Tiling> tiling_of(const Chunks& chunks, const Scheme& scheme, const Target& target);
 
 }  // namespace einloom::detail
