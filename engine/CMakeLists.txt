@@ -74,6 +74,7 @@ add_library(einloom
   src/run/invoke.cpp
   src/run/scratch.cpp
   src/run/search_host.cpp
+  src/run/task_queue.cpp
   src/run/threads.cpp
   src/run/tiles.cpp)
 add_library(einloom::einloom ALIAS einloom)

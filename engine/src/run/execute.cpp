@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "run/scratch.hpp"
+#include "run/threads.hpp"
 #include "run/tiles.hpp"
 
 namespace einloom::detail {
@@ -61,13 +62,13 @@ class Execution {
   }
 
  private:
-  /// Calls `work(worker, queue)` on each thread that joins in.
+  /// Calls `work(worker, seat)` on each thread that joins in.
   template <class Work>
   void share(std::int64_t tasks, Grouping grouping, const Work& work) {
     const int threads = available_threads(static_cast<int>(std::min<std::int64_t>(cap_, tasks)));
     TaskQueue queue(tasks, threads, grouping);
     const auto join = [&](bool is_caller) {
-      if (is_caller) return work(caller_, queue);
+      if (is_caller) return work(caller_, {queue, true});
       std::optional<Lease> scratch;
       try {
         scratch.emplace(Lease::Use::packing, program_.scratch_bytes, program_.has_memory_limit);
@@ -75,19 +76,19 @@ class Execution {
         return;  // The caller has its memory, and will do this thread's share.
       }
       Pace pace(progress_, false);
-      work(Worker{scratch->data(), pace}, queue);
+      work(Worker{scratch->data(), pace}, {queue, false});
     };
     run_on_threads(threads, std::ref(join));
-    work(caller_, queue);  // In case only threads without memory came.
+    work(caller_, {queue, true});  // In case only threads without memory came.
   }
 
   void run_concurrently(const Phase& phase) {
     const bool sliced = phase.routines.size() == 1;
     const std::int64_t tasks = sliced ? phase.routines[0].tasks() : std::ssize(phase.routines);
-    share(tasks, {}, [&](const Worker& worker, TaskQueue& queue) {
+    share(tasks, {.longest_first = !sliced}, [&](const Worker& worker, TaskQueue::Seat seat) {
       const Worker inner{worker.scratch + phase.local_bytes, worker.pace};
-      for (auto range = queue.take(); range.begin < range.end && !progress_.stopped;
-           range = queue.take()) {
+      for (auto range = seat.take(); range.begin < range.end && !progress_.stopped;
+           range = seat.take()) {
         if (sliced) run_tasks(phase.routines[0], range, worker.scratch, inner);
         for (std::int64_t index = range.begin; !sliced && index < range.end; ++index) {
           const Routine& routine = phase.routines[index];
@@ -174,9 +175,9 @@ class Execution {
       return;
     }
     share(step.tasks(), {step.sharing_b, step.b_packing_tiles},
-          [&](const Worker& sharer, TaskQueue& queue) {
+          [&](const Worker& sharer, TaskQueue::Seat seat) {
             TileRunner runner(step, operands, streams, sharer.scratch, sharer.pace);
-            for (auto range = queue.take(); range.begin < range.end; range = queue.take()) {
+            for (auto range = seat.take(); range.begin < range.end; range = seat.take()) {
               if (progress_.stopped || !runner.run(range)) return;
             }
           });

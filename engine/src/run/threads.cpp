@@ -5,6 +5,8 @@
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cfenv>
 #include <charconv>
 #include <cstdlib>

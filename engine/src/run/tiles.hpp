@@ -3,7 +3,7 @@
 #include "core/memory.hpp"
 #include "plan/step.hpp"
 #include "run/progress.hpp"
-#include "run/threads.hpp"
+#include "run/task_queue.hpp"
 
 namespace einloom::detail {
 

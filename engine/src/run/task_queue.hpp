@@ -1,0 +1,71 @@
+#pragma once
+
+// Each thread starts on a stretch of tasks of its own, and then helps with the others'. A thread
+// gets the same stretch at each step and each call, so it finds its data in its own caches.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "core/memory.hpp"
+
+namespace einloom::detail {
+
+/// What is known of the tasks.
+struct Grouping {
+  /// Tasks come in groups of this many,
+  std::int64_t group = 1;
+
+  /// and each range that enters a group first does work worth this many tasks.
+  double entry_cost = 0;
+
+  /// Tasks of unequal length, which go out one at a time and in order.
+  bool longest_first = false;
+};
+
+class TaskQueue {
+ public:
+  TaskQueue(std::int64_t tasks, int threads, Grouping grouping);
+
+  struct Range {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  /// One thread's place in the queue.
+  class Seat {
+   public:
+    Seat(TaskQueue& queue, bool is_caller);
+
+    /// Ranges shrink as the work runs out. Empty once all are taken.
+    Range take();
+
+   private:
+    TaskQueue& queue_;
+    int home_ = 0;
+    int emptied_ = 0;
+  };
+
+ private:
+  static constexpr int max_stretches = 64;
+
+  struct alignas(cache_line_bytes) Stretch {
+    std::atomic<std::int64_t> next;
+    std::int64_t end;
+  };
+
+  Range take_from(Stretch& stretch) const;
+
+  int stretch_count_;
+  std::int64_t group_;
+
+  /// A range is this fraction of what is left of its stretch, but `least_` tasks or more.
+  std::int64_t shares_;
+  std::int64_t least_;
+
+  /// A bit for each stretch that is some thread's own. The first is the caller's.
+  std::atomic<std::uint64_t> claimed_ = 1;
+  std::array<Stretch, max_stretches> stretches_;
+};
+
+}  // namespace einloom::detail
