@@ -15,6 +15,10 @@ from einloom._torch_contraction import DTYPE_NUMBERS, Contraction, is_differenti
 
 __all__ = ["einsum"]
 
+# torch.func's tensors have no memory to read, and a trace would keep our result as a constant.
+_is_transformed = torch._C._are_functorch_transforms_active
+_is_traced = getattr(torch.jit, "is_tracing", lambda: False)
+
 
 def einsum(*args: Any) -> Tensor:
     """Evaluate an einsum of CPU tensors, with gradients, as torch.einsum does.
@@ -36,6 +40,8 @@ def einsum(*args: Any) -> Tensor:
     for index, tensor in enumerate(tensors):
         if not (isinstance(tensor, Tensor) and tensor.is_cpu and tensor.layout is torch.strided):
             raise _refusal(index, tensor)
+    if _is_transformed() or _is_traced():
+        return torch.einsum(*args)
 
     if has_sublists:
         call = [arg.shape if isinstance(arg, Tensor) else tuple(arg) for arg in args]

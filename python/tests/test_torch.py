@@ -152,3 +152,11 @@ def test_the_bits_do_not_depend_on_pytorchs_threads():
 def test_refusals_name_the_cause(operand, error, words):
     with pytest.raises(error, match=words):
         einsum("i,i", torch.ones(3), operand)
+
+
+def test_function_transforms_work():
+    rows, matrix = torch.arange(12.0).reshape(3, 4), torch.arange(20.0).reshape(4, 5)
+    mapped = torch.vmap(lambda row: einsum("j,jk->k", row, matrix))(rows)
+    assert torch.equal(mapped, rows @ matrix)
+    gradient = torch.func.grad(lambda x: einsum("ij,jk->", x, matrix))(rows)
+    assert torch.equal(gradient, matrix.sum(1).expand(3, 4))
