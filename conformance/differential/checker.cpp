@@ -124,7 +124,7 @@ std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t see
 
     // Drawn before the loop, so that a fault replays with its kernel set alone.
     std::vector<Overrides> variants = variants_of(problem, random);
-    const int threads = static_cast<int>(random.between(2, WideArena::threads));
+    const int threads = static_cast<int>(random.between(2, wide_arena_threads));
     for (const detail::KernelSet* kernels : kernel_sets_) {
       for (Overrides& overrides : variants) {
         overrides.kernels = kernels;
@@ -143,7 +143,7 @@ std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t see
 
         enter(concat(planned, "  on ", threads, " threads, at other addresses\n"));
         std::optional<Tensor> parallel;
-        arena_.execute([&] { parallel = trials.back().run(plan, threads, Fence::before); });
+        run_in_wide_arena([&] { parallel = trials.back().run(plan, threads, Fence::before); });
         if (!oracle::same_bits(*serial, *parallel)) {
           require(trials.back().expectation().fault_in(*parallel));
           throw std::runtime_error("the bits differ from those of 1 thread: " +

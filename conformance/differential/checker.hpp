@@ -26,11 +26,10 @@ class Checker {
                                       const std::string& title);
 
   std::int64_t plans_checked() const { return plans_checked_; }
-  bool ran_threads() const { return arena_.workers_joined(); }
+  bool ran_threads() const { return workers_joined_wide_arena(); }
 
  private:
   std::vector<const detail::KernelSet*> kernel_sets_;
-  WideArena arena_;
   std::int64_t plans_checked_ = 0;
 };
 

@@ -23,20 +23,23 @@ class WorkerWatch final : public tbb::task_scheduler_observer {
   std::atomic<bool> joined_ = false;
 };
 
-}  // namespace
-
-struct WideArena::State {
+struct WideArena {
   // Without this TBB runs no more threads than there are cores.
-  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, threads};
-  tbb::task_arena arena{threads};
+  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, wide_arena_threads};
+  tbb::task_arena arena{wide_arena_threads};
   WorkerWatch watch{arena};
 };
 
-WideArena::WideArena() : state_(std::make_unique<State>()) {}
-WideArena::~WideArena() = default;
+/// Never destroyed: oneTBB 2021 can lose an observer's record if workers still linger.
+WideArena& wide_arena() {
+  static WideArena& instance = *new WideArena;
+  return instance;
+}
 
-void WideArena::execute(const std::function<void()>& work) { state_->arena.execute(work); }
+}  // namespace
 
-bool WideArena::workers_joined() const { return state_->watch.joined(); }
+void run_in_wide_arena(const std::function<void()>& work) { wide_arena().arena.execute(work); }
+
+bool workers_joined_wide_arena() { return wide_arena().watch.joined(); }
 
 }  // namespace einloom::differential

@@ -1,26 +1,15 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 namespace einloom::differential {
 
-/// A TBB arena of more threads than the machine need have.
-class WideArena {
- public:
-  static constexpr int threads = 5;
+inline constexpr int wide_arena_threads = 5;
 
-  WideArena();
-  ~WideArena();
+/// Runs `work` in a TBB arena of more threads than the machine need have.
+void run_in_wide_arena(const std::function<void()>& work);
 
-  void execute(const std::function<void()>& work);
-
-  /// Whether any thread but the caller's has entered.
-  bool workers_joined() const;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+/// Whether any thread but the caller's has entered that arena.
+bool workers_joined_wide_arena();
 
 }  // namespace einloom::differential

@@ -53,7 +53,7 @@ Equation::Labels read_labels(const Node& node) {
 
 std::string read_repeated_text(const Node& node) {
   node.allow_keys({"repeat", "times", "then"});
-  const std::string& piece = node.at("repeat").string();
+  const std::string_view piece = node.at("repeat").string();
   const std::uint64_t times = node.at("times").unsigned_integer();
   if (piece.empty() || times > json::max_file_bytes / piece.size()) {
     node.fail(concat("the text to repeat must give 1 to ", json::max_file_bytes, " bytes"));

@@ -6,7 +6,7 @@ conform() {
   local kernel_set=$1 folder=$2
   shift 2
   # The large topic would take hours. The differential test reaches the block edges in its place.
-  sources 'conformance/cases/*.json' ':!:*/large.json' |
+  sources 'conformance/cases/*.json' | grep -v /large.json |
     xargs -P "$jobs" -n 1 "$@" "$folder/conformance/einloom-conformance" --require-isa "$kernel_set"
   "$@" "$folder/conformance/differential/einloom-differential" --isa "$kernel_set" --cases 100
 }

@@ -21,7 +21,7 @@ constexpr Blocks::Blocks(BlockShape shape, int vector_registers) {
   }
 }
 
-const Blocks& Blocks::of(const BlockShape& shape, int vector_registers) {
+const Blocks& Blocks::of(BlockShape shape, int vector_registers) {
   static constexpr auto all = []<int... Index>(std::integer_sequence<int, Index...>) {
     return std::array{Blocks({static_cast<Arithmetic>(Index / 12),
                               static_cast<VectorIndex>(Index / 4 % 3), Index / 2 % 2 == 1, 0, 0},

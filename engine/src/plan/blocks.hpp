@@ -25,7 +25,7 @@ struct BlockPrices {
 class Blocks {
  public:
   /// `shape` gives all but the rows and columns.
-  static const Blocks& of(const BlockShape& shape, int vector_registers);
+  static const Blocks& of(BlockShape shape, int vector_registers);
 
   /// Calls `visit(block_rows, block_columns, first_row, rows, first_column, columns)` for
   /// rectangles that cover the tile, with blocks at most `widest` columns wide.
