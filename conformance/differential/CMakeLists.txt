@@ -17,6 +17,7 @@ add_executable(einloom-differential
   trial.cpp
   wide_arena.cpp)
 einloom_target(einloom-differential)
+target_include_directories(einloom-differential PRIVATE ..)
 target_link_libraries(einloom-differential
   PRIVATE einloom einloom_oracle einloom_workload CLI11::CLI11 TBB::tbb)
 # Optimising CLI11 takes long and gains nothing.

@@ -9,6 +9,7 @@
 
 #include "core/geometry.hpp"
 #include "oracle/elements.hpp"
+#include "runner/guard_gap.hpp"
 
 namespace einloom::differential {
 namespace {
@@ -25,7 +26,8 @@ FencedTensor::FencedTensor(const Layout& layout, Fence fence, std::byte filler)
     : layout_(layout), filler_(filler) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const detail::Extent extent = detail::extent_of(layout);
-  const std::size_t bytes = ((extent.end - extent.begin) / page + 1) * page;
+  const std::size_t gap = conformance::guard_gap();
+  const std::size_t bytes = ((extent.end - extent.begin + 2 * gap) / page + 1) * page;
   const std::size_t mapped = bytes + 2 * page;
   void* const start = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
@@ -34,8 +36,8 @@ FencedTensor::FencedTensor(const Layout& layout, Fence fence, std::byte filler)
   accessible_ = {static_cast<std::byte*>(start) + page, bytes};
   protect(accessible_, PROT_READ | PROT_WRITE);
   std::fill(accessible_.begin(), accessible_.end(), filler);
-  first_ = fence == Fence::before ? accessible_.data() - extent.begin
-                                  : accessible_.data() + bytes - extent.end;
+  first_ = fence == Fence::before ? accessible_.data() + gap - extent.begin
+                                  : accessible_.data() + bytes - gap - extent.end;
 }
 
 void FencedTensor::make_read_only() { protect(accessible_, PROT_READ); }
