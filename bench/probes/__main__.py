@@ -8,7 +8,7 @@ from pathlib import Path
 from race import workload
 from race.files import InputError
 
-from probes import calls, first_calls, networks, orders
+from probes import blas, calls, first_calls, networks, orders
 
 
 def positive(text: str) -> float:
@@ -24,6 +24,7 @@ def parser() -> argparse.ArgumentParser:
         epilog="./dev probe small-call times a planned C++ call against a triple loop.",
     )
     probes = top.add_subparsers(dest="probe", required=True)
+    probes.add_parser("blas", help="a large matrix product against numpy.matmul")
     probes.add_parser("calls", help="tiny calls and new shapes against numpy.einsum")
     greedy = probes.add_parser("greedy", help="a large greedy plan against opt_einsum's")
     greedy.add_argument("--operands", type=positive, default=5000)
@@ -46,7 +47,9 @@ def parser() -> argparse.ArgumentParser:
 def main() -> int:
     options = parser().parse_args()
     try:
-        if options.probe == "calls":
+        if options.probe == "blas":
+            return 0 if blas.compare() else 1
+        elif options.probe == "calls":
             calls.warm_calls()
             calls.new_shapes()
         elif options.probe == "greedy":
