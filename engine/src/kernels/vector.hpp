@@ -29,7 +29,7 @@ using Raw = typename RawVector<T, Bytes>::type;
 template <class V>
 [[gnu::always_inline]] inline V load_bytes(const void* from) {
   V value;
-  __builtin_memcpy(&value, from, sizeof value);
+  __builtin_memcpy(static_cast<void*>(&value), from, sizeof value);
   return value;
 }
 
