@@ -17,6 +17,7 @@ enum class ErrorKind : std::uint8_t {
   limit,      ///< A rank, count or size past what einloom supports.
   memory,     ///< Memory cannot be allocated, or the memory limit cannot be met.
   cancelled,  ///< The progress callback asked to stop.
+  range,      ///< An overflow on the way to a result that is in range could not be undone.
 };
 
 /// What every refused call throws. The message names the cause.

@@ -49,6 +49,13 @@ enum class Semiring : std::uint8_t {
   log,  ///< A sum is the logarithm of the sum of exponentials.
 };
 
+/// Which stores into `out` may lose the value. Rounding, as from float64 to float32, always may.
+enum class Casting : std::uint8_t {
+  safe,       ///< None.
+  same_kind,  ///< Integers into narrower ones, where they wrap; but no signed into unsigned ones.
+  unsafe,     ///< Any.
+};
+
 /// Choices that shape a plan.
 struct Options {
   /// The exact layout of the result. Its dtype takes part in promotion.
@@ -76,6 +83,12 @@ struct Options {
 
   /// Whether the result is a mantissa near 1, to be taken times 10 to `RunOptions::exponent`.
   bool strip_exponent = false;
+
+  Casting casting = Casting::safe;
+
+  /// Whether `path` is only an order that einloom found before. The result is then kept in range
+  /// as it is after a search. Otherwise the path is followed even where it underflows.
+  bool path_is_hint = false;
 };
 
 namespace detail {

@@ -29,6 +29,8 @@ struct ProgramOptions {
 
   /// For terms of more than eight tensors. Shorter ones always get an exact search.
   Search search = Search::automatic;
+
+  Casting casting = Casting::safe;
 };
 
 /// Statements such as "r[i,a] += 2 * t[k,c] * g[k,c,i,a]", planned as one for fixed layouts.

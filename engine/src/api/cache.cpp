@@ -35,6 +35,8 @@ class Key {
     add(options.minimize);
     add(options.semiring);
     add(options.strip_exponent);
+    add(options.casting);
+    add(options.path_is_hint);
     add_optional(options.search_seconds);
     add(options.path.has_value());
     if (!options.path) return;

@@ -8,6 +8,7 @@
 #include "kernels/halves.hpp"
 #include "kernels/interleave.hpp"
 #include "kernels/kernel_set.hpp"
+#include "kernels/magnitudes.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/sweep.hpp"
 #include "kernels/transcendental.hpp"
@@ -177,6 +178,7 @@ constexpr KernelSet catalogue(const char* name) {
                 H::least_bfloat16_exponent,
                 {transcendental<Isa, float, true>, transcendental<Isa, double, true>},
                 {transcendental<Isa, float, false>, transcendental<Isa, double, false>},
+                widen_word_bounds<Isa>,
                 spin<Isa, float>,
                 spin<Isa, double>};
   add_feeds<Isa, Feeds...>(set);

@@ -14,6 +14,13 @@ namespace einloom::detail {
 /// Converts `count` adjacent elements.
 using ConvertKernel = void (*)(const void* from, void* to, std::int64_t count);
 
+/// The least and the largest of some 32-bit words without their signs, at even places and at odd
+/// ones. Floating-point magnitudes compare as their leading words do.
+struct WordBounds {
+  std::int32_t least[2];
+  std::int32_t most[2];
+};
+
 /// Null if there is no kernel of that shape.
 using BlockFinder = BlockKernel (*)(const BlockShape& shape);
 
@@ -41,6 +48,9 @@ struct KernelSet {
   /// For float32 and float64. They may work in place.
   ConvertKernel exp[2];
   ConvertKernel log[2];
+
+  /// Makes `bounds` hold `count` more adjacent words.
+  void (*widen_word_bounds)(const void* words, std::int64_t count, WordBounds& bounds);
 
   /// Runs `rounds` of register-only multiply-adds and returns the floating-point operations done.
   /// Timing it gives one core's peak.
