@@ -121,6 +121,7 @@ add_library(einloom
   src/emit/triangle.cpp
   src/emit/walk.cpp
   src/plan/explain.cpp
+  src/plan/extended.cpp
   src/plan/fetching.cpp
   src/plan/figures.cpp
   src/plan/fitting.cpp
@@ -132,15 +133,20 @@ add_library(einloom
   src/plan/steps.cpp
   src/plan/storage.cpp
   src/plan/twins.cpp
-  src/run/ready_program.cpp
+  src/run/all_or_nothing.cpp
   src/run/copies.cpp
   src/run/crew.cpp
   src/run/execute.cpp
   src/run/exponents.cpp
+  src/run/extended.cpp
   src/run/invoke.cpp
   src/run/logarithms.cpp
+  src/run/losses.cpp
   src/run/magnitudes.cpp
   src/run/mirror.cpp
+  src/run/old_values.cpp
+  src/run/range_guard.cpp
+  src/run/ready_program.cpp
   src/run/scratch.cpp
   src/run/search_host.cpp
   src/run/shared_team.cpp

@@ -48,7 +48,7 @@ void without_gil(const std::function<void(const std::function<bool()>& may_go_on
   PyThreadState* state = nullptr;
   bool has_raised = false;
   const auto may_go_on = [&] {
-    if (is_main && !has_raised && Clock::now() >= next_look) {
+    if (is_main && !has_raised && !binding::is_writing_in_place() && Clock::now() >= next_look) {
       take_gil(state);
       has_raised = PyErr_CheckSignals() != 0;
       PyEval_SaveThread();

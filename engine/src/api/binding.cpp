@@ -6,8 +6,8 @@
 #include "api/host.hpp"
 #include "core/memory.hpp"
 #include "plan/planner.hpp"
-#include "run/execute.hpp"
 #include "run/invoke.hpp"
+#include "run/range_guard.hpp"
 #include "run/search_host.hpp"
 #include "run/thread_limits.hpp"
 #include "run/threads.hpp"
@@ -79,8 +79,8 @@ void run(const Plan& plan, Operands operands, void* result, bool is_out,
 void run_plainly(const Plan& plan, const void* const* operands, void* result,
                  const RunOptions& options) {
   const detail::PlannedEinsum& planned = planned_of(plan);
-  detail::execute(planned, operands, &result,
-                  detail::resolve_scaling(options, planned.compute_dtype, false), options);
+  const detail::Scaling scaling = detail::resolve_scaling(options, planned.compute_dtype, false);
+  detail::execute_in_range(planned, planned, {operands, &result, scaling, options});
 }
 
 void with_openmp_team(std::uintptr_t parallel, int size, const std::function<void(int)>& work) {

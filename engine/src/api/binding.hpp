@@ -38,6 +38,9 @@ using detail::ProgramSource;
 using detail::ReadyProgram;
 using detail::refuse_extra;
 
+// For a `progress` callback that runs signal handlers.
+using detail::is_writing_in_place;
+
 // For sharing threads with other libraries.
 using detail::adopt_openmp;
 using detail::at_fork;

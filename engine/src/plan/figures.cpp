@@ -59,7 +59,7 @@ std::size_t PlannedEinsum::memory_bytes() const {
     for (const PlannedSubtree& subtree : wave.subtrees) {
       bytes += sizeof(PlannedSubtree) + sizeof(PlannedWave);
       subtree.for_each_step([&](const Step& step) {
-        bytes += sizeof(PlacedStep) - sizeof(Step) + step.memory_bytes();
+        bytes += sizeof(PlacedStep) - sizeof(Step) + 2 * sizeof(StepTensors) + step.memory_bytes();
       });
     }
   }

@@ -26,6 +26,23 @@ constexpr double first_room_share = 0.85;
 constexpr double most_buffers_bytes = 0x1p29;  // For 256 threads.
 constexpr double next_room_share = 0.85;       // Of what the last try used.
 
+void note_risks_to_range(PlannedEinsum& plan) {
+  // What a user names is computed as written, so it underflows in plain loops too.
+  const auto is_chosen = [&](int tensor) {
+    return plan.graph.is_temporary(tensor) &&
+           (plan.graph.is_tree() || tensor >= std::ssize(plan.names) || plan.names[tensor].empty());
+  };
+  plan.for_each_placed([&](const PlannedSubtree&, const PlacedStep& placed) {
+    if (!placed.tensors) return;
+    const auto [a, b, c] = placed.tensors->stored;
+    if (a != no_tensor && (is_chosen(a) || is_chosen(b))) plan.multiplies_temporaries = true;
+    if (const double size = std::abs(placed.coefficient.number); size > 0) {
+      plan.least_coefficient = std::min(plan.least_coefficient, size);
+      plan.largest_coefficient = std::max(plan.largest_coefficient, size);
+    }
+  });
+}
+
 class Planner {
  public:
   Planner(const Boundary& boundary, const Target& target, const Poll& poll, PlannedEinsum& plan)
@@ -42,7 +59,8 @@ class Planner {
                  target.overrides.tiny_tiles && target.overrides.seed != 0,
                  plan.semiring == Semiring::log,
                  plan.stripping.has_value()} {
-    setting_.result_accumulates = setting_.result_accumulates || plan.stripping;
+    setting_.result_accumulates =
+        (setting_.result_accumulates || plan.stripping) && !plan.is_extended;
   }
 
   void plan(Graph graph, std::optional<std::size_t> limit) {
@@ -229,7 +247,9 @@ double first_room(std::size_t limit) {
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,
                 const Target& target, const Poll& poll, PlannedEinsum& plan) {
+  if (memory_limit && plan.is_extended) *memory_limit /= extended_growth;
   Planner(boundary, target, poll, plan).plan(std::move(graph), memory_limit);
+  plan.is_extended ? spread_temporaries(plan) : note_risks_to_range(plan);
 }
 
 }  // namespace einloom::detail

@@ -32,6 +32,12 @@ inline bool accumulates(DType result, DType compute_dtype) {
   return result == compute_dtype && !is_half(compute_dtype);
 }
 
+/// For a plan that is made later: without the callback, which may be gone by then.
+inline Overrides lasting(Overrides overrides) {
+  overrides.revise = nullptr;
+  return overrides;
+}
+
 /// The bytes of a memory limit that temporaries get at the first try.
 double first_room(std::size_t limit);
 

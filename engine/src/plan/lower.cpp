@@ -78,7 +78,7 @@ PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& 
   }
 
   if (!subtree.slices.empty()) {
-    if (!target.is_parallel && plan.semiring != Semiring::log)
+    if (!target.is_parallel && plan.semiring != Semiring::log && !plan.is_extended)
       fetch_next_piece(subtree, tensors, extents, target, storage, planned);
     const Slice& first = subtree.slices.front();
     set_extent(first, first.size % first.chunk);

@@ -3,6 +3,7 @@
 // A whole planned einsum or program: what a `Plan` holds. Its waves and subtrees mirror the
 // schedule's.
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,9 @@
 #include "emit/step.hpp"
 #include "emit/walk.hpp"
 #include "graph/waves.hpp"
+#include "order/search.hpp"
+#include "plan/extended.hpp"
+#include "plan/loss.hpp"
 
 namespace einloom::detail {
 
@@ -30,6 +34,8 @@ struct Place {
   };
   Kind kind = Kind::nowhere;
   std::size_t at = 0;
+
+  bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
 };
 
 /// A pass before or after the ordinary product of a step in the log semiring. Its walks go through
@@ -74,8 +80,14 @@ struct PlacedStep {
   std::unique_ptr<LogPass> log_pass = {};
   std::vector<Place> buffers = {};
 
-  /// If the exponent is stripped: a c to keep in range.
-  std::unique_ptr<Reals> made = {};
+  /// In an extended plan, this runs in place of the step.
+  std::unique_ptr<ExtendedStep> extended = {};
+
+  /// In any other plan of floating-point sums and products.
+  std::unique_ptr<StepTensors> tensors = {};
+
+  /// If the exponent is stripped: whether c is to be kept in range.
+  bool rescales = false;
 
   /// In a large maximum or minimum: a and b, since kernels are quicker if no term can be NaN.
   std::vector<Reals> scanned = {};
@@ -164,6 +176,23 @@ struct PlannedEinsum {
 
   /// For each operand of a program: whether a result lies in it, and yet it needs no copy.
   std::vector<bool> is_updated_in_place = {};
+  std::vector<bool> overwrites_operand = {};  ///< The same by result, or empty if none does.
+
+  bool is_extended = false;
+
+  /// Given this plan, makes the extended one. Empty unless einloom answers for the range.
+  std::function<std::shared_ptr<const PlannedEinsum>(const PlannedEinsum&, const SearchHost&)>
+      plan_extended = {};
+
+  /// Whether a temporary that the user did not name is multiplied further, and the magnitudes of
+  /// the steps' own numbers. These decide whether the order can take a run out of range.
+  bool multiplies_temporaries = false;
+  double least_coefficient = 1;
+  double largest_coefficient = 1;
+
+  /// Of the prologue that made a program's constants: its range flags, and what they lost.
+  unsigned constants_flags = 0;
+  LossMap constants_losses = {};
 
   /// The number of terms that are all alike because no operand varies along a summed label.
   double repeats = 1;
@@ -195,6 +224,21 @@ struct PlannedEinsum {
   Graph graph = {};
   std::vector<std::string> names = {};  ///< Of a tree's labels, or of a program's tensors.
   double naive_products = 0;
+
+  bool updates_in_place() const { return !overwrites_operand.empty(); }
+  bool is_in_place(std::size_t operand) const {
+    return updates_in_place() && is_updated_in_place[operand];
+  }
+
+  /// Calls `visit(subtree, placed)` for the steps of each whole piece, in the order they run.
+  template <class Visit>
+  void for_each_placed(const Visit& visit) const {
+    for (const PlannedWave& wave : waves) {
+      for (const PlannedSubtree& subtree : wave.subtrees) {
+        for (const PlacedStep& placed : subtree.steps) visit(subtree, placed);
+      }
+    }
+  }
 
   /// About what it holds on the heap.
   std::size_t memory_bytes() const;

@@ -84,6 +84,14 @@ bool needs_wide_logarithms(const PlannedEinsum& plan) {
          std::ranges::any_of(plan.waves, sums_many);
 }
 
+/// A path that the caller gave is followed as it is, unless it leaves some pairs to einloom.
+bool answers_for_range(const Options& options, const PlannedEinsum& plan) {
+  const auto is_open = [](const std::vector<std::size_t>& step) { return step.size() > 2; };
+  return plan.semiring == Semiring::sum_product && is_inexact(plan.compute_dtype) &&
+         (!options.path || options.path_is_hint || options.strip_exponent ||
+          plan.operands.size() < 3 || std::ranges::any_of(*options.path, is_open));
+}
+
 /// Also gives the problem the result that the steps write.
 Stripping stripping_for(Problem& problem) {
   Stripping stripping;
@@ -117,12 +125,14 @@ namespace {
 
 std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<Layout> operands,
                                                   const Options& options, const Target& target,
-                                                  const SearchHost& host, const Tree* known_order) {
+                                                  const SearchHost& host, const Tree* known_order,
+                                                  bool is_extended = false) {
   const SearchRequest request = request_of(options, problem.compute_dtype, target.machine);
   auto shared = std::make_shared<PlannedEinsum>(
       PlannedEinsum{std::move(operands), {problem.result}, problem.compute_dtype, target.machine});
   PlannedEinsum& plan = *shared;
   plan.semiring = options.semiring;
+  plan.is_extended = is_extended;
   plan.names = std::move(problem.names);
   plan.shares_all_work = target.overrides.tiny_tiles;
   plan.result_extents = {extent_of(problem.result)};
@@ -166,7 +176,18 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
              {strided.inputs, {&strided.output, 1}, arranges_result, std::ref(note_layouts)},
              options.memory_limit, target, host.poll, plan);
   if (arranged) strided.output = *std::move(arranged);
+  if (is_extended) return shared;
   plan.twins = Twins::of(plan, strided, options, target);
+  if (!answers_for_range(options, plan)) return shared;
+  plan.plan_extended = [problem = std::move(problem), limit = options.memory_limit,
+                        overrides = lasting(target.overrides)](const PlannedEinsum& own,
+                                                               const SearchHost& search) {
+    Problem same = problem;
+    same.result = own.results[0];
+    return plan_problem(std::move(same), own.operands,
+                        {.memory_limit = limit, .strip_exponent = own.stripping.has_value()},
+                        {own.machine, overrides}, search, &own.tree, true);
+  };
   return shared;
 }
 

@@ -3,6 +3,7 @@
 #include "algebra/gradient.hpp"
 #include "algebra/rewrite.hpp"
 #include "algebra/simplify.hpp"
+#include "core/dtypes.hpp"
 #include "graph/program_graph.hpp"
 #include "plan/fitting.hpp"
 #include "plan/in_place.hpp"
@@ -73,11 +74,13 @@ class ProgramPlanner {
                            {call_.inputs, {}, temporary_dtype(dtype), target_.machine}};
     for (const int value : constants.outputs)
       planned.main.operands.emplace_back(temporary_dtype(dtype), constants.values[value].shape);
+    planned.main.is_extended = call_.is_extended;
     Target packing = target_;
     if (!limit_) packing.constant_bytes = least_packed_bytes + packed_growth * bound_bytes();
     plan_part(steps, call_.held_inputs, packing, planned.main);
     const std::vector<bool> is_safe = reads_before_writing(planned.main, call_.held_inputs);
     planned.main.is_updated_in_place.resize(planned.main.operands.size());
+    if (std::ranges::count(is_safe, true) > 0) planned.main.overwrites_operand = is_safe;
     for (std::size_t result = 0; result < is_safe.size(); ++result) {
       if (is_safe[result]) planned.main.is_updated_in_place[call_.held_inputs[result]] = true;
     }
@@ -111,8 +114,8 @@ class ProgramPlanner {
     std::vector<TensorLayout> results;
     std::vector<Destination> destinations;
     for (const Layout& layout : plan.results) {
-      destinations.push_back(
-          {accumulates(layout.dtype(), plan.compute_dtype), held_inputs[results.size()]});
+      destinations.push_back({accumulates(layout.dtype(), plan.compute_dtype) && !plan.is_extended,
+                              held_inputs[results.size()]});
       results.push_back(tensor_layout(layout, plan.compute_dtype));
       plan.result_extents.push_back(extent_of(layout));
     }
@@ -191,7 +194,19 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
     if (out) check_out(source.outputs[results.size()], *out, shape);
     results.push_back(out ? *out : Layout(dtype, shape));
   }
-  return plan_formulas(std::move(formulas), call, results, source.options, target, host);
+  PlannedProgram planned =
+      plan_formulas(std::move(formulas), call, results, source.options, target, host);
+  if (call.is_extended || !is_inexact(dtype)) return planned;
+  ProgramCall extended = call;
+  extended.is_constant.assign(call.inputs.size(), false);
+  extended.is_extended = true;
+  planned.main.plan_extended = [source, extended = std::move(extended),
+                                overrides = lasting(target.overrides)](const PlannedEinsum& own,
+                                                                       const SearchHost& search) {
+    return std::make_shared<const PlannedEinsum>(
+        plan_program(source, extended, {own.machine, overrides}, search).main);
+  };
+  return planned;
 }
 
 PlannedProgram plan_formulas(Formulas formulas, const ProgramCall& call,

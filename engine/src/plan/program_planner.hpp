@@ -41,6 +41,9 @@ struct ProgramCall {
   /// For each output: its layout, unless it is to be new, and the input that lies there, or -1.
   std::vector<std::optional<Layout>> outs;
   std::vector<int> held_inputs;
+
+  /// Whether the plan is to be extended. It then has no constants.
+  bool is_extended = false;
 };
 
 struct PlannedProgram {

@@ -4,6 +4,7 @@
 
 #include "choose/feeds.hpp"
 #include "choose/forms.hpp"
+#include "core/dtypes.hpp"
 #include "plan/logarithms.hpp"
 
 namespace einloom::detail {
@@ -11,9 +12,21 @@ namespace {
 
 constexpr double reuse_worth_a_scan = 32;  // By design: of each element of a and of b.
 
+std::unique_ptr<StepTensors> step_tensors(const Nest& nest, const PerSide<int>& stored) {
+  return std::make_unique<StepTensors>(
+      StepTensors{stored,
+                  {reals_of(nest, side_a), reals_of(nest, side_b), reals_of(nest, side_c)},
+                  nest.extent[summand_group]});
+}
+
 /// Sends the parts of a split sum to `partials`, and returns the step that adds them up.
 PlacedStep fold(PlacedStep& split, const Nest& nest, Place partials, const Target& target) {
-  PlacedStep fold{plan_step(fold_of(nest, split.step), unsplit(target), false)};
+  const Nest sum = fold_of(nest, split.step);
+  PlacedStep fold{plan_step(sum, unsplit(target), false)};
+  if (split.tensors) {
+    const int made = std::exchange(split.tensors->stored[side_c], StepTensors::partials);
+    fold.tensors = step_tensors(sum, {no_tensor, StepTensors::partials, made});
+  }
   fold.places = {Place{}, partials, std::exchange(split.places[side_c], partials)};
   for (PerSide<std::int64_t>& stride : split.piece_strides)
     fold.piece_strides.push_back({0, 0, std::exchange(stride[side_c], 0)});
@@ -114,6 +127,13 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
     if (input != no_tensor && input < std::ssize(plan.operand_repeats))
       placed.coefficient.number *= plan.operand_repeats[input];
   }
+  if (plan.is_extended)
+    return plan_extended_step(nest, target, steps.emplace_back(std::move(placed)));
+  if (nest.semiring == Semiring::sum_product && is_inexact(plan.compute_dtype)) {
+    const Graph& graph = tensors.graph();
+    placed.tensors = step_tensors(
+        nest, {graph.stored(operation.a), graph.stored(operation.b), graph.stored(operation.c)});
+  }
   if (nest.semiring == Semiring::log) {
     if (nest.extent[summand_group] > 1 || placed.sums_pieces || (is_result && plan.repeats != 1))
       return add_log_steps(nest, placed, index, target, storage, steps);
@@ -146,8 +166,7 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
         storage.add_local(index, index, step.step.split_bytes * step.step.splits);
     steps.push_back(fold(step, nest, partials, target));
   }
-  if (plan.stripping && !is_result && !scales_piece)
-    steps.back().made = std::make_unique<Reals>(reals_of(nest, side_c));
+  steps.back().rescales = plan.stripping && !is_result && !scales_piece;
 }
 
 }  // namespace einloom::detail

@@ -14,6 +14,7 @@ namespace {
 constexpr double cycles_worth_a_plan = 1e7;
 constexpr double clear_gain = 0.9;
 constexpr std::size_t glanced_bytes = 256;
+constexpr std::size_t max_more_scratch = std::size_t{2} << 20;
 
 Layout without_conjugation(const Layout& layout) {
   return layout.conjugated() ? layout.conj() : layout;
@@ -41,7 +42,7 @@ Twins::Twins(const StridedNetwork& strided, std::optional<std::size_t> limit, co
       result_(strided.output.port.stored, shape_of(network_.output, network_.sizes),
               strided.output.strides),
       limit_(limit),
-      overrides_{target.overrides.strategy, target.overrides.tiny_tiles, target.overrides.seed} {
+      overrides_(lasting(target.overrides)) {
   for (const TensorLayout& input : strided.inputs) {
     Labels& labels = network_.inputs[layouts_.size()];
     Labels axes = first_labels(labels.size());
@@ -118,8 +119,9 @@ std::shared_ptr<const PlannedEinsum> Twins::plan(const PlannedEinsum& plain,
     shared->repeats = plain.repeats;
     shared->wrapped_repeats = plain.wrapped_repeats;
     const bool gains = shared->unplanned_bytes == 0 && shared->cycles < clear_gain * plain.cycles &&
-                       shared->workspace_bytes <= plain.workspace_bytes + usual_workspace_bytes;
-    return gains || overrides_.tiny_tiles ? shared : nullptr;
+                       shared->scratch_bytes <= plain.scratch_bytes + max_more_scratch;
+    const bool fits = shared->workspace_bytes <= plain.workspace_bytes;
+    return fits && (gains || overrides_.tiny_tiles) ? shared : nullptr;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::memory) throw;
     return nullptr;

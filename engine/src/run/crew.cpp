@@ -23,10 +23,14 @@ void Crew::run_in_parallel(const Step& step, Pass pass) {
     if (threads >= packing.shared_from_threads)
       shared_bytes[side] = step.slabs_per_round * packing.tiles_per_slab * packing.tile_bytes;
   }
-  const Lease shared(Lease::Use::shared_packing, shared_bytes[side_a] + shared_bytes[side_b],
-                     false);
-  if (shared_bytes[side_a] > 0) pass.shared[side_a] = shared.data();
-  if (shared_bytes[side_b] > 0) pass.shared[side_b] = shared.data() + shared_bytes[side_a];
+  std::optional<Lease> shared;
+  try {
+    shared.emplace(Lease::Use::shared_packing, shared_bytes[side_a] + shared_bytes[side_b], false);
+  } catch (const std::exception&) {
+    shared_bytes = {};  // A result may be half written by now, and threads can pack for themselves.
+  }
+  if (shared_bytes[side_a] > 0) pass.shared[side_a] = shared->data();
+  if (shared_bytes[side_b] > 0) pass.shared[side_b] = shared->data() + shared_bytes[side_a];
 
   const bool has_rounds = shared_bytes[side_a] + shared_bytes[side_b] > 0;
   for (; pass.first_slab < step.sum_tiles; pass.first_slab = pass.end_slab) {

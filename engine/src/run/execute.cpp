@@ -4,7 +4,9 @@
 
 #include "core/semirings.hpp"
 #include "run/crew.hpp"
+#include "run/extended.hpp"
 #include "run/logarithms.hpp"
+#include "run/losses.hpp"
 #include "run/magnitudes.hpp"
 #include "run/mirror.hpp"
 #include "run/scratch.hpp"
@@ -17,10 +19,14 @@ constexpr std::size_t steps_worth_a_probe = 20;  // By design: fewer seldom leav
 
 constexpr std::byte true_element{1};
 
+bool is_result(const PlacedStep& placed) {
+  return placed.places[side_c].kind == Place::Kind::result;
+}
+
 /// `run` applies to results alone.
 BlockOperands update_of(const PlacedStep& placed, const Scaling& run, double factor) {
   Scaling scaling{placed.coefficient};
-  if (placed.places[side_c].kind == Place::Kind::result) {
+  if (is_result(placed)) {
     scaling = {{run.alpha.number * placed.coefficient.number.real(),
                 run.alpha.integer * placed.coefficient.integer},
                run.beta};
@@ -87,27 +93,31 @@ PerSide<std::int64_t> offsets_of(const PlacedStep& placed, const PerAxis<std::in
   return offsets;
 }
 
+bool writes_result(const PlannedWave& wave) {
+  return std::ranges::any_of(wave.subtrees, [](const PlannedSubtree& subtree) {
+    return std::ranges::any_of(subtree.steps, is_result);
+  });
+}
+
 class Execution {
  public:
-  Execution(const PlannedEinsum& plan, const void* const* operands, void* const* results,
-            std::byte* workspace, const Scaling& scaling, const RunOptions& options,
-            std::byte* scratch, const Range* range)
+  Execution(const PlannedEinsum& plan, const Call& call, const RangeCare& care,
+            std::byte* workspace, std::byte* scratch)
       : plan_(plan),
-        operands_(operands),
-        results_(results),
+        call_(call),
         workspace_(workspace),
-        scaling_(with_repeats(scaling, plan)),
+        scaling_(with_repeats(call.scaling, plan)),
         zero_(zero_of(plan.semiring)),
-        range_(range),
-        crew_(plan, options, scratch) {}
+        care_(care),
+        crew_(plan, call.options, scratch) {}
 
   std::int64_t run() {
     for (const PlannedWave& wave : plan_.waves) {
-      if (range_ != nullptr && !wave.subtrees[0].loops.empty()) {
-        run_in_range(wave);
-      } else {
-        run_wave(wave);
-      }
+      if (call_.all_or_nothing != nullptr && writes_result(wave))
+        call_.all_or_nothing->begin_writing();
+      const bool is_scaled = care_.range != nullptr && !wave.subtrees[0].loops.empty();
+      is_scaled ? run_in_range(wave) : run_wave(wave);
+      if (care_.losses != nullptr) care_.losses->settle(is_scaled ? -common_->power() : 0);
     }
     crew_.finish();
     return power_;
@@ -135,17 +145,19 @@ class Execution {
     }
     for (;; guess = common_->largest()) {
       common_.emplace(guess);
+      care_.losses->forget_wave();
       run_wave(wave);
-      if (range_->holds(common_->largest() - common_->power())) break;
+      if (care_.range->holds(common_->largest() - common_->power())) break;
     }
     power_ += common_->power();
   }
 
   /// Returns the power of two that it takes out, or nothing if the tensor is 0.
   std::optional<int> keep_in_range(const PlacedStep& placed, std::byte* local) const {
+    const Reals& reals = placed.tensors->reals[side_c];
     std::byte* const made = address(placed.places[side_c], local);
-    const std::optional<int> excess = range_->excess_of(*placed.made, made);
-    if (excess.value_or(0) != 0) scale(*placed.made, made, -*excess);
+    const std::optional<int> excess = care_.range->excess_of(reals, made);
+    if (excess.value_or(0) != 0) scale(reals, made, -*excess);
     return excess;
   }
 
@@ -170,10 +182,8 @@ class Execution {
   void run_tasks(const PlannedSubtree& subtree, TaskQueue::Range tasks, std::byte* local,
                  const Worker& worker) {
     if (subtree.loops.empty()) {
-      for (const PlacedStep& placed : subtree.steps) {
-        run_step(placed, {}, false, local, worker);
-        if (placed.made) power_ += keep_in_range(placed, local).value_or(0);
-      }
+      if (const std::int64_t power = run_piece(subtree, {0, 0}, 0, false, local, worker))
+        power_ += power;
       return;
     }
     for (std::int64_t task = tasks.begin; task < tasks.end; ++task) {
@@ -206,32 +216,64 @@ class Execution {
     return {list, end, false};
   }
 
-  void run_piece(const PlannedSubtree& subtree, Piece piece, std::int64_t partial, bool adds,
-                 std::byte* local, const Worker& worker) {
+  /// Returns the power of two that it took out of its temporaries.
+  std::int64_t run_piece(const PlannedSubtree& subtree, Piece piece, std::int64_t partial,
+                         bool adds, std::byte* local, const Worker& worker) {
     const PerAxis<std::int64_t> indices = indices_of(subtree, piece);
+    PieceLosses losses(plan_, care_.losses, crew_, worker);
     std::int64_t power = 0;
     bool is_zero = false;
     for (const PlacedStep& placed :
          is_at_edge(subtree, indices) ? subtree.edge_steps : subtree.steps) {
       PerSide<std::int64_t> offsets = offsets_of(placed, indices);
       offsets[side_c] += partial * placed.partial_bytes;
-      const bool leaves = range_ != nullptr && placed.places[side_c].kind != Place::Kind::local;
-      run_step(placed, offsets, placed.sums_pieces && adds, local, worker,
-               leaves && !is_zero ? common_->factor_for(power) : 1);
-      if (!placed.made) continue;
-      const std::optional<int> excess = keep_in_range(placed, local);
-      power += excess.value_or(0);
-      is_zero = !excess;
+      const auto start = [&](Side side) {
+        return address(placed.places[side], local) + offsets[side];
+      };
+      if (placed.extended) {
+        run_extended(placed, {start(side_a), start(side_b), start(side_c)},
+                     placed.sums_pieces && adds, worker);
+        continue;
+      }
+      losses.follow(placed, start, [&] {
+        const bool leaves = care_.range != nullptr && !subtree.loops.empty() &&
+                            placed.places[side_c].kind != Place::Kind::local;
+        run_step(placed, offsets, placed.sums_pieces && adds, local, worker,
+                 leaves && !is_zero ? common_->factor_for(power) : 1);
+        PieceLosses::Scales scales{is_result(placed) ? &scaling_.alpha : nullptr};
+        if (leaves) scales.leaving = {power, common_->power()};
+        if (placed.rescales && care_.range != nullptr) {
+          const std::optional<int> excess = keep_in_range(placed, local);
+          scales.power = -excess.value_or(0);
+          power -= scales.power;
+          is_zero = !excess;
+        }
+        return scales;
+      });
     }
+    losses.finish(subtree.summed_pieces);
+    return power;
+  }
+
+  /// The numbers stay apart, since their product may be out of range.
+  [[gnu::noinline]] void run_extended(const PlacedStep& placed, const PerSide<std::byte*>& tensors,
+                                      bool adds, const Worker& worker) {
+    ExtendedOperands operands{tensors, 1, normalised(placed.coefficient.number.real()), 0, nullptr};
+    if (is_result(placed)) {
+      operands = {tensors, call_.scaling.alpha.number, operands.factor * normalised(plan_.repeats),
+                  call_.scaling.beta.number, care_.power};
+    }
+    if (adds || placed.adds) operands.beta = 1;
+    run_extended_step(placed, operands, *plan_.machine.kernels, crew_, worker);
   }
 
   std::byte* address(Place place, std::byte* local) const {
     // Inputs are only ever read through these pointers.
     switch (place.kind) {
       case Place::Kind::operand:
-        return static_cast<std::byte*>(const_cast<void*>(operands_[place.at]));
+        return static_cast<std::byte*>(const_cast<void*>(call_.operands[place.at]));
       case Place::Kind::result:
-        return static_cast<std::byte*>(results_[place.at]);
+        return static_cast<std::byte*>(call_.results[place.at]);
       case Place::Kind::one:
         return const_cast<std::byte*>(&true_element);
       case Place::Kind::workspace:
@@ -245,9 +287,8 @@ class Execution {
 
   [[gnu::noinline]] void run_pass(const PlacedStep& placed, const PerSide<std::int64_t>& offsets,
                                   bool adds, std::byte* local, const Worker& worker) {
-    const bool is_result = placed.places[side_c].kind == Place::Kind::result;
     LogOperands operands{
-        {}, address(placed.buffers[0], local), adds, is_result ? plan_.log_repeats : 0};
+        {}, address(placed.buffers[0], local), adds, is_result(placed) ? plan_.log_repeats : 0};
     for (const Side side : all_sides)
       operands.tensors[side] = address(placed.places[side], local) + offsets[side];
     for (const Side side : {side_a, side_b})
@@ -303,14 +344,13 @@ class Execution {
   }
 
   const PlannedEinsum& plan_;
-  const void* const* operands_;
-  void* const* results_;
+  const Call& call_;
   std::byte* workspace_;
   Scaling scaling_;
   double zero_;
+  const RangeCare& care_;
 
   // If the exponent is stripped.
-  const Range* range_;
   std::atomic<std::int64_t> power_ = 0;
   std::optional<CommonPower> common_;
 
@@ -319,8 +359,8 @@ class Execution {
 
 }  // namespace
 
-std::int64_t execute(const PlannedEinsum& plan, const void* const* operands, void* const* results,
-                     const Scaling& scaling, const RunOptions& options, const Range* range) {
+std::int64_t execute(const PlannedEinsum& plan, const Call& call, const RangeCare& care) {
+  const RunOptions& options = call.options;
   const bool is_given = !options.workspace.empty();
   const Lease own(Lease::Use::workspace, is_given ? 0 : plan.workspace_bytes,
                   plan.has_memory_limit);
@@ -330,8 +370,7 @@ std::int64_t execute(const PlannedEinsum& plan, const void* const* operands, voi
     workspace = options.workspace.data();
     workspace += -reinterpret_cast<std::uintptr_t>(workspace) % cache_line_bytes;
   }
-  return Execution(plan, operands, results, workspace, scaling, options, scratch.data(), range)
-      .run();
+  return Execution(plan, call, care, workspace, scratch.data()).run();
 }
 
 }  // namespace einloom::detail

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "emit/walk.hpp"
+#include "kernels/kernel_set.hpp"
 
 namespace einloom::detail {
 
@@ -15,7 +16,7 @@ class Range {
  public:
   /// One that is not `careful` only glances at most tensors. That proves that nothing vanishes;
   /// whatever overflows all the same shows in the result, and the run is then made again.
-  Range(DType arithmetic, bool careful);
+  Range(DType arithmetic, bool careful, const KernelSet& kernels);
 
   bool holds(std::int64_t power) const { return power >= least_ && power <= most_; }
 
@@ -26,6 +27,7 @@ class Range {
   int least_;
   int most_;
   bool careful_;
+  const KernelSet& kernels_;
 };
 
 /// The pieces of a wave each have a power of their own, and are scaled to a common one as they

@@ -5,7 +5,8 @@
 #include "core/text.hpp"
 #include "plan/twins.hpp"
 #include "run/copies.hpp"
-#include "run/execute.hpp"
+#include "run/old_values.hpp"
+#include "run/range_guard.hpp"
 #include "run/stripped.hpp"
 
 namespace einloom::detail {
@@ -55,6 +56,16 @@ void check_workspace(const PlannedEinsum& plan, Operands operands, Results resul
   }
 }
 
+void run(const PlannedEinsum& plan, const Call& call) {
+  if (plan.stripping) {
+    *call.options.exponent = execute_stripped(plan, call);
+    return;
+  }
+  const std::shared_ptr<const PlannedEinsum> shared =
+      plan.twins ? plan.twins->plan_for(plan, call.operands) : nullptr;
+  execute_in_range(plan, shared ? *shared : plan, call);
+}
+
 }  // namespace
 
 void check_machine_memory(const PlannedEinsum& plan, bool has_out, const RunOptions& options) {
@@ -82,22 +93,15 @@ void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool 
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Extent extent = plan.operand_extents[index];
     addresses[index] = operands[index].data();
-    // It then meets no other result, since those lie apart.
-    const bool is_in_place = !plan.is_updated_in_place.empty() && plan.is_updated_in_place[index];
-    if (!is_in_place && written.meets(addresses[index], extent)) {
-      addresses[index] =
-          set_aside(addresses[index], operands[index].layout(), plan.machine, copies);
-    }
+    // One that is updated in place meets no other result, since those lie apart.
+    if (!plan.is_in_place(index) && written.meets(addresses[index], extent))
+      addresses[index] = set_aside(addresses[index], operands[index].layout(), copies);
   }
-  if (plan.stripping) {
-    *options.exponent = execute_stripped(plan, addresses, results[0], options);
-    return;
-  }
-  std::shared_ptr<const PlannedEinsum> shared =
-      plan.twins ? plan.twins->plan_for(plan, addresses) : nullptr;
-  if (!options.workspace.empty() && shared && shared->workspace_bytes > plan.workspace_bytes)
-    shared = nullptr;
-  execute(shared ? *shared : plan, addresses, results.data(), scaling, options);
+  if (!options.progress || (copies.empty() && !overwrites_old_values(plan, scaling)))
+    return run(plan, {addresses, results.data(), scaling, options});
+  AllOrNothing whole(options);
+  run(plan, {addresses, results.data(), scaling, whole.options(), &whole});
+  whole.finish();
 }
 
 }  // namespace einloom::detail

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <optional>
 
 #include "core/numbers.hpp"
 
@@ -35,39 +36,59 @@ void for_each(const Walk& walk, T* data, std::int64_t begin, std::int64_t end, c
   });
 }
 
+/// Nothing if their leading words do not tell: some are not finite, or all are tiny.
+template <class T>
+std::optional<Magnitudes> by_leading_words(const Walk& walk, const T* data,
+                                           const KernelSet& kernels, std::int64_t begin,
+                                           std::int64_t end) {
+  constexpr int words = sizeof(T) / 4;
+  WordBounds bounds{{INT32_MAX, INT32_MAX}, {}};
+  walk.for_each_run(begin, end, [&](const Offsets& at, std::int64_t count) {
+    kernels.widen_word_bounds(data + at[0], count * words, bounds);
+  });
+  const auto number = [](std::int32_t word) {
+    if constexpr (words == 1)
+      return std::bit_cast<float>(word);
+    else
+      return std::bit_cast<double>(std::int64_t{word} << 32);
+  };
+  // A float64's leading word is the odd one, on the little-endian CPUs that have kernels.
+  const T least = number(words == 1 ? std::min(bounds.least[0], bounds.least[1]) : bounds.least[1]);
+  const T most = number(words == 1 ? std::max(bounds.most[0], bounds.most[1]) : bounds.most[1]);
+  const bool are_zeros = bounds.most[0] == 0 && bounds.most[1] == 0;
+  if (!std::isfinite(most) || (most == 0 && !are_zeros)) return std::nullopt;
+  return Magnitudes{least, most};
+}
+
 }  // namespace
 
-Magnitudes magnitudes_of(const Reals& reals, const void* data) {
-  return with_real_type(reals.dtype, [&]<class T>(T) {
-    // Magnitudes compare as their leading bits do, and integers need no care for NaN.
-    using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-    constexpr int dropped = 8 * sizeof(Bits) - 32;
-    const auto leading = [](Wide<T> x) {
-      return static_cast<std::int32_t>(std::bit_cast<Bits>(x) >> dropped & INT32_MAX);
-    };
-    const std::int32_t infinite = leading(std::numeric_limits<Wide<T>>::infinity());
+Magnitudes magnitudes_of(const Reals& reals, const void* data, const KernelSet& kernels,
+                         std::int64_t begin, std::int64_t end) {
+  end = std::min(end, reals.walk.elements);
+  return visit_dtype(reals.dtype, [&]<class T>(T) {
     const auto* elements = static_cast<const T*>(data);
-    std::int32_t most = 0;
-    for_each(reals.walk, elements, 0, reals.walk.elements,
-             [&](T x) { most = std::max(most, leading(convert<Wide<T>>(x))); });
-    if (most > 0 && most < infinite)
-      return Magnitudes{std::bit_cast<Wide<T>>(static_cast<Bits>(most) << dropped)};
-    Magnitudes found{0, most == 0};
-    for_each(reals.walk, elements, 0, reals.walk.elements, [&](T x) {
-      const double size = std::abs(convert<Wide<T>>(x));
-      if (std::isfinite(size)) found.largest_finite = std::max(found.largest_finite, size);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (begin < end && reals.walk.loops[0].stride[0] == 1) {
+        if (const auto found = by_leading_words(reals.walk, elements, kernels, begin, end))
+          return *found;
+      }
+    }
+    Magnitudes found;
+    for_each(reals.walk, elements, begin, end, [&](T x) {
+      const double size = std::abs(convert<double>(x));
+      found.add(std::isfinite(size) ? Magnitudes{size, size} : Magnitudes{.all_finite = false});
     });
     return found;
   });
 }
 
 double glance(const Reals& reals, const void* data, double least) {
-  return with_real_type(reals.dtype, [&]<class T>(T) {
+  return visit_dtype(reals.dtype, [&]<class T>(T) {
     const std::int64_t step = reals.walk.elements / glanced_elements | 1;
     double size = 0;
     for (std::int64_t index = 0; index < reals.walk.elements && !(size >= least); index += step) {
       reals.walk.for_each_run(index, index + 1, [&](const Offsets& at, std::int64_t) {
-        size = std::abs(convert<Wide<T>>(static_cast<const T*>(data)[at[0]]));
+        size = std::abs(convert<double>(static_cast<const T*>(data)[at[0]]));
       });
     }
     return size >= least ? size : 0;

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <functional>
 
+#include "platform/float_flags.hpp"
+
 namespace einloom::detail {
 
 /// A run's progress, in the cost model's cycles, and whether it has been told to stop.
@@ -35,6 +37,7 @@ class Pace {
     if (is_caller_ && progress_.callback && !progress_.stopped) {
       progress_.has_reported = true;
       try {
+        const KeptFlags kept;  // They tell of the run, and not of the callback.
         if (!progress_.callback(std::min(done / progress_.total_cycles, 1.0)))
           progress_.stopped = true;
       } catch (...) {

@@ -1,6 +1,6 @@
 #include "run/ready_program.hpp"
 
-#include "run/execute.hpp"
+#include "run/losses.hpp"
 #include "run/scratch.hpp"
 #include "run/tiles.hpp"
 
@@ -22,8 +22,10 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
     constants_.push_back(tensor);
     memory_bytes_ += extent_of(layout).end;
   }
-  execute(planned.prologue, inputs.data(), results.data(), {},
-          {.threads = options.threads, .progress = options.progress});
+  run_prologue(planned.prologue, {inputs.data(),
+                                  results.data(),
+                                  {},
+                                  {.threads = options.threads, .progress = options.progress}});
 
   const Lease scratch(Lease::Use::packing, plan_.scratch_bytes, plan_.has_memory_limit);
   for (PlannedWave& wave : plan_.waves) {
@@ -31,6 +33,20 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
       for (PlacedStep& placed : subtree.steps) pack_tiles(placed, scratch.data());
       for (PlacedStep& placed : subtree.edge_steps) pack_tiles(placed, scratch.data());
     }
+  }
+}
+
+// Whether a constant's underflow matters shows only in a run, so each inherits what was lost here.
+void ReadyProgram::run_prologue(const PlannedEinsum& prologue, const Call& call) {
+  const KeptFlags kept;
+  Losses losses(prologue);
+  execute(prologue, call, {.losses = plan_.plan_extended ? &losses : nullptr});
+  plan_.constants_flags = losses.flags;
+  plan_.multiplies_temporaries = plan_.multiplies_temporaries || losses.flags != 0;
+  for (const auto& [tensor, loss] : losses.settled) {
+    if (!prologue.graph.is_result(tensor)) continue;
+    plan_.constants_losses[static_cast<int>(prologue.operands.size()) + tensor -
+                           prologue.graph.first_result] = loss;
   }
 }
 

@@ -3,6 +3,7 @@
 // A planned program with the data that it keeps between runs.
 
 #include "plan/program_planner.hpp"
+#include "run/execute.hpp"
 #include "run/invoke.hpp"
 
 namespace einloom::detail {
@@ -23,6 +24,7 @@ class ReadyProgram {
   void run(Operands inputs, Results results, bool is_callers, const RunOptions& options) const;
 
  private:
+  void run_prologue(const PlannedEinsum& prologue, const Call& call);
   void pack_tiles(PlacedStep& placed, std::byte* scratch);
 
   PlannedEinsum plan_;

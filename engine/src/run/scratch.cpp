@@ -15,7 +15,7 @@ constexpr std::size_t bytes_worth_a_huge_page = std::size_t{128} << 10;
 /// A thread's memory for each use. These are never destroyed, so they serve calls from destructors
 /// and exit handlers, and any thread may empty them. Threads that share one only allocate more.
 struct alignas(cache_line_bytes) Home {
-  std::array<std::atomic<void*>, 3> kept;
+  std::array<std::atomic<void*>, 4> kept;
 
   void empty() {
     for (std::atomic<void*>& memory : kept) Memory(memory.exchange(nullptr));

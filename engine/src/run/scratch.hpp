@@ -10,7 +10,7 @@ namespace einloom::detail {
 /// Memory that a thread keeps between runs, since touching fresh pages is slow.
 class Lease {
  public:
-  enum class Use : std::uint8_t { packing, shared_packing, workspace };
+  enum class Use : std::uint8_t { packing, shared_packing, workspace, old_values };
 
   /// `exact` forbids rounding up to a huge page, as a memory limit needs.
   Lease(Use use, std::size_t bytes, bool exact);

@@ -5,8 +5,10 @@
 
 #include "plan/planner.hpp"
 #include "run/copies.hpp"
-#include "run/execute.hpp"
+#include "run/extended.hpp"
+#include "run/losses.hpp"
 #include "run/magnitudes.hpp"
+#include "run/range_guard.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -17,8 +19,9 @@ constexpr int least_power = -3;
 constexpr int most_power = 1;
 
 /// Returns the power of two that was taken out.
-std::int64_t run_in_range(const PlannedEinsum& plan, const void* const* operands, void* result,
-                          const Range& range, const RunOptions& options) {
+std::int64_t run_in_range(const PlannedEinsum& plan, const Call& call, const Range& range,
+                          Losses& losses) {
+  const void* const* operands = call.operands;
   std::vector<const void*> addresses(operands, operands + plan.operands.size());
   std::vector<Memory> copies;
   std::int64_t power = 0;
@@ -28,8 +31,7 @@ std::int64_t run_in_range(const PlannedEinsum& plan, const void* const* operands
     if (excess == 0) continue;
     const Layout& layout = plan.operands[index];
     const Extent extent = plan.operand_extents[index];
-    auto* const copy =
-        static_cast<std::byte*>(set_aside(operands[index], layout, plan.machine, copies));
+    auto* const copy = static_cast<std::byte*>(set_aside(operands[index], layout, copies));
     if (may_overlap_itself(layout)) {
       const auto count =
           (extent.end - extent.begin) / static_cast<std::int64_t>(size_of(layout.dtype()));
@@ -37,27 +39,45 @@ std::int64_t run_in_range(const PlannedEinsum& plan, const void* const* operands
     } else {
       scale(reals, copy, -excess);
     }
+    if (take_flags(underflow_flag) != 0) losses.settled[static_cast<int>(index)] = one_unit;
     addresses[index] = copy;
     power += excess;
   }
-  return power + execute(plan, addresses.data(), &result, {}, options, &range);
+  return power + execute(plan,
+                         {addresses.data(), call.results, {}, call.options, call.all_or_nothing},
+                         {&losses, &range});
 }
 
 }  // namespace
 
-double execute_stripped(const PlannedEinsum& plan, const void* const* operands, void* result,
-                        const RunOptions& options) {
+double execute_stripped(const PlannedEinsum& plan, const Call& call) {
   const Stripping& stripping = *plan.stripping;
+  const KernelSet& kernels = *plan.machine.kernels;
   std::optional<Tensor> wide;
   void* const mantissa =
-      stripping.wide_result ? wide.emplace(*stripping.wide_result).data() : result;
+      stripping.wide_result ? wide.emplace(*stripping.wide_result).data() : call.results[0];
+  const Call steps{
+      call.operands, &mantissa, {}, call.options, wide ? nullptr : call.all_or_nothing};
   const DType arithmetic = arithmetic_for(plan.compute_dtype);
+  const KeptFlags kept;
   std::int64_t power = 0;
   Magnitudes found;
+  bool is_right = false;
   for (const bool careful : {false, true}) {
-    power = run_in_range(plan, operands, mantissa, {arithmetic, careful}, options);
-    found = magnitudes_of(stripping.mantissa, mantissa);
-    if (found.all_finite) break;
+    Losses losses(plan);
+    power = run_in_range(plan, steps, {arithmetic, careful, kernels}, losses);
+    found = magnitudes_of(stripping.mantissa, mantissa, kernels);
+    // One power for a whole tensor loses its small elements, which may meet another's large ones.
+    is_right = std::log2(found.largest_finite) >=
+               LossLimits(arithmetic).hiding(losses.settled[plan.graph.first_result]);
+    if (found.all_finite || (losses.flags & overflow_flag) == 0) break;
+    is_right = false;
+  }
+  if (!is_right) {
+    ResultPower extended{power + (found.largest_finite > 0 ? std::ilogb(found.largest_finite) : 0)};
+    execute_extended(plan, steps, &extended);
+    power = extended.taken_out;
+    found = magnitudes_of(stripping.mantissa, mantissa, kernels);
   }
   if (found.largest_finite == 0) {
     power = 0;
@@ -68,9 +88,11 @@ double execute_stripped(const PlannedEinsum& plan, const void* const* operands, 
   }
   if (wide) {
     const auto copy = plan_einsum("...->...", {wide->layout()},
-                                  {.output = plan.results[0], .compute_dtype = plan.compute_dtype},
+                                  {.output = plan.results[0],
+                                   .compute_dtype = plan.compute_dtype,
+                                   .casting = Casting::unsafe},
                                   {plan.machine});
-    execute(*copy, &mantissa, &result, {}, {.threads = options.threads});
+    execute(*copy, {&mantissa, call.results, {}, {.threads = call.options.threads}});
   }
   return static_cast<double>(power) * (std::numbers::ln2 / std::numbers::ln10);
 }

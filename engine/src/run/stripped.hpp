@@ -1,11 +1,10 @@
 #pragma once
 
-#include "plan/planned.hpp"
+#include "run/execute.hpp"
 
 namespace einloom::detail {
 
 /// As `execute`, for a plan that strips the exponent. Returns that, in base 10.
-double execute_stripped(const PlannedEinsum& plan, const void* const* operands, void* result,
-                        const RunOptions& options);
+double execute_stripped(const PlannedEinsum& plan, const Call& call);
 
 }  // namespace einloom::detail

@@ -11,6 +11,7 @@
 #include <memory>
 #include <thread>
 
+#include "platform/float_flags.hpp"
 #include "platform/system.hpp"
 #include "platform/threads.hpp"
 #include "run/ordering.hpp"
@@ -24,7 +25,7 @@ std::atomic<bool> is_forked_child = false;
 [[maybe_unused]] const bool fork_handler =
     at_fork(nullptr, nullptr, [] { is_forked_child = true; });
 
-constexpr int carried_flags = FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID;
+constexpr unsigned carried_flags = range_flags | invalid_flag;
 
 thread_local const BorrowedTeam* borrowed_team = nullptr;
 
@@ -135,15 +136,15 @@ void run_on_threads(int count, const std::function<void(bool)>& work,
     work(true);
     return;
   }
-  std::atomic<int> flags = std::fetestexcept(carried_flags);
+  std::atomic<unsigned> flags = take_flags(carried_flags);
   std::atomic<int> busy = 0;
   const auto take_part = [&](bool is_caller) {
     ++busy;
     {
       const std::unique_ptr<std::atomic<int>, decltype([](auto* left) { --*left; })> leaving(&busy);
-      if (std::fetestexcept(carried_flags) != 0) std::feclearexcept(carried_flags);
+      take_flags(carried_flags);
       work(is_caller);
-      flags |= std::fetestexcept(carried_flags);
+      flags |= take_flags(carried_flags);
     }
     for (; is_caller && poll && busy > 0; std::this_thread::yield()) poll();
   };
@@ -152,7 +153,7 @@ void run_on_threads(int count, const std::function<void(bool)>& work,
   } else if (!is_team_shared() || !run_on_shared_team(count, std::ref(take_part))) {
     run_in_arena(count, std::ref(take_part));
   }
-  if (const int missing = flags & ~std::fetestexcept(carried_flags)) std::feraiseexcept(missing);
+  if (flags != 0) raise_flags(flags);
 }
 
 BorrowedTeam::BorrowedTeam(Parallel parallel, int size)

@@ -1,0 +1,64 @@
+#pragma once
+
+// The calling thread's floating-point exception flags. On x86-64, <cfenv> also goes through the x87
+// unit, which no kernel uses and which takes longer than a small einsum.
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#else
+#include <cfenv>
+#endif
+
+namespace einloom::detail {
+
+#if defined(__x86_64__)
+
+inline constexpr unsigned invalid_flag = _MM_EXCEPT_INVALID;
+inline constexpr unsigned overflow_flag = _MM_EXCEPT_OVERFLOW;
+inline constexpr unsigned underflow_flag = _MM_EXCEPT_UNDERFLOW;
+
+inline unsigned raised_flags(unsigned flags) { return _mm_getcsr() & flags; }
+inline void clear_flags(unsigned flags) { _mm_setcsr(_mm_getcsr() & ~flags); }
+inline void raise_flags(unsigned flags) { _mm_setcsr(_mm_getcsr() | flags); }
+
+#else
+
+inline constexpr unsigned invalid_flag = FE_INVALID;
+inline constexpr unsigned overflow_flag = FE_OVERFLOW;
+inline constexpr unsigned underflow_flag = FE_UNDERFLOW;
+
+inline unsigned raised_flags(unsigned flags) { return std::fetestexcept(static_cast<int>(flags)); }
+inline void clear_flags(unsigned flags) { std::feclearexcept(static_cast<int>(flags)); }
+inline void raise_flags(unsigned flags) { std::feraiseexcept(static_cast<int>(flags)); }
+
+#endif
+
+inline constexpr unsigned range_flags = overflow_flag | underflow_flag;
+
+/// Gives those of `flags` that are raised, and clears them.
+inline unsigned take_flags(unsigned flags) {
+  const unsigned raised = raised_flags(flags);
+  if (raised != 0) clear_flags(raised);
+  return raised;
+}
+
+/// While one lives, the range flags start clear. They end as they were, whatever raised them since.
+class KeptFlags {
+ public:
+  KeptFlags() : flags_(take_flags(range_flags)) {}
+  ~KeptFlags() {
+    if (raised_flags(range_flags) == flags_) return;
+    clear_flags(range_flags);
+    raise_flags(flags_);
+  }
+  KeptFlags(const KeptFlags&) = delete;
+  KeptFlags& operator=(const KeptFlags&) = delete;
+
+  /// These will be raised at the end too.
+  void add(unsigned flags) { flags_ |= flags; }
+
+ private:
+  unsigned flags_;
+};
+
+}  // namespace einloom::detail
