@@ -28,6 +28,7 @@ void set_python_error(const Error& error) {
   PyObject* type = PyExc_ValueError;
   if (error.kind() == ErrorKind::dtype) type = PyExc_TypeError;
   if (error.kind() == ErrorKind::memory) type = PyExc_MemoryError;
+  if (error.kind() == ErrorKind::range) type = PyExc_OverflowError;
   // The message may quote an environment variable, which need not be UTF-8.
   PyErr_Format(type, "%s", error.what());
 }
