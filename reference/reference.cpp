@@ -1,7 +1,6 @@
 #include "einloom/reference.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/problem.hpp"
 #include "core/semirings.hpp"
@@ -11,6 +10,8 @@ namespace einloom::reference {
 namespace {
 
 using detail::Problem;
+using reference::plus;
+using reference::times;
 
 /// In the semirings whose product is a sum.
 Real semiring_plus(Semiring semiring, Real x, Real y) {
@@ -20,22 +21,47 @@ Real semiring_plus(Semiring semiring, Real x, Real y) {
   return best + std::log1p(std::exp(-std::abs(x - y)));
 }
 
-/// The power of two of the largest finite magnitude that `for_each` shows, if that is not 0.
-template <class Wide, class ForEach>
-std::optional<int> power_of_largest(const ForEach& for_each) {
-  Real largest = 0;
-  if constexpr (is_floating<Wide>) {
-    for_each([&](Wide value) {
-      if (std::isfinite(std::abs(value))) largest = std::max(largest, std::abs(value));
-    });
+/// value * 2^power. The power is 0 unless the exponent is stripped.
+template <class Wide>
+struct Scaled {
+  Wide value;
+  std::int64_t power = 0;
+
+  bool has_magnitude() const {
+    if constexpr (is_floating<Wide>) return std::isnormal(std::abs(value));
+    return false;
   }
-  return largest > 0 ? std::optional(std::ilogb(largest)) : std::nullopt;
+
+  Scaled with_power(std::int64_t wanted) const {
+    if constexpr (is_floating<Wide>) {
+      if (wanted != power && has_magnitude()) {
+        const auto shift = std::clamp<std::int64_t>(power - wanted, -100'000, 100'000);
+        return {value * std::ldexp(Real{1}, static_cast<int>(shift)), wanted};
+      }
+    }
+    return {value, wanted};
+  }
+
+  /// With a value near 1, so that no number of factors leaves the range.
+  Scaled normalised() const {
+    if constexpr (is_floating<Wide>) {
+      if (has_magnitude()) return with_power(power + std::ilogb(std::abs(value)));
+    }
+    return *this;
+  }
+};
+
+template <class Wide>
+Scaled<Wide> plus(const Scaled<Wide>& x, const Scaled<Wide>& y) {
+  const bool x_leads =
+      x.power == y.power || !y.has_magnitude() || (x.has_magnitude() && x.power > y.power);
+  const std::int64_t power = x_leads ? x.power : y.power;
+  return {plus(x.with_power(power).value, y.with_power(power).value), power};
 }
 
 template <class Wide>
-Wide divided(Wide value, int power) {
-  if constexpr (is_floating<Wide>) return power == 0 ? value : value * std::ldexp(Real{1}, -power);
-  return value;
+Scaled<Wide> times(const Scaled<Wide>& x, const Scaled<Wide>& y) {
+  return {times(x.value, y.value), x.power + y.power};
 }
 
 template <class Wide>
@@ -54,58 +80,49 @@ void expand_loops(const Problem& problem, Operands operands, const MutableView& 
 
   const DType dtype = problem.compute_dtype;
   Indices indices(problem.sizes);
-  std::vector<int> powers(operands.size());
+  const bool strips = options.exponent != nullptr;
+  const auto kept_in_range = [&](const Scaled<Wide>& x) { return strips ? x.normalised() : x; };
   const auto element = [&](std::size_t operand) {
     const View& view = operands[operand];
-    return divided(load<Wide>(view, indices.offset(problem.inputs[operand], view.layout()), dtype),
-                   powers[operand]);
+    return Scaled<Wide>{
+        load<Wide>(view, indices.offset(problem.inputs[operand], view.layout()), dtype)};
   };
-  for (std::size_t operand = 0; options.exponent != nullptr && operand < operands.size();
-       ++operand) {
-    powers[operand] = power_of_largest<Wide>([&](const auto& visit) {
-                        for_each_offset(operands[operand].layout(), [&](std::int64_t offset) {
-                          visit(load<Wide>(operands[operand], offset, dtype));
-                        });
-                      }).value_or(0);
-  }
   const bool is_plain = semiring == Semiring::sum_product;
-  const auto add = [&](Wide x, Wide y) {
-    if constexpr (std::is_same_v<Wide, Real>)
-      return is_plain ? x + y : semiring_plus(semiring, x, y);
+  const auto add = [&](const Scaled<Wide>& x, const Scaled<Wide>& y) -> Scaled<Wide> {
+    if constexpr (std::is_same_v<Wide, Real>) {
+      if (!is_plain) return {semiring_plus(semiring, x.value, y.value)};
+    }
     return plus(x, y);
   };
 
   // Nothing is stored until all is read, since `out` may overlap an operand.
-  Tensor buffer(DType::complex128, {out.size(), (sizeof(Wide) + 15) / 16});
-  Wide* next = static_cast<Wide*>(buffer.data());
+  Tensor buffer(DType::complex128, {out.size(), (sizeof(Scaled<Wide>) + 15) / 16});
+  auto* next = static_cast<Scaled<Wide>*>(buffer.data());
+  std::optional<std::int64_t> largest_power;
   indices.loop(problem.output, [&] {
-    Wide sum = detail::convert<Wide>(detail::zero_of(semiring));
+    Scaled<Wide> sum{detail::convert<Wide>(detail::zero_of(semiring))};
     indices.loop(summed, [&] {
-      Wide product = element(0);
+      Scaled<Wide> product = element(0);
       for (std::size_t operand = 1; operand < operands.size(); ++operand) {
-        product = is_plain ? times(product, element(operand)) : plus(product, element(operand));
+        product = kept_in_range(is_plain ? times(product, element(operand))
+                                         : plus(product, element(operand)));
       }
       sum = add(sum, product);
       count_term();
     });
-    *next++ = scaled(scaling.alpha, sum);
+    sum = kept_in_range(sum);
+    if (strips && sum.has_magnitude())
+      largest_power = std::max(largest_power.value_or(sum.power), sum.power);
+    *next++ = {scaled(scaling.alpha, sum.value), sum.power};
   });
-
-  std::optional<int> power;
-  if (options.exponent != nullptr) {
-    power = power_of_largest<Wide>(
-        [&](const auto& visit) { std::for_each(static_cast<Wide*>(buffer.data()), next, visit); });
-    *options.exponent =
-        power ? std::accumulate(powers.begin(), powers.end(), static_cast<double>(*power)) *
-                    std::log10(2.0)
-              : 0;
-  }
+  const std::int64_t power = largest_power.value_or(0);
+  if (strips) *options.exponent = static_cast<double>(power) * std::log10(2.0);
 
   const View old = out;
-  next = static_cast<Wide*>(buffer.data());
+  next = static_cast<Scaled<Wide>*>(buffer.data());
   indices.loop(problem.output, [&] {
     const std::int64_t offset = indices.offset(problem.output, out.layout());
-    Wide value = divided(*next++, power.value_or(0));
+    Wide value = next++->with_power(power).value;
     if (scaling.beta.number != 0.0) {
       value = plus(value, scaled(scaling.beta, load<Wide>(old, offset, dtype)));
     }

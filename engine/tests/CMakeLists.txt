@@ -10,10 +10,10 @@ einloom_test_program(einloom_core_tests layout_test.cpp numbers_test.cpp parser_
 target_link_libraries(einloom_core_tests PRIVATE einloom_core)
 add_test(NAME core COMMAND einloom_core_tests)
 
-einloom_test_program(einloom_api_tests arenas_test.cpp environment_test.cpp limits_test.cpp
-  named_test.cpp plan_test.cpp process_test.cpp program_test.cpp threads_test.cpp views_test.cpp)
+einloom_test_program(einloom_api_tests arenas_test.cpp environment_test.cpp in_place_test.cpp
+  limits_test.cpp named_test.cpp plan_test.cpp process_test.cpp program_test.cpp threads_test.cpp views_test.cpp)
 target_link_libraries(einloom_api_tests PRIVATE einloom::einloom einloom::reference TBB::tbb)
-foreach(topic arenas container huge named plan process program threads views)
+foreach(topic arenas container huge in_place named plan process program threads views)
   add_test(NAME api.${topic} COMMAND einloom_api_tests [${topic}])
   set_tests_properties(api.${topic} PROPERTIES TIMEOUT 900)
 endforeach()
