@@ -109,6 +109,7 @@ add_library(einloom
   src/graph/slicing.cpp
   src/graph/staging.cpp
   src/graph/tensors.cpp
+  src/graph/term_order.cpp
   src/graph/waves.cpp
   src/emit/buffers.cpp
   src/emit/lookahead.cpp

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/problem.hpp"
 #include "einloom/reference.hpp"
 #include "loops.hpp"
@@ -18,8 +20,24 @@ Wide conjugate(Wide value) {
   return value;
 }
 
+/// Adds a term as a statement does: it is rounded to float32 or float64, and then so is the sum.
 template <class Wide>
-void add_product(const detail::Product& product, const std::vector<Layout>& layouts,
+Wide added(Wide sum, Wide term, int exponent, DType dtype) {
+  if constexpr (std::is_same_v<Wide, Complex>) {
+    return {added(sum.real(), term.real(), exponent, dtype),
+            added(sum.imag(), term.imag(), exponent, dtype)};
+  } else if constexpr (std::is_same_v<Wide, Real>) {
+    term = std::ldexp(term, exponent);
+    if (detail::real_of(dtype) == DType::float64)
+      return static_cast<double>(sum) + static_cast<double>(term);
+    return static_cast<float>(sum) + static_cast<float>(term);
+  } else {
+    return plus(sum, term);
+  }
+}
+
+template <class Wide>
+void add_product(const detail::Product& product, DType dtype, const std::vector<Layout>& layouts,
                  const Elements<Wide>& known, std::vector<Wide>& target) {
   const Labels summed = summed_labels(product.output, product.sizes.size());
   Indices indices(product.sizes);
@@ -37,7 +55,7 @@ void add_product(const detail::Product& product, const std::vector<Layout>& layo
         all = times(all, element(factors[index]));
       sum = plus(sum, all);
     });
-    *next = plus(*next, scaled(product.coefficient, sum));
+    *next = added(*next, scaled(product.coefficient, sum), product.exponent, dtype);
     ++next;
   });
 }
@@ -56,7 +74,8 @@ void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
         *next++ = load<Wide>(input, offset, formulas.dtype);
       });
     }
-    for (const detail::Product& term : value.terms) add_product(term, layouts, known, elements);
+    for (const detail::Product& term : value.terms)
+      add_product(term, formulas.dtype, layouts, known, elements);
     known.push_back(std::move(elements));
   }
   for (std::size_t index = 0; index < outs.size(); ++index) {

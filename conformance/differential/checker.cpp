@@ -230,7 +230,9 @@ std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, const s
     Random random(~seed);
     std::vector<ProgramTrial> trials;
     for (const Match match : {Match::exact, Match::within_bound}) {
-      if (ProgramTrial::applies(item, match)) trials.emplace_back(item, match, random);
+      if (!ProgramTrial::applies(item, match)) continue;
+      if (match == Match::within_bound) trials.emplace_back(item, match, true, random);
+      trials.emplace_back(item, match, false, random);
     }
     const int threads = static_cast<int>(random.between(2, wide_arena_threads));
     std::vector<Variant> variants = variants_of(true, true, random);

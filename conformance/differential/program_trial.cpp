@@ -1,5 +1,6 @@
 #include "program_trial.hpp"
 
+#include <cmath>
 #include <stdexcept>
 
 #include "call.hpp"
@@ -36,6 +37,30 @@ std::shared_ptr<const Tensor> filled(const Layout& layout, Match match, Random& 
     return static_cast<double>(
         random.between(detail::is_unsigned_integer(layout.dtype()) ? 0 : -1, 1));
   };
+  for (const std::int64_t offset : oracle::offsets_of(layout))
+    oracle::store(*tensor, offset, {draw(), detail::is_complex(layout.dtype()) ? draw() : 0});
+  return tensor;
+}
+
+/// Most are whole numbers, whose sums the error bound knows to be exact or to round as written.
+std::shared_ptr<const Tensor> cancelling(const Layout& layout, const ProgramCase& item,
+                                         Random& random) {
+  const bool is_large = is_inexact(layout.dtype()) && random.chance(0.6);
+  if (!is_large)
+    return filled(layout, random.chance(0.7) ? Match::exact : Match::within_bound, random);
+  // Either 1 is lost beside it, or a long sum of such numbers is still exact.
+  const bool swamps = random.chance(0.6);
+  const double digits = 1 - std::log2(oracle::compute_epsilon(item.dtype));
+  const bool is_narrow = item.dtype == DType::float16 || layout.dtype() == DType::float16;
+  const double range = detail::real_of(item.dtype) == DType::float64 ? 1000 : 120;
+  const double room = (range - std::log2(item.written.largest)) / item.written.degree;
+  const double large = std::exp2(
+      std::floor(std::min({swamps ? digits + 1 : digits - 8, room, is_narrow ? 15 : room})));
+  const auto draw = [&] {
+    const auto small = static_cast<double>(random.between(-1, 1));
+    return !swamps ? large + small : random.chance(0.7) ? large * small : small;
+  };
+  const auto tensor = std::make_shared<Tensor>(layout);
   for (const std::int64_t offset : oracle::offsets_of(layout))
     oracle::store(*tensor, offset, {draw(), detail::is_complex(layout.dtype()) ? draw() : 0});
   return tensor;
@@ -122,9 +147,10 @@ std::map<std::string, View> ProgramTrial::named_inputs() const {
   return named;
 }
 
-ProgramTrial::ProgramTrial(const ProgramCase& item, Match match, Random& random)
+ProgramTrial::ProgramTrial(const ProgramCase& item, Match match, bool cancels, Random& random)
     : item_(item), match_(match) {
-  for (const Layout& layout : item.call.inputs) inputs_.push_back(filled(layout, match, random));
+  for (const Layout& layout : item.call.inputs)
+    inputs_.push_back(cancels ? cancelling(layout, item, random) : filled(layout, match, random));
   std::vector<DType> dtypes;
   dtypes.reserve(item.call.outs.size());
   for (const std::optional<Layout>& out : item.call.outs)

@@ -27,7 +27,9 @@ struct ProgramCase {
 /// Data for a program, and what the reference engine makes of it. The case must outlive it.
 class ProgramTrial {
  public:
-  ProgramTrial(const ProgramCase& item, oracle::Match match, oracle::Random& random);
+  /// If it `cancels`, inputs have large parts that drop out of sums, and small ones that a sum in
+  /// another order would lose.
+  ProgramTrial(const ProgramCase& item, oracle::Match match, bool cancels, oracle::Random& random);
 
   static bool applies(const ProgramCase& item, oracle::Match match);
 

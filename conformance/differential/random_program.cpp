@@ -27,6 +27,7 @@ struct Known {
   Dims shape;
   double largest = 2;
   double fineness = 1;  ///< The inverse of its last place.
+  int degree = 1;
 };
 
 std::string mention_text(const std::string& name, const std::string& labels) {
@@ -49,7 +50,11 @@ std::string term_text(const Term& term, std::size_t varied = SIZE_MAX) {
 class Writer {
  public:
   Writer(Random& random, bool has_signs, bool has_halves, RandomProgram& program)
-      : random_(random), has_signs_(has_signs), has_halves_(has_halves), program_(program) {
+      : random_(random),
+        has_signs_(has_signs),
+        has_halves_(has_halves),
+        mostly_adds_(random.chance(0.3)),
+        program_(program) {
     const std::int64_t common = random.between(2, 4);
     const std::int64_t other = random.chance(0.03) ? 0 : random.between(1, 6);
     sizes_ = {{'i', common}, {'j', common}, {'k', common},
@@ -68,8 +73,17 @@ class Writer {
     } else if (!program_.assigned.empty() && random_.chance(0.1)) {
       name = program_.assigned.begin()->first;
     }
-    for (auto count = random_.one_of({0, 0, 1, 1, 2, 4}); count > 0; --count)
-      terms.push_back(random_.chance(0.5) ? varied(terms.back()) : random_term());
+    const bool is_plain = mostly_adds_ && random_.chance(0.75);
+    if (is_plain) {
+      if (!adds && !known_.empty()) labels = labels_for(known_[any_name()].shape, false);
+      if (std::set(labels.begin(), labels.end()).size() < labels.size()) return;
+      terms = {plain_term(labels)};
+    }
+    for (auto count = random_.one_of({0, 0, 1, 1, 2, 4}) + (is_plain ? 1 : 0); count > 0; --count) {
+      terms.push_back(is_plain && random_.chance(0.95) ? plain_term(labels)
+                      : random_.chance(0.5)            ? varied(terms.back())
+                                                       : random_term());
+    }
 
     const std::string target = mention_text(name, labels);
     std::string tangent = mention_text(name + "_t", labels) + (adds ? " += 0" : " = 0");
@@ -85,6 +99,7 @@ class Writer {
     program_.tangent_text += concat(tangent, "\n", statement, "\n");
     program_.assigned[name] = sum.shape;
     program_.largest = std::max(program_.largest, sum.largest * sum.fineness);
+    program_.degree = std::max(program_.degree, sum.degree);
     known_[name] = sum;
     // Only what is read is an input.
     for (const Term& term : terms) {
@@ -166,6 +181,26 @@ class Writer {
     return last_ = term;
   }
 
+  /// One that sums no label: a tensor of the target's shape, and perhaps another that broadcasts.
+  Term plain_term(const std::string& target) {
+    Term term{random_number(), {}};
+    if (random_.chance(0.7)) term.number = std::copysign(1.0, term.number);
+    for (std::string labels = target; term.factors.empty() || random_.chance(0.15);
+         labels = some_of(target, 0.7)) {
+      std::vector<std::string> fitting;
+      for (const auto& [name, known] : known_) {
+        if (known.shape == shape_of(labels)) fitting.push_back(name);
+      }
+      if (fitting.empty() || random_.chance(0.3)) {
+        fitting = {concat("x", ++inputs_)};
+        known_[fitting[0]] = {unread_[fitting[0]] = shape_of(labels)};
+      }
+      term.factors.push_back(
+          {fitting[random_.between(0, std::ssize(fitting) - 1)], labels, random_.chance(0.15)});
+    }
+    return term;
+  }
+
   /// With one factor changed, and its factors in another order.
   Term varied(Term term) {
     term.number = random_number();
@@ -189,18 +224,23 @@ class Writer {
     double summed = 1;
     for (const char label : labels_of(term))
       summed *= target.find(label) == std::string::npos ? std::max<double>(sizes_[label], 1) : 1;
-    Known product{
-        {}, std::max(std::abs(term.number), 1.0) * summed, std::abs(term.number) < 1 ? 2.0 : 1.0};
+    Known product{{},
+                  std::max(std::abs(term.number), 1.0) * summed,
+                  std::abs(term.number) < 1 ? 2.0 : 1.0,
+                  0};
     for (const Factor& factor : term.factors) {
       product.largest *= known_[factor.name].largest;
       product.fineness *= known_[factor.name].fineness;
+      product.degree += known_[factor.name].degree;
     }
-    sum = {sum.shape, sum.largest + product.largest, std::max(sum.fineness, product.fineness)};
+    sum = {sum.shape, sum.largest + product.largest, std::max(sum.fineness, product.fineness),
+           std::max(sum.degree, product.degree)};
   }
 
   Random& random_;
   bool has_signs_;
   bool has_halves_;
+  bool mostly_adds_;  ///< Whether most terms sum no label, so that their order is fixed.
   RandomProgram& program_;
   std::map<char, std::int64_t> sizes_;
   std::map<std::string, Known> known_;
@@ -216,7 +256,7 @@ RandomProgram::RandomProgram(Random& random, bool has_signs, bool has_halves) {
   do {
     text = tangent_text = {};
     inputs = assigned = {};
-    largest = 1;
+    largest = degree = 1;
     Writer writer(random, has_signs, has_halves, *this);
     for (auto count = random.between(1, 5); count > 0; --count) writer.add_statement();
   } while (text.empty() || largest > largest_float32);

@@ -25,6 +25,9 @@ struct RandomProgram {
   /// On inputs whose parts are -1, 0 or 1: no sum of any regrouping has a larger part than this, in
   /// units of its last place.
   double largest = 1;
+
+  /// The most inputs that one product has, with each intermediate written out.
+  int degree = 1;
 };
 
 }  // namespace einloom::differential

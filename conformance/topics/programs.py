@@ -162,6 +162,44 @@ def _rewritings() -> Iterator[Json]:
     )
 
 
+def _rounding() -> Iterator[Json]:
+    for dtype, size in (("float32", 2.0**26), ("float64", 2.0**55)):
+        inputs = {
+            "a": given([size, -size, 1, size], dtype),
+            "b": given([size, 1, size, -size], dtype),
+            "r": given([1, -size, size, 3], dtype),
+        }
+        a, b, r = (tensor.array() for tensor in inputs.values())
+        for name, text, expected in (
+            ("written_order", "r[i] = a[i] - b[i] + r[i]", a - b + r),
+            ("like_terms", "r[i] = a[i] + r[i] - a[i] + b[i]", a + r - a + b),
+            ("added_order", "r[i] += a[i] - b[i]", r + a - b),
+            ("named_sum", "t[i] = a[i] - b[i]\nr[i] += t[i]", r + (a - b)),
+            ("scaled_sum", "t[i] = a[i] + r[i]\nr[i] = 4 * t[i] - 4 * b[i]", 4 * (a + r) - 4 * b),
+            (
+                "compensated_sum",
+                "t[i] = a[i] + r[i]\nkept[i] = t[i] - a[i]\nr[i] = r[i] - kept[i] + b[i]",
+                r - ((a + r) - a) + b,
+            ),
+        ):
+            yield _case(f"{name}_{dtype}", text, inputs, expected)
+            out = inputs["r"].of_operand(2)
+            yield _case(f"{name}_in_place_{dtype}", text, inputs, expected, out=out)
+    inputs = {
+        "l": given([[1, -1, 0], [0, 1, -1], [-1, 0, 1]], "float32"),
+        "u": given([[2**20 + 1] * 8] * 3, "float32"),
+        "w": given([2**24 - 1, 0.375, 3], "float32"),
+    }
+    yield _case(
+        "named_contraction", "g[i,b] = l[i,j] * u[j,b]\nr[b] = w[i] * g[i,b]", inputs, [0] * 8
+    )
+    for dtype, power in (("float32", 100), ("float64", 800)):
+        for name, number in (("small", 2.0**-power), ("large", 2.0**power)):
+            x = {"x": given([1 / number, 3 / number], dtype)}
+            text = f"r[i] = {number} * x[i] * {number}"
+            yield _case(f"{name}_numbers_{dtype}", text, x, [number, 3 * number])
+
+
 def _dtypes() -> Iterator[Json]:
     for dtype in DTYPES:
         inputs = {"a": patterned([3, 5], dtype), "b": patterned([5, 19], dtype, 13)}
@@ -250,5 +288,5 @@ def _refusals() -> Iterator[Json]:
 
 
 def cases() -> Iterator[Json]:
-    for part in (_notation, _order, _rewritings, _dtypes, _gradients, _refusals):
+    for part in (_notation, _order, _rewritings, _rounding, _dtypes, _gradients, _refusals):
         yield from part()

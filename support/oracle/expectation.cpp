@@ -104,14 +104,14 @@ Expectation::Expectation(const Equation& equation, Operands operands, Match matc
   }
   const auto problem = detail::bind_problem(equation, detail::layouts_of(operands), options);
   if (match == Match::exact || !detail::is_inexact(problem.compute_dtype)) return;
-  allow(problem.compute_dtype,
-        std::sqrt(summed_terms(problem)) + static_cast<double>(operands.size()),
+  const double growth = std::sqrt(summed_terms(problem)) + static_cast<double>(operands.size());
+  allow(problem.compute_dtype, 4 * growth * compute_epsilon(problem.compute_dtype),
         options.semiring == Semiring::sum_product
             ? sums_of_absolute_products(equation, operands, scaling, expected_->shape(), old)
             : largest_terms(equation, operands, summed_terms(problem), scaling));
 }
 
-void Expectation::allow(DType compute_dtype, double growth, const Tensor& sums) {
+void Expectation::allow(DType compute_dtype, double factor, const Tensor& sums) {
   // A result is rounded to the compute dtype and then to the output's, so the coarser counts.
   const Format compute = format_of(compute_dtype);
   const Format output = format_of(expected_->dtype());
@@ -119,7 +119,6 @@ void Expectation::allow(DType compute_dtype, double growth, const Tensor& sums) 
   const double smallest = std::max(compute.smallest, output.smallest);
   largest_finite_ = std::min(compute.largest, output.largest);
 
-  const double factor = 4 * growth * compute_epsilon(compute_dtype);
   const View expected = *expected_;
   for (std::int64_t index = 0; index < sums.size(); ++index) {
     const double size = std::min(std::abs(load(expected, index)), largest_finite_);

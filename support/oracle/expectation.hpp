@@ -39,8 +39,8 @@ class Expectation {
   /// An exact match with a row-major tensor, until `allow` is called.
   explicit Expectation(Tensor expected) : expected_(std::move(expected)) {}
 
-  /// The error bound, with `growth` for sqrt(k) + operands, on these sums of absolute products.
-  void allow(DType compute_dtype, double growth, const Tensor& sums);
+  /// Each element may err by `factor` times its entry of `sums`, and by the output's rounding.
+  void allow(DType compute_dtype, double factor, const Tensor& sums);
 
   /// The first wrong element with both values and the tolerance, and how many are wrong.
   /// `origin` is added to the index shown, for a `result` that is part of a larger one.

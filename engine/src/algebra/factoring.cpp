@@ -41,6 +41,7 @@ std::vector<int> signature_of(const Ordered& ordered, Subset set) {
 
 Product with_factors(const Product& product, Subset set) {
   Product part{product.coefficient, {}, product.output, product.sizes};
+  part.statement = product.statement;
   for (; set != 0; set &= set - 1) part.factors.push_back(product.factors[std::countr_zero(set)]);
   return part;
 }
@@ -64,28 +65,33 @@ class Factoring {
 
     std::vector<bool> is_gone(terms.size());
     const std::size_t before = terms.size();
+    // A new term takes the place of its last member.
+    std::map<std::size_t, std::size_t> replacements;
     for (auto& [saved, members] : ranked) {
       poll_();
       std::erase_if(members, [&](const Member& member) { return is_gone[member.term]; });
       if (attempt(terms, members, true) <= 0) continue;
       for (const Member& member : members) is_gone[member.term] = true;
+      replacements[members.back().term] = terms.size() - 1;
     }
-    if (terms.size() == before) return false;
+    if (replacements.empty()) return false;
     std::vector<Ordered> left;
-    for (std::size_t index = 0; index < terms.size(); ++index) {
-      if (index >= before || !is_gone[index]) left.push_back(std::move(terms[index]));
+    for (std::size_t index = 0; index < before; ++index) {
+      if (!is_gone[index]) left.push_back(std::move(terms[index]));
+      if (replacements.contains(index)) left.push_back(std::move(terms[replacements[index]]));
     }
     terms = std::move(left);
     return true;
   }
 
  private:
-  static std::map<std::vector<int>, std::vector<Member>> groups_of(std::span<const Ordered> terms) {
+  std::map<std::vector<int>, std::vector<Member>> groups_of(std::span<const Ordered> terms) const {
     std::map<std::vector<int>, std::vector<Member>> groups;
     for (std::size_t index = 0; index < terms.size(); ++index) {
       const Ordered& term = terms[index];
+      if (writes_diagonal(term.product) || !may_regroup(term.product, formulas_.dtype)) continue;
       const int count = std::popcount(term.all());
-      for (Subset set = 1; set < term.all() && !writes_diagonal(term.product); ++set) {
+      for (Subset set = 1; set < term.all(); ++set) {
         const int taken = std::popcount(set);
         if (count > max_factors_for_all_subsets && taken != 1 && taken != count - 1) continue;
         std::vector<Member>& members = groups[signature_of(term, set)];
@@ -135,6 +141,7 @@ class Factoring {
     Product product = with_factors(terms[first].product, set);
     const Labels labels = labels_of_rest(terms[first], set);
     product.coefficient = sum.coefficient;
+    product.statement = terms[members.back().term].product.statement;
     for (Label& label : product.factors.emplace_back(sum.factors[0]).labels) label = labels[label];
     Ordered outer = entered(compacted(std::move(product)), new_cycles);
 

@@ -29,8 +29,13 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
   for (const int value : needed_values(formulas, {&output, 1})) {
     for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index) {
       if (formulas.values[value].terms[index].factors.size() <= max_flat_factors) continue;
-      Product pair = in_pairs(formulas.values[value].terms[index], request, host, formulas.dtype,
-                              [&](const Product& part) { return named(part, formulas); });
+      const int statement = formulas.values[value].terms[index].statement;
+      const Naming name = [&](Product part) {
+        part.statement = statement;
+        return named(part, formulas);
+      };
+      Product pair =
+          in_pairs(formulas.values[value].terms[index], request, host, formulas.dtype, name);
       formulas.values[value].terms[index] = std::move(pair);
     }
   }
@@ -54,13 +59,23 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
   seed.input = cotangent;
   if (cotangent < 0) seed.terms = {{Ring{formulas.dtype}.whole(1), {}, {}, {}}};
 
+  // The statements run backwards, so that each adjoint is added up as its parts come to be known.
+  std::map<int, std::vector<std::pair<int, std::size_t>>, std::greater<>> statements;
   for (const int value : order) {
+    for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index)
+      statements[formulas.values[value].terms[index].statement].emplace_back(value, index);
+  }
+  int statement = statements.empty() ? 0 : statements.begin()->first;
+  for (const auto& [forward, terms] : statements) {
     host.poll();
-    for (const Product& product : formulas.values[value].terms) {
+    ++statement;
+    for (const auto& [value, index] : terms) {
+      const Product& product = formulas.values[value].terms[index];
       for (std::size_t place = 0; place < product.factors.size(); ++place) {
         if (!varies(product.factors[place])) continue;
-        formulas.values[adjoints[product.factors[place].value]].terms.push_back(
-            adjoint_term(product, place, adjoints[value], formulas.dtype));
+        Product term = adjoint_term(product, place, adjoints[value], formulas.dtype);
+        term.statement = statement;
+        formulas.values[adjoints[product.factors[place].value]].terms.push_back(std::move(term));
       }
     }
   }

@@ -25,12 +25,13 @@ bool next_order(std::vector<const Mention*>& factors) {
 }
 
 /// A number to take out of a sum, and its inverse. Both are exact, so neither rounds anything.
-std::pair<Coefficient, Coefficient> scale_of(const Coefficient& leading, DType dtype) {
+std::pair<Coefficient, Coefficient> scale_of(const Coefficient& leading, bool is_sign_only,
+                                             DType dtype) {
   constexpr int max_exponent = 8;
   const Ring ring{dtype};
   const double number = leading.number.real();
   const Coefficient sign = ring.whole(number < 0 ? -1 : 1);
-  if (!is_inexact(dtype) || !std::isnormal(number) || std::abs(std::ilogb(number)) > max_exponent)
+  if (is_sign_only || !std::isnormal(number) || std::abs(std::ilogb(number)) > max_exponent)
     return {sign, sign};
   const double scale = std::ldexp(sign.number.real(), std::ilogb(number));
   return {{scale}, {1 / scale}};
@@ -83,8 +84,9 @@ void Keys::merge_like_terms(std::vector<Product>& terms) {
   std::vector<Product> merged;
   for (Product& term : terms) {
     const std::size_t place =
-        writes_diagonal(term) ? merged.size()
-                              : places.try_emplace(placed_key(term), merged.size()).first->second;
+        writes_diagonal(term) || !may_regroup(term, formulas_.dtype)
+            ? merged.size()
+            : places.try_emplace(placed_key(term), merged.size()).first->second;
     if (place == merged.size()) {
       merged.push_back(std::move(term));
     } else {
@@ -100,6 +102,9 @@ Product Keys::sum_of(std::vector<Product> terms) {
   const Dims shape = shape_of(terms[0].output, terms[0].sizes);
   const Extents sizes(shape.begin(), shape.end());
   merge_like_terms(terms);
+  const bool is_free = std::ranges::all_of(
+      terms, [&](const Product& term) { return may_regroup(term, formulas_.dtype); });
+  const bool is_sign_only = !is_free || !is_inexact(formulas_.dtype);
   std::vector<std::vector<int>> placed;
   placed.reserve(terms.size());
   for (const Product& term : terms) placed.push_back(placed_key(term));
@@ -116,7 +121,7 @@ Product Keys::sum_of(std::vector<Product> terms) {
     for (const Label axis : first_labels(sizes.size())) {
       if (std::ranges::count(axes, axis) == 0) axes.push_back(axis);
     }
-    const auto scale = scale_of(terms[leader].coefficient, formulas_.dtype);
+    const auto scale = scale_of(terms[leader].coefficient, is_sign_only, formulas_.dtype);
     std::pair<SumKey, Extents> key;
     for (std::size_t index = 0; index < terms.size(); ++index) {
       std::vector<int> moved = placed[index];
@@ -125,7 +130,7 @@ Product Keys::sum_of(std::vector<Product> terms) {
       const Coefficient scaled = ring.times(terms[index].coefficient, scale.second);
       key.first.emplace_back(std::move(moved), scaled.number.real(), scaled.integer);
     }
-    std::ranges::sort(key.first);
+    if (is_free) std::ranges::sort(key.first);
     for (const Label axis : axes) key.second.push_back(sizes[axis]);
     if (tried++ > 0 && !(key < best)) continue;
     best = std::move(key);

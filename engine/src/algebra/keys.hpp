@@ -22,11 +22,12 @@ class Keys {
   Identity identify(std::vector<const Mention*> factors, const Labels& kept);
   std::size_t count() const { return products_.size(); }
 
-  /// Adds up terms that differ only in their coefficients.
+  /// Adds up terms that differ only in their coefficients, and may be regrouped.
   void merge_like_terms(std::vector<Product>& terms);
 
   /// A product of one factor that equals the sum of `terms`, with labels 0, 1, ... for its axes.
-  /// That factor is a new value unless an earlier call made one that will do.
+  /// That factor is a new value unless an earlier call made one that will do. If the terms keep
+  /// their places, that one has them in the same order.
   Product sum_of(std::vector<Product> terms);
 
  private:

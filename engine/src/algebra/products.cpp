@@ -1,7 +1,10 @@
 #include "algebra/products.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <unordered_map>
+
+#include "core/dtypes.hpp"
 
 namespace einloom::detail {
 
@@ -24,8 +27,20 @@ Dims shape_of(const Labels& labels, const Extents& sizes) {
   return shape;
 }
 
+double elements_of(const Value& value) {
+  return elements_with(first_labels(value.shape.size()), {value.shape.begin(), value.shape.end()});
+}
+
 bool sums(const Product& product) {
   return !std::ranges::includes(distinct(product.output), labels_of(product.factors));
+}
+
+int max_exponent_of(DType dtype) { return real_of(dtype) == DType::float64 ? 1022 : 126; }
+
+bool may_regroup(const Product& term, DType dtype) {
+  const double number = term.coefficient.number.real();
+  return !term.keeps_place && (!is_inexact(dtype) || number == 0 ||
+                               3 * std::abs(std::logb(number)) <= max_exponent_of(dtype));
 }
 
 namespace {
@@ -58,7 +73,7 @@ Product substituted(Product product, std::size_t place, const Product& inner, DT
   const Ring ring{dtype};
   const Mention replaced = std::move(product.factors[place]);
   product.factors.erase(product.factors.begin() + static_cast<std::ptrdiff_t>(place));
-  product.coefficient = ring.times(product.coefficient, inner.coefficient);
+  product.scale(inner.coefficient, dtype);
 
   Labels outer = first_labels(inner.sizes.size());
   for (Label& label : outer) label += static_cast<Label>(product.sizes.size());
@@ -74,8 +89,7 @@ Product substituted(Product product, std::size_t place, const Product& inner, DT
   // A sum along a label that `inner` broadcast has equal terms.
   const Labels left = united(labels_of(product.factors), distinct(product.output));
   for (const Label label : distinct(replaced.labels)) {
-    if (holds(left, label)) continue;
-    product.coefficient = ring.times(product.coefficient, ring.whole(product.sizes[label]));
+    if (!holds(left, label)) product.scale(ring.whole(product.sizes[label]), dtype);
   }
   return compacted(std::move(product));
 }
@@ -121,7 +135,7 @@ Product in_pairs(Product product, const SearchRequest& request, const SearchHost
         compacted({ring.whole(1), {tensors[left], tensors[right]}, labels, {}}, product.sizes));
     for (Label& label : found.factors[0].labels) label = labels[label];
     tensors.push_back(std::move(found.factors[0]));
-    product.coefficient = ring.times(product.coefficient, found.coefficient);
+    product.scale(found.coefficient, dtype);
   }
   product.factors = {tensors[tree.back().left], tensors[tree.back().right]};
   return compacted(std::move(product));

@@ -17,11 +17,20 @@ Labels labels_of(std::span<const Mention> factors);
 
 Dims shape_of(const Labels& labels, const Extents& sizes);
 
+double elements_of(const Value& value);
+
 inline bool writes_diagonal(const Product& product) {
   return distinct(product.output).size() < product.output.size();
 }
 
 bool sums(const Product& product);
+
+/// The largest exponent of the normal numbers that an inexact dtype is summed in, both ways.
+int max_exponent_of(DType dtype);
+
+/// Whether it may be merged with other terms of its sum, or factored. That adds and rescales
+/// coefficients, so one that is near the end of the range stays as it is.
+bool may_regroup(const Product& term, DType dtype);
 
 /// Numbers the labels from 0, the output's first, and drops those that are not in use.
 Product compacted(Product product);

@@ -1,9 +1,12 @@
 #include "algebra/rewrite.hpp"
 
 #include <bit>
+#include <cmath>
+#include <ranges>
 
 #include "algebra/factoring.hpp"
 #include "algebra/simplify.hpp"
+#include "core/dtypes.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -12,14 +15,42 @@ namespace {
 constexpr double constant_growth = 2;
 constexpr double least_constant_elements = 1 << 17;
 
+// By design: all that is kept may have so many times that, or the largest one's elements.
+constexpr double kept_growth = 16;
+
 double max_constant_elements(const Formulas& formulas) {
   double elements = 0;
   for (const Value& value : formulas.values) {
-    if (value.input < 0 || !value.is_constant) continue;
-    elements +=
-        elements_with(first_labels(value.shape.size()), {value.shape.begin(), value.shape.end()});
+    if (value.input >= 0 && value.is_constant) elements += elements_of(value);
   }
   return std::max(constant_growth * elements, least_constant_elements);
+}
+
+/// Marks what a program of floats has fixed by the way it is written.
+void fix_roundings(Formulas& formulas) {
+  for (Value& value : formulas.values) {
+    value.is_formed = !value.name.empty();
+    for (Product& term : value.terms) term.keeps_place = !sums(term);
+  }
+}
+
+/// Shares each exponent evenly between the coefficient and as few scalar factors as can hold it.
+void spell_out_exponents(Formulas& formulas) {
+  const int most = max_exponent_of(formulas.dtype) - 4;  // Leaves room for the mantissa.
+  for (const int value : needed_values(formulas, formulas.outputs)) {
+    std::vector<Product> terms = std::move(formulas.values[value].terms);
+    for (Product& term : terms) {
+      for (int parts = (std::abs(term.exponent) + most - 1) / most; parts > 1; --parts) {
+        const int share = term.exponent / parts;
+        const Product power{{std::ldexp(1.0, share)}, {}, {}, {}};
+        term.factors.push_back({formulas.add({"", {}, {power}}), {}});
+        term.exponent -= share;
+      }
+      term.coefficient = {std::ldexp(term.coefficient.number.real(), term.exponent)};
+      term.exponent = 0;
+    }
+    formulas.values[value].terms = std::move(terms);
+  }
 }
 
 /// Turns the parts of ordered products into values, each key once.
@@ -34,10 +65,10 @@ class StepWriter {
     // A step that broadcasts or writes a diagonal does nothing else.
     const bool is_direct = ordered.parts.back().identity.axes.size() == product.output.size() &&
                            !(shares_ && ledger_.shares_whole(ordered));
-    return compacted({product.coefficient,
-                      is_direct ? inputs_of(ordered, ordered.all())
-                                : std::vector{tensor_of(ordered, ordered.all())},
-                      product.output, product.sizes});
+    Product step = product;
+    step.factors = is_direct ? inputs_of(ordered, ordered.all())
+                             : std::vector{tensor_of(ordered, ordered.all())};
+    return compacted(std::move(step));
   }
 
  private:
@@ -64,38 +95,87 @@ class StepWriter {
   std::map<int, int> made_;
 };
 
-/// Leaves a sum that is not constant one constant term at most, which only adds a tensor.
+/// One term that only adds a constant, which is the sum of `terms` in their order.
+Product gathered(std::vector<Product> terms, Formulas& formulas, Keys& keys) {
+  const Dims shape = shape_of(terms[0].output, terms[0].sizes);
+  const int statement = terms.back().statement;
+  // The sum leaves out the axes that all its terms are broadcast along.
+  Labels axes;
+  for (const Label axis : first_labels(shape.size())) {
+    const auto varies = [&](const Product& x) {
+      return holds(labels_of(x.factors), x.output[axis]);
+    };
+    if (std::ranges::any_of(terms, varies)) axes.push_back(axis);
+  }
+  for (Product& term : terms) {
+    Labels output;
+    for (const Label axis : axes) output.push_back(term.output[axis]);
+    term.output = std::move(output);
+    term.keeps_place = is_inexact(formulas.dtype);
+    term = compacted(std::move(term));
+  }
+  Product sum = keys.sum_of(std::move(terms));
+  Value& constant = formulas.values[sum.factors[0].value];
+  constant.is_constant = true;
+  constant.is_formed = is_inexact(formulas.dtype);
+  for (Label& label : sum.factors[0].labels) label = axes[label];
+  sum.output = first_labels(shape.size());
+  sum.sizes.assign(shape.begin(), shape.end());
+  sum.statement = statement;
+  return sum;
+}
+
+/// Leaves the constant terms of a sum nothing to do but add a tensor. Those that it begins with
+/// become one, and in integers all do.
 void gather_constants(int value, Formulas& formulas, Keys& keys) {
   std::vector<Product> terms = std::move(formulas.values[value].terms);
-  const auto constants = std::ranges::stable_partition(terms, [&](const Product& term) {
-    return !is_constant(term, formulas) || writes_diagonal(term);
-  });
-  if (constants.size() > 1 ||
-      (constants.size() == 1 && (constants[0].factors.size() > 1 || sums(constants[0])))) {
-    std::vector<Product> gathered(constants.begin(), constants.end());
-    // The sum leaves out the axes that all its terms are broadcast along.
-    Labels axes;
-    for (const Label axis : first_labels(gathered[0].output.size())) {
-      const auto varies = [&](const Product& x) {
-        return holds(labels_of(x.factors), x.output[axis]);
-      };
-      if (std::ranges::any_of(gathered, varies)) axes.push_back(axis);
-    }
-    for (Product& term : gathered) {
-      Labels output;
-      for (const Label axis : axes) output.push_back(term.output[axis]);
-      term.output = std::move(output);
-      term = compacted(std::move(term));
-    }
-    Product sum = keys.sum_of(std::move(gathered));
-    for (Label& label : sum.factors[0].labels) label = axes[label];
-    const Dims& shape = formulas.values[value].shape;
-    sum.output = first_labels(shape.size());
-    sum.sizes.assign(shape.begin(), shape.end());
-    terms.erase(constants.begin(), constants.end());
-    terms.push_back(std::move(sum));
+  const auto is_fixed = [&](const Product& term) {
+    return is_constant(term, formulas) && !writes_diagonal(term);
+  };
+  const auto is_known = [&](const Product& term) {
+    return is_fixed(term) || (term.factors.empty() && !writes_diagonal(term));
+  };
+  if (!is_inexact(formulas.dtype)) std::ranges::stable_partition(terms, is_fixed);
+  const auto end = std::ranges::find_if_not(terms, is_known);
+  if (end - terms.begin() > 1 && std::any_of(terms.begin(), end, is_fixed)) {
+    terms[0] = gathered({terms.begin(), end}, formulas, keys);
+    terms.erase(terms.begin() + 1, end);
+  }
+  for (Product& term : terms) {
+    if (is_fixed(term) && (term.factors.size() > 1 || sums(term)))
+      term = gathered({term}, formulas, keys);
   }
   formulas.values[value].terms = std::move(terms);
+}
+
+/// The constants that the work of a run reads. Those that there is no room for become such work,
+/// or a recurrence on bound tensors would keep every one of its values.
+std::vector<int> constants_to_keep(const Formulas& formulas) {
+  const std::vector<int> needed = needed_values(formulas, formulas.outputs);
+  const auto is_candidate = [&](int value) {
+    return formulas.values[value].is_constant && formulas.values[value].input < 0;
+  };
+  double largest = max_constant_elements(formulas);
+  for (const int value : needed) {
+    if (is_candidate(value)) largest = std::max(largest, elements_of(formulas.values[value]));
+  }
+  double room = kept_growth * largest;
+  std::vector<bool> is_read(formulas.values.size());
+  for (const int output : formulas.outputs) is_read[output] = true;
+  std::vector<int> kept;
+  for (const int value : std::views::reverse(needed)) {
+    if (!is_read[value]) continue;
+    if (is_candidate(value) && elements_of(formulas.values[value]) <= room) {
+      room -= elements_of(formulas.values[value]);
+      kept.push_back(value);
+      continue;
+    }
+    for (const Product& term : formulas.values[value].terms) {
+      for (const Mention& factor : term.factors) is_read[factor.value] = true;
+    }
+  }
+  std::ranges::reverse(kept);
+  return kept;
 }
 
 void choose_orders(OrderedTerms& terms, Ledger& ledger, const Poll& poll) {
@@ -110,7 +190,14 @@ void choose_orders(OrderedTerms& terms, Ledger& ledger, const Poll& poll) {
 
 void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   const Poll& poll = rewriting.host.poll;
+  const bool rounds = is_inexact(formulas.dtype);
+  if (rounds) {
+    fix_roundings(formulas);
+    spell_out_exponents(formulas);
+  }
   inline_values(formulas, true, poll);
+  // Terms are factored within a sum, and only integers may be factored across statements.
+  if (!rounds) merge_sums(formulas, poll);
   Keys keys(formulas);
   const Naming name = [&](const Product& pair) {
     return rewriting.shares ? keys.sum_of({pair}) : named(pair, formulas);
@@ -149,6 +236,7 @@ void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   inline_values(formulas, false, poll);
   compute_in_outputs(formulas);
   inline_values(formulas, false, poll);
+  merge_sums(formulas, poll);
 }
 
 Formulas split_off_constants(Formulas& formulas, int input_count) {
@@ -168,18 +256,10 @@ Formulas split_off_constants(Formulas& formulas, int input_count) {
     if (!formulas.values[value].is_constant) gather_constants(value, formulas, keys);
   }
 
-  Formulas constants{formulas.values, {}, formulas.dtype};
-  for (const int value : needed_values(formulas, formulas.outputs)) {
-    if (formulas.values[value].is_constant) continue;
-    for (const Product& term : formulas.values[value].terms) {
-      for (const Mention& factor : term.factors) {
-        Value& read = formulas.values[factor.value];
-        if (!read.is_constant || read.input >= 0) continue;
-        read.input = input_count++;
-        read.terms.clear();
-        constants.outputs.push_back(factor.value);
-      }
-    }
+  Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype};
+  for (const int value : constants.outputs) {
+    formulas.values[value].input = input_count++;
+    formulas.values[value].terms.clear();
   }
   return constants;
 }

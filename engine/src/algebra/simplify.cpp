@@ -1,6 +1,8 @@
 #include "algebra/simplify.hpp"
 
 #include <cmath>
+#include <ranges>
+#include <utility>
 
 #include "core/dtypes.hpp"
 
@@ -37,78 +39,85 @@ bool is_permutation(const Product& product) {
 /// The terms of the value that a permutation reads, as terms of the value that it writes.
 std::vector<Product> permuted(std::vector<Product> terms, const Product& permutation, DType dtype) {
   const Mention& factor = permutation.factors[0];
-  // A long chain of `+=` comes here once for each link.
-  if (factor.labels == permutation.output && !factor.conjugated &&
-      permutation.coefficient.number == 1.0)
-    return terms;
   for (Product& term : terms) {
     Labels output;
     for (const Label label : permutation.output)
       output.push_back(
           term.output[std::ranges::find(factor.labels, label) - factor.labels.begin()]);
     term.output = std::move(output);
-    term.coefficient = Ring{dtype}.times(term.coefficient, permutation.coefficient);
+    term.scale(permutation.coefficient, dtype);
     for (Mention& inner : term.factors) inner.conjugated = inner.conjugated != factor.conjugated;
   }
   return terms;
 }
 
+/// Whether a restatement's elements are its factor's, or its number, with no rounding.
+bool is_exact(const Product& restatement) {
+  int exponent = 0;
+  return restatement.factors.empty() ||
+         std::abs(std::frexp(restatement.coefficient.number.real(), &exponent)) == 0.5;
+}
+
+/// By value. An output has one more.
+std::vector<int> count_readers(const Formulas& formulas, std::span<const int> needed) {
+  std::vector<int> readers(formulas.values.size());
+  for (const int value : needed) {
+    for (const Product& term : formulas.values[value].terms) {
+      for (const Mention& factor : term.factors) ++readers[factor.value];
+    }
+  }
+  for (const int output : formulas.outputs) ++readers[output];
+  return readers;
+}
+
 class Inliner {
  public:
   Inliner(Formulas& formulas, std::span<const int> needed, bool joins_products)
-      : formulas_(formulas), joins_products_(joins_products), readers_(formulas.values.size()) {
-    for (const int value : needed) {
-      for (const Product& term : formulas.values[value].terms) count_readers(term);
-    }
-    for (const int output : formulas.outputs) ++readers_[output];
-  }
+      : formulas_(formulas),
+        joins_products_(joins_products),
+        readers_(count_readers(formulas, needed)) {}
 
   /// After all that it reads.
   void rewrite(Value& value) {
-    std::vector<Product> terms;
     bool reads_constant = false;
     bool reads_other = false;
     for (Product& term : value.terms) {
       absorb_factors(term);
       for (const Mention& factor : term.factors)
         (formulas_.values[factor.value].is_constant ? reads_constant : reads_other) = true;
-      Value* const read = is_permutation(term) ? &formulas_.values[term.factors[0].value] : nullptr;
-      const auto folds = [&](const Product& inner) {
-        return may_fold(term.coefficient, inner.coefficient, formulas_.dtype);
-      };
-      if (read == nullptr || read->input >= 0 || readers_[term.factors[0].value] > 1 ||
-          (std::abs(term.coefficient.number.real()) != 1 &&
-           !std::ranges::all_of(read->terms, folds))) {
-        terms.push_back(std::move(term));
-      } else if (terms.empty()) {
-        terms = permuted(std::move(read->terms), term, formulas_.dtype);
-      } else {
-        std::ranges::move(permuted(std::move(read->terms), term, formulas_.dtype),
-                          std::back_inserter(terms));
-      }
     }
-    value.terms = std::move(terms);
     if (value.input < 0) value.is_constant = reads_constant && !reads_other;
   }
 
  private:
-  void count_readers(const Product& term) {
-    for (const Mention& factor : term.factors) ++readers_[factor.value];
+  bool may_absorb(const Product& term, int read) const {
+    const Value& value = formulas_.values[read];
+    if (!is_only_term(value)) return false;
+    const Product& inner = value.terms[0];
+    const bool fits = joins_products_ && readers_[read] == 1 &&
+                      term.factors.size() + inner.factors.size() <= max_joined_factors + 1;
+    // Substituting takes time in proportion to the term, and a long one has many places.
+    if (!fits && (!is_restatement(value) || term.factors.size() > max_joined_factors)) return false;
+    if (!may_fold(term.coefficient, inner.coefficient, formulas_.dtype)) return false;
+    // A product cancels nothing, so it moves a sum over a label by less than that sum's rounding.
+    return !value.is_formed || (is_restatement(value) && is_exact(inner)) ||
+           (!sums(inner) && sums(term));
   }
 
   void absorb_factors(Product& term) {
     // What is put in goes last, and has been rewritten already.
     for (std::size_t place = term.factors.size(); place-- > 0;) {
       const int read = term.factors[place].value;
+      if (!may_absorb(term, read)) continue;
       const Value& value = formulas_.values[read];
-      const bool fits =
-          joins_products_ && readers_[read] == 1 && is_only_term(value) &&
-          term.factors.size() + value.terms[0].factors.size() <= max_joined_factors + 1;
-      // Substituting takes time in proportion to the term, and a long one has many places.
-      if (!fits && (!is_restatement(value) || term.factors.size() > max_joined_factors)) continue;
-      if (!may_fold(term.coefficient, value.terms[0].coefficient, formulas_.dtype)) continue;
-      if (--readers_[read] > 0) count_readers(value.terms[0]);
-      term = substituted(std::move(term), place, value.terms[0], formulas_.dtype);
+      Product joined = substituted(term, place, value.terms[0], formulas_.dtype);
+      if (joined.exponent != 0) continue;
+      term = std::move(joined);
+      const bool is_still_read = --readers_[read] > 0;
+      for (const Mention& factor : value.terms[0].factors) {
+        if (is_still_read) ++readers_[factor.value];
+        if (value.is_formed) formulas_.values[factor.value].is_formed = true;
+      }
     }
   }
 
@@ -158,8 +167,7 @@ void drop_idle_axes(Formulas& formulas, std::span<const Layout> inputs) {
         factor.labels = kept_axes(formulas.values[factor.value], factor.labels);
       const Labels left = united(labels_of(term.factors), distinct(term.output));
       for (Label label = 0; label < std::ssize(term.sizes); ++label) {
-        if (holds(left, label)) continue;
-        term.coefficient = ring.times(term.coefficient, ring.whole(term.sizes[label]));
+        if (!holds(left, label)) term.scale(ring.whole(term.sizes[label]), formulas.dtype);
       }
       term = compacted(std::move(term));
     }
@@ -180,6 +188,7 @@ void compute_in_outputs(Formulas& formulas) {
     if (read.input >= 0 || read.is_constant || is_taken[factor.value]) continue;
     is_taken[factor.value] = true;
     terms = permuted(std::move(read.terms), copy, formulas.dtype);
+    formulas.values[output].is_formed = is_inexact(formulas.dtype);
     factor.value = output;
     std::swap(factor.labels, copy.output);
     read.terms = {compacted(std::move(copy))};
@@ -192,6 +201,40 @@ void inline_values(Formulas& formulas, bool joins_products, const Poll& poll) {
   for (const int value : needed) {
     poll();
     inliner.rewrite(formulas.values[value]);
+  }
+}
+
+void merge_sums(Formulas& formulas, const Poll& poll) {
+  const std::vector<int> needed = needed_values(formulas, formulas.outputs);
+  const std::vector<int> readers = count_readers(formulas, needed);
+  const bool rounds = is_inexact(formulas.dtype);
+  const auto may_merge = [&](const Product& term) {
+    return is_permutation(term) && readers[term.factors[0].value] == 1 &&
+           formulas.values[term.factors[0].value].input < 0 &&
+           (!rounds || std::abs(term.coefficient.number.real()) == 1);
+  };
+  std::vector<Product> waiting;  // The next one last.
+  const auto open = [&](std::vector<Product> terms) {
+    // The first addition of a sum gives the same either way round.
+    if (terms.size() > 1 && !may_merge(terms[0]) && may_merge(terms[1]))
+      std::swap(terms[0], terms[1]);
+    std::ranges::move(std::views::reverse(terms), std::back_inserter(waiting));
+  };
+  // Readers come first, so that each term of a long chain is moved once.
+  for (const int value : std::views::reverse(needed)) {
+    std::vector<Product>& terms = formulas.values[value].terms;
+    for (open(std::exchange(terms, {})); !waiting.empty();) {
+      poll();
+      Product term = std::move(waiting.back());
+      waiting.pop_back();
+      if (may_merge(term) && (!rounds || terms.empty())) {
+        open(permuted(std::exchange(formulas.values[term.factors[0].value].terms, {}), term,
+                      formulas.dtype));
+      } else {
+        terms.push_back(std::move(term));
+      }
+    }
+    if (!rounds) std::ranges::stable_sort(terms, {}, &Product::statement);
   }
 }
 

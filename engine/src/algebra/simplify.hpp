@@ -18,8 +18,14 @@ inline bool varies_along(const Layout& layout, std::size_t axis) {
 void drop_idle_axes(Formulas& formulas, std::span<const Layout> inputs);
 
 /// Writes into its reader each value that needs no memory of its own, and finds which values are
-/// constant. With `joins_products`, so is a product with one reader, while that stays short.
+/// constant. With `joins_products`, so is a product with one reader, while that stays short. A
+/// formed value is written only where that rounds alike, or into a sum over a label if it has none.
 void inline_values(Formulas& formulas, bool joins_products, const Poll& poll);
+
+/// Gives a sum the terms of each value that it alone reads, and only adds. With floats that is one
+/// value at most, whose terms then come first, so every addition keeps its operands. After this the
+/// terms of such a sum must keep their order.
+void merge_sums(Formulas& formulas, const Poll& poll);
 
 /// An output that is only a copy of a value is made in its place, and that value's readers read it.
 void compute_in_outputs(Formulas& formulas);

@@ -1,5 +1,7 @@
 #include "api/program_plans.hpp"
 
+#include <set>
+
 #include "algebra/simplify.hpp"
 #include "api/cache.hpp"
 #include "api/host.hpp"
@@ -53,8 +55,9 @@ ProgramPlans::ProgramPlans(ProgramSource source, Constants constants)
 
 std::shared_ptr<const ProgramPlans> ProgramPlans::bind(
     const std::map<std::string, View>& constants) const {
+  const std::set<std::string_view> unbound(inputs_.begin(), inputs_.end());
   for (const auto& [name, view] : constants) {
-    if (std::ranges::find(inputs_, name) == inputs_.end()) refuse_extra("input", name, inputs_);
+    if (!unbound.contains(name)) refuse_extra("input", name, inputs_);
   }
   Constants all = constants_;
   for (std::size_t input = 0; input < all.size(); ++input) {
@@ -65,11 +68,12 @@ std::shared_ptr<const ProgramPlans> ProgramPlans::bind(
 }
 
 ProgramCall ProgramPlans::call_of(std::vector<Layout> inputs) const {
-  ProgramCall call{std::move(inputs), {}, {}, std::vector(source_.outputs.size(), -1)};
+  ProgramCall call{{}, {}, {}, std::vector(source_.outputs.size(), -1)};
   call.outs.resize(source_.outputs.size());
+  call.inputs.reserve(constants_.size());
+  auto next = inputs.begin();
   for (const std::shared_ptr<const Tensor>& constant : constants_) {
-    if (constant)
-      call.inputs.insert(call.inputs.begin() + std::ssize(call.is_constant), constant->layout());
+    call.inputs.push_back(constant ? constant->layout() : *next++);
     call.is_constant.push_back(constant != nullptr);
   }
   return call;

@@ -1,5 +1,7 @@
 #include "core/formulas.hpp"
 
+#include <cfloat>
+#include <cmath>
 #include <set>
 #include <unordered_map>
 
@@ -83,14 +85,14 @@ class StatementBinder {
     }
   }
 
-  Coefficient coefficient_of(const WrittenTerm& term) const {
+  Product numbers_of(const WrittenTerm& term) const {
     const Ring ring{formulas_.dtype};
     if (term.is_negated && formulas_.dtype == DType::boolean)
       fail_at(ErrorKind::dtype, term.spot, "bools cannot be subtracted; ask for another dtype");
-    Coefficient all = ring.whole(term.is_negated ? -1 : 1);
+    Product all{ring.whole(term.is_negated ? -1 : 1), {}, {}, {}};
     for (const auto& [number, spot] : term.numbers) {
       try {
-        all = ring.times(all, detail::coefficient_of("the number", number, formulas_.dtype));
+        all.scale(detail::coefficient_of("the number", number, formulas_.dtype), formulas_.dtype);
       } catch (const Error& error) {
         fail_at(error.kind(), spot, error.what());
       }
@@ -99,7 +101,9 @@ class StatementBinder {
   }
 
   Product product_of(const WrittenTerm& term, const Dims& shape) const {
-    Product product{coefficient_of(term), {}, {}, {shape.begin(), shape.end()}};
+    Product product = numbers_of(term);
+    product.sizes.assign(shape.begin(), shape.end());
+    product.statement = static_cast<int>(formulas_.values.size());
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
       product.output.push_back(static_cast<Label>(axis));
     const auto fresh = [&](std::int64_t size) {
@@ -183,6 +187,25 @@ Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> input
   for (const std::string& name : outputs)
     formulas.outputs.push_back(parsed.assigned.find(name)->second);
   return formulas;
+}
+
+void Product::scale(const Coefficient& number, DType dtype) {
+  const double first = coefficient.number.real();
+  const double second = number.number.real();
+  const auto is_ordinary = [](double x) { return x != 0 && std::abs(x) != 1 && std::isfinite(x); };
+  if (!is_inexact(dtype) || !is_ordinary(first) || !is_ordinary(second)) {
+    coefficient = Ring{dtype}.times(coefficient, number);
+    return;
+  }
+  int first_exponent = 0;
+  int second_exponent = 0;
+  const double mantissa = std::frexp(first, &first_exponent) * std::frexp(second, &second_exponent);
+  exponent += first_exponent + second_exponent;
+  const double size = std::abs(std::ldexp(mantissa, exponent));
+  const bool is_normal =
+      real_of(dtype) == DType::float64 ? std::isnormal(size) : size >= FLT_MIN && size <= FLT_MAX;
+  coefficient = {is_normal ? std::copysign(size, mantissa) : mantissa};
+  if (is_normal) exponent = 0;
 }
 
 void check_out(std::string_view name, const Layout& out, const Dims& shape) {

@@ -19,6 +19,18 @@ struct Product {
   /// One that no factor has is broadcast. One that is repeated writes a diagonal, as gradients do.
   Labels output;
   std::vector<std::int64_t> sizes;
+
+  /// The coefficient is yet to be multiplied by 2 to this power, which would take it out of range.
+  int exponent = 0;
+
+  /// Rises from one statement to the next. -1 for a part of a product.
+  int statement = -1;
+
+  /// Whether it must be added by itself, in its turn: it is neither merged nor factored.
+  bool keeps_place = false;
+
+  /// By a real number. The coefficient never overflows or underflows.
+  void scale(const Coefficient& number, DType dtype);
 };
 
 /// An input, or the sum of some products. Only one that the program wrote has a name.
@@ -30,6 +42,9 @@ struct Value {
 
   /// Whether it depends on bound inputs alone.
   bool is_constant = false;
+
+  /// Whether its sums must be complete, and rounded, before anything reads it.
+  bool is_formed = false;
 };
 
 struct Formulas {

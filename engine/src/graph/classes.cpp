@@ -66,10 +66,12 @@ class Joiner {
 enum class Share : std::uint8_t { unwritten, whole, range, part_of_sum };
 
 /// A part of a sum may only go on through products with what is the same for every range. What
-/// leaves must differ from range to range, or it would be added or written many times.
+/// leaves must differ from range to range, or it would be added or written many times. A formed
+/// sum goes on only as a whole, and the parts of two statements' sums are never mixed.
 bool follow(const Graph& graph, std::span<const Operation> operations,
             const std::vector<int>& leaving, LabelClass& found) {
   std::map<int, Share> shares;
+  std::map<int, const Alias*> writers;  // Of parts of sums.
   const auto has = [&](int tensor) {
     return tensor != no_tensor && meet(graph.labels[tensor], found.labels);
   };
@@ -77,7 +79,7 @@ bool follow(const Graph& graph, std::span<const Operation> operations,
     int parts = 0;
     for (const int input : {graph.stored(a), graph.stored(b)}) {
       if (shares[input] != Share::part_of_sum) continue;
-      if (holds(leaving, input)) return false;
+      if (holds(leaving, input) || writers[input]->is_formed) return false;
       ++parts;
     }
     const bool loops = has(a) || has(b) || has(c);
@@ -88,6 +90,10 @@ bool follow(const Graph& graph, std::span<const Operation> operations,
     const Share earlier = std::exchange(shares[graph.stored(c)], share);
     if (earlier != Share::unwritten && earlier != share) return false;
     if (share == Share::whole && holds(leaving, graph.stored(c))) return false;
+    if (share != Share::part_of_sum) continue;
+    const Alias* const writer = &graph.aliases[c];
+    if (writers.try_emplace(graph.stored(c), writer).first->second->statement != writer->statement)
+      return false;
   }
   std::ranges::copy_if(leaving, std::back_inserter(found.partial),
                        [&](int tensor) { return shares[tensor] == Share::part_of_sum; });

@@ -41,7 +41,8 @@ Labels Graph::labels_of(const Operation& operation) const {
 
 std::array<int, 3> Graph::needs_of(const Operation& operation) const {
   const auto [a, b, c] = operation;
-  return {stored(a), stored(b), is_diagonal(c) ? stored(c) : no_tensor};
+  const bool waits = is_diagonal(c) || (is_alias(c) && aliases[c].statement >= 0);
+  return {stored(a), stored(b), waits ? stored(c) : no_tensor};
 }
 
 std::vector<int> Graph::touches() const {

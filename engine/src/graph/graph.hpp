@@ -29,6 +29,13 @@ struct Alias {
 
   bool conjugated = false;
   Coefficient coefficient = {1, 1};  ///< Of what is written to it.
+
+  /// Where sums round, the statement that writes to it, and otherwise -1. Such writers of a tensor
+  /// keep their order, and one statement's sums are complete before the next adds to them.
+  int statement = -1;
+
+  /// Whether what is written to it must be complete before it is read.
+  bool is_formed = false;
 };
 
 /// The operands come first among the tensors. All writers of a tensor come before its readers.
@@ -45,7 +52,7 @@ struct Graph {
   /// label means the same everywhere, and each tensor is written once and read once.
   std::vector<Alias> aliases = {};
 
-  /// Results that hold their first term before the run, so every writer adds.
+  /// Results that hold their first term before the run, so every writer adds. Sorted.
   std::vector<int> prefilled = {};
 
   bool is_tree() const { return aliases.empty(); }
@@ -77,8 +84,8 @@ struct Graph {
   /// All the labels that an operation loops over.
   Labels labels_of(const Operation& operation) const;
 
-  /// The stored tensors that must be written before an operation runs, or `no_tensor`. A writer of
-  /// a diagonal counts its c, since it cannot be the first.
+  /// The stored tensors that must be written before an operation runs, or `no_tensor`. A writer
+  /// counts its c if it keeps its order, or writes a diagonal and so cannot be the first.
   std::array<int, 3> needs_of(const Operation& operation) const;
 
   /// For each stored tensor, how many times operations read or write it.

@@ -1,6 +1,8 @@
 #include "graph/program_graph.hpp"
 
 #include "algebra/simplify.hpp"
+#include "core/dtypes.hpp"
+#include "graph/term_order.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -13,12 +15,11 @@ bool is_one_step(const Product& term) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Formulas& formulas, int input_count, std::span<const Destination> destinations)
+  GraphBuilder(Formulas& formulas, int input_count, std::span<const Destination> destinations)
       : formulas_(formulas),
         graph_(built_.graph),
         tensors_(formulas.values.size(), no_tensor),
-        readers_(formulas.values.size()),
-        is_begun_(formulas.values.size()) {
+        readers_(formulas.values.size()) {
     graph_.first_result = graph_.operand_count = input_count + 1;
     graph_.result_count = static_cast<int>(destinations.size());
     graph_.labels.resize(graph_.operand_count + graph_.result_count);
@@ -43,29 +44,36 @@ class GraphBuilder {
   }
 
   ProgramGraph build() && {
-    // Those that overwrite an input come last, so that the others have read it.
-    std::vector<int> order = first_labels(graph_.result_count);
-    std::ranges::stable_partition(
-        order, [&](int index) { return !held_inputs_.contains(formulas_.outputs[index]); });
-    for (const int index : order) {
+    std::vector<int> roots;
+    std::map<int, int> results;
+    for (int index = 0; index < graph_.result_count; ++index) {
       const int value = formulas_.outputs[index];
       if (std::ranges::count(formulas_.values[value].shape, 0) > 0) continue;
-      compute(value);
-      const int result = graph_.first_result + index;
-      if (tensors_[value] == result) continue;
-      const Labels axes = graph_.fresh_labels(graph_.labels[result]);
-      graph_.operations.push_back(
-          {no_tensor, graph_.add_alias({tensors_[value], axes}), graph_.add_alias({result, axes})});
+      roots.push_back(value);
+      results[value] = graph_.first_result + index;
+    }
+    // Those that overwrite an input come last, so that the others have read it.
+    std::ranges::stable_partition(roots, [&](int value) { return !held_inputs_.contains(value); });
+    for (const int value : needed_values(formulas_, roots)) {
+      if (formulas_.values[value].input < 0) choose_first_term(value);
+    }
+    std::ranges::sort(graph_.prefilled);
+    for (const auto& [value, index] : order_of_terms(formulas_, roots)) {
+      if (tensors_[value] == no_tensor) place(value, graph_.add_tensor({}));
+      const Value& sum = formulas_.values[value];
+      add_term(sum.terms[index], tensors_[value], sum.is_formed);
+      const auto result = results.find(value);
+      if (index + 1 < sum.terms.size() || result == results.end() ||
+          result->second == tensors_[value])
+        continue;
+      const Labels axes = graph_.fresh_labels(graph_.labels[result->second]);
+      graph_.operations.push_back({no_tensor, graph_.add_alias({tensors_[value], axes}),
+                                   graph_.add_alias({result->second, axes})});
     }
     return std::move(built_);
   }
 
  private:
-  struct Sum {
-    int value;
-    std::vector<Product> terms;  ///< Those yet to be added, the next one last.
-  };
-
   Labels labels_with(const Extents& sizes) {
     Labels labels = first_labels(sizes.size());
     for (Label& label : labels) label += static_cast<Label>(graph_.sizes.size());
@@ -94,56 +102,28 @@ class GraphBuilder {
            !factor.conjugated && term.coefficient.number == 1.0;
   }
 
-  Sum begin(int value) {
-    is_begun_[value] = true;
-    if (tensors_[value] == no_tensor) place(value, graph_.add_tensor({}));
-    std::vector<Product> terms = formulas_.values[value].terms;
-    const auto stays = [&](const Product& term) { return is_in_place(value, term); };
-    if (const auto held = std::ranges::find_if(terms, stays); held != terms.end()) {
-      terms.erase(held);
-      graph_.prefilled.push_back(tensors_[value]);
-    } else if (std::ranges::all_of(terms, writes_diagonal)) {
-      const Dims& shape = formulas_.values[value].shape;
-      terms.push_back({{0, 0}, {}, first_labels(shape.size()), {shape.begin(), shape.end()}});
-    }
-    // What the output overwrites is read first. Then, a contraction adds for nothing, while a copy
-    // that assigns saves reading the sum.
-    std::ranges::stable_sort(terms, {}, [&](const Product& term) {
+  /// The first term assigns the whole value, unless it lies there already.
+  void choose_first_term(int value) {
+    std::vector<Product>& terms = formulas_.values[value].terms;
+    // What the output overwrites is read first. Of floats, only a statement's first two commute.
+    std::span<Product> free(terms);
+    if (is_inexact(formulas_.dtype))
+      free = free.first(terms.size() > 1 && terms[0].statement == terms[1].statement ? 2 : 0);
+    std::ranges::stable_sort(free, {}, [&](const Product& term) {
       const auto is_held = [&](const Mention& factor) { return reads_held(value, factor); };
-      return writes_diagonal(term)                        ? 3
-             : std::ranges::any_of(term.factors, is_held) ? 0
-             : sums(term)                                 ? 2
-                                                          : 1;
+      return is_in_place(value, term) ? 0 : std::ranges::any_of(term.factors, is_held) ? 1 : 2;
     });
-    std::ranges::reverse(terms);
-    return {value, std::move(terms)};
-  }
-
-  /// Each term comes straight after what it needs, so that its temporaries live briefly.
-  void compute(int root) {
-    const auto is_wanted = [&](int value) {
-      return formulas_.values[value].input < 0 && !is_begun_[value];
-    };
-    std::vector<Sum> open;
-    if (is_wanted(root)) open.push_back(begin(root));
-    while (!open.empty()) {
-      Sum& sum = open.back();
-      if (sum.terms.empty()) {
-        open.pop_back();
-        continue;
-      }
-      const std::vector<Mention>& factors = sum.terms.back().factors;
-      const auto wanted = std::ranges::find_if(factors, is_wanted, &Mention::value);
-      if (wanted != factors.end()) {
-        open.push_back(begin(wanted->value));
-        continue;
-      }
-      add_term(sum.terms.back(), tensors_[sum.value]);
-      sum.terms.pop_back();
+    if (terms.empty() || writes_diagonal(terms[0])) {
+      const Dims& shape = formulas_.values[value].shape;
+      terms.insert(terms.begin(),
+                   {{0, 0}, {}, first_labels(shape.size()), {shape.begin(), shape.end()}});
+    } else if (is_in_place(value, terms[0])) {
+      terms.erase(terms.begin());
+      graph_.prefilled.push_back(tensors_[value]);
     }
   }
 
-  void add_term(const Product& term, int target) {
+  void add_term(const Product& term, int target, bool is_formed) {
     Labels own = labels_with(term.sizes);
     const auto alias = [&](int stored, Labels axes, bool conjugated = false) {
       for (Label& label : axes) label = own[label];
@@ -165,24 +145,26 @@ class GraphBuilder {
       operation = {no_tensor, alias(product, kept), no_tensor};
     }
     operation.c = alias(target, term.output);
-    graph_.aliases.back().coefficient = term.coefficient;
+    Alias& written = graph_.aliases.back();
+    written.coefficient = term.coefficient;
+    written.statement = is_inexact(formulas_.dtype) ? term.statement : -1;
+    written.is_formed = is_formed;
     graph_.operations.push_back(operation);
   }
 
-  const Formulas& formulas_;
+  Formulas& formulas_;
   ProgramGraph built_;
   Graph& graph_;
 
   // By value.
   std::vector<int> tensors_;
   std::vector<int> readers_;
-  std::vector<bool> is_begun_;
   std::map<int, int> held_inputs_;
 };
 
 }  // namespace
 
-ProgramGraph graph_of(const Formulas& formulas, int input_count,
+ProgramGraph graph_of(Formulas formulas, int input_count,
                       std::span<const Destination> destinations) {
   return GraphBuilder(formulas, input_count, destinations).build();
 }

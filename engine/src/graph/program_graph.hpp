@@ -27,7 +27,7 @@ struct ProgramGraph {
   std::vector<std::string> names;
 };
 
-ProgramGraph graph_of(const Formulas& formulas, int input_count,
+ProgramGraph graph_of(Formulas formulas, int input_count,
                       std::span<const Destination> destinations);
 
 }  // namespace einloom::detail

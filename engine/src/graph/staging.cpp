@@ -40,7 +40,7 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
     const bool is_shared_result =
         graph.is_result(stored) &&
         (std::ssize(aliases) < setting.touches[stored] || subtree.sums_pieces_in(stored) ||
-         std::ranges::count(graph.prefilled, stored) > 0);
+         holds(graph.prefilled, stored));
     return order.empty() || holds(slice.labels, order[0]) || std::ranges::count(cuts, lanes) != 1 ||
            is_shared_result || !std::ranges::all_of(aliases, is_alike) ||
            graph.size_of(graph.labels[stored]) >

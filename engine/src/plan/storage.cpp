@@ -117,7 +117,7 @@ bool Storage::is_local(int tensor) const {
 
 bool Storage::adds(const Operation& operation) const {
   return touches(operation.c).front().operation != &operation ||
-         std::ranges::count(graph_.prefilled, graph_.stored(operation.c)) > 0;
+         holds(graph_.prefilled, graph_.stored(operation.c));
 }
 
 void Storage::add(int tensor, int index, std::size_t bytes) {
