@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(einloom VERSION 0.1.0 DESCRIPTION "Einsum for C++20" LANGUAGES CXX)
+project(einloom VERSION 0.2.0 DESCRIPTION "Einsum for C++20" LANGUAGES CXX)
 
 option(EINLOOM_BUILD_TESTS "Build the tests and the conformance suite" ${PROJECT_IS_TOP_LEVEL})
 option(EINLOOM_BUILD_TOOLS "Build the programs" ${PROJECT_IS_TOP_LEVEL})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from topics import (
     broadcasting,
+    casting,
     documented,
     dtypes,
     equations,
@@ -28,6 +29,7 @@ from topics.support.json_text import to_text
 
 TOPICS = (
     broadcasting,
+    casting,
     documented,
     dtypes,
     equations,

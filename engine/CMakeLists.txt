@@ -8,12 +8,14 @@ endif()
 add_library(einloom_core
   ${system_sources}
   src/platform/cpu.cpp
+  src/core/casting.cpp
   src/core/dtypes.cpp
   src/core/equation.cpp
   src/core/formulas.cpp
   src/core/geometry.cpp
   src/core/layout.cpp
   src/core/memory.cpp
+  src/core/overlap.cpp
   src/core/parser.cpp
   src/core/problem.cpp
   src/core/program_parser.cpp

@@ -17,6 +17,7 @@ nanobind_add_module(einloom_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARN
   NB_DOMAIN einloom
   src/arguments.cpp
   src/arrays.cpp
+  src/casting.cpp
   src/evaluate.cpp
   src/float_flags.cpp
   src/foreign.cpp

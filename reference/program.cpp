@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/casting.hpp"
 #include "core/problem.hpp"
 #include "einloom/reference.hpp"
 #include "loops.hpp"
@@ -99,8 +100,10 @@ Call bind_call(std::string_view text, const std::map<std::string, View>& inputs,
   const detail::ParsedProgram parsed = detail::parse_program(text);
   std::vector<std::string> outputs = detail::output_names(parsed, options.outputs);
   std::vector<View> views = detail::in_order(inputs, detail::input_names(parsed), "input", &parsed);
-  Formulas formulas =
-      detail::bind_program(parsed, detail::layouts_of(views), outputs, options.compute_dtype);
+  Formulas formulas = detail::bind_program(parsed, detail::layouts_of(views), outputs,
+                                           options.compute_dtype, options.casting);
+  for (std::size_t input = 0; input < views.size() && detail::keeps_integers(options); ++input)
+    detail::check_integers(parsed.values[parsed.inputs[input]].name, views[input], formulas.dtype);
   return {std::move(views), std::move(outputs), std::move(formulas)};
 }
 
@@ -122,7 +125,8 @@ void run_program_into(std::string_view text, const std::map<std::string, View>& 
   const std::vector<MutableView> outs = detail::in_order(out, call.outputs, "output");
   for (std::size_t index = 0; index < outs.size(); ++index) {
     detail::check_out(call.outputs[index], outs[index].layout(),
-                      call.formulas.values[call.formulas.outputs[index]].shape);
+                      call.formulas.values[call.formulas.outputs[index]].shape, call.formulas.dtype,
+                      options.casting);
   }
   detail::check_apart(call.outputs, outs);
   run_formulas(call.formulas, call.inputs, outs);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/casting.hpp"
 #include "core/problem.hpp"
 #include "core/semirings.hpp"
 #include "loops.hpp"
@@ -135,6 +136,7 @@ void evaluate(const Problem& problem, Operands operands, const MutableView& out,
   detail::check_run(planned.semiring, planned.strip_exponent, options);
   const DType dtype = problem.compute_dtype;
   const detail::Scaling scaling = detail::resolve_scaling(options, dtype, has_out);
+  detail::check_scales(options, dtype, out.dtype(), planned.casting);
   with_wide_type(dtype, [&]<class Wide>(Wide) {
     expand_loops<Wide>(problem, operands, out, scaling, planned.semiring, options);
   });

@@ -16,12 +16,13 @@ typedef enum einloom_status {
   EINLOOM_OK = 0,
   EINLOOM_ERROR_EQUATION = 1, /* The equation or program is malformed. */
   EINLOOM_ERROR_SHAPE = 2,    /* The operands do not fit the equation, each other or the plan. */
-  EINLOOM_ERROR_DTYPE = 3,    /* A wrong element type, or an alpha or beta that it cannot hold. */
+  EINLOOM_ERROR_DTYPE = 3,    /* A wrong element type, or a value that one cannot hold. */
   EINLOOM_ERROR_OUTPUT = 4,   /* The output has the wrong shape or layout, or overlaps itself. */
   EINLOOM_ERROR_ARGUMENT = 5, /* A bad option, pointer or environment variable. */
   EINLOOM_ERROR_LIMIT = 6,    /* A rank, count or size past what einloom supports. */
   EINLOOM_ERROR_MEMORY = 7,   /* Memory cannot be allocated, or the memory limit cannot be met. */
-  EINLOOM_ERROR_OTHER = 8     /* Such as a thread that the system would not start. */
+  EINLOOM_ERROR_OTHER = 8,    /* Such as a thread that the system would not start. */
+  EINLOOM_ERROR_RANGE = 9     /* An overflow on the way to a result in range could not be undone. */
 } einloom_status;
 
 typedef int32_t einloom_dtype;
@@ -41,6 +42,15 @@ enum {
   EINLOOM_FLOAT64 = 12,
   EINLOOM_COMPLEX64 = 13, /* Two floats. */
   EINLOOM_COMPLEX128 = 14
+};
+
+/* Which stores into an output may lose the value. Rounding, as from double to float, always may. */
+typedef int32_t einloom_casting;
+enum {
+  EINLOOM_CASTING_SAFE = 0, /* None. */
+  EINLOOM_CASTING_SAME_KIND =
+      1,                     /* Integers into narrower ones, but no signed into unsigned ones. */
+  EINLOOM_CASTING_UNSAFE = 2 /* Any. */
 };
 
 /* A handle keeps no other handle and no string. Threads may share one that none of them changes.
@@ -66,7 +76,7 @@ typedef struct einloom_shape {
 /* Why this thread's last failed call failed, in UTF-8. It holds until the next one fails. */
 const char* einloom_message(void);
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char* einloom_version(void);
 
 /* Frees what einloom keeps between calls: buffers and cached plans. */
@@ -86,7 +96,7 @@ void einloom_view_destroy(einloom_view* view);
 /* Wherever options are taken, NULL gives the defaults. */
 einloom_status einloom_options_create(einloom_options** options);
 /* For a run of an einsum: out = alpha * einsum + beta * out. With beta 0, `out` is not read.
-   For integer dtypes they must be whole numbers. */
+   The dtype must hold them: not 0.5 for integers, nor 1e50 for floats. */
 einloom_status einloom_options_set_scales(einloom_options* options, double alpha_real,
                                           double alpha_imaginary, double beta_real,
                                           double beta_imaginary);
@@ -94,6 +104,8 @@ einloom_status einloom_options_set_scales(einloom_options* options, double alpha
 einloom_status einloom_options_set_threads(einloom_options* options, int threads);
 /* For planning: the most bytes for temporaries and buffers. */
 einloom_status einloom_options_set_memory_limit(einloom_options* options, size_t bytes);
+/* For planning. The default is EINLOOM_CASTING_SAFE. */
+einloom_status einloom_options_set_casting(einloom_options* options, einloom_casting casting);
 void einloom_options_destroy(einloom_options* options);
 
 /* Evaluates an einsum into `out`, which may overlap the operands. Plans are cached. */

@@ -8,6 +8,7 @@ using namespace einloom::c;
 namespace {
 
 static_assert(static_cast<int>(DType::complex128) == EINLOOM_COMPLEX128);
+static_assert(static_cast<int>(Casting::unsafe) == EINLOOM_CASTING_UNSAFE);
 
 Scalar scalar(double real, double imaginary) {
   return imaginary == 0 ? Scalar(real) : Scalar(std::complex(real, imaginary));
@@ -70,6 +71,14 @@ einloom_status einloom_options_set_threads(einloom_options* options, int threads
 
 einloom_status einloom_options_set_memory_limit(einloom_options* options, size_t bytes) {
   return guarded([&] { required(options, "the options handle")->memory_limit = bytes; });
+}
+
+einloom_status einloom_options_set_casting(einloom_options* options, einloom_casting casting) {
+  return guarded([&] {
+    if (casting < EINLOOM_CASTING_SAFE || casting > EINLOOM_CASTING_UNSAFE)
+      detail::fail(ErrorKind::argument, "there is no casting ", casting);
+    required(options, "the options handle")->casting = static_cast<Casting>(casting);
+  });
 }
 
 void einloom_options_destroy(einloom_options* options) { delete options; }

@@ -13,14 +13,17 @@ std::vector<View> views_of(einloom_view* const* operands, int count) {
   return views;
 }
 
+Options for_planning(const einloom_options* options) {
+  return {.memory_limit = or_default(options).memory_limit, .casting = or_default(options).casting};
+}
+
 }  // namespace
 
 einloom_status einloom_einsum(const char* equation, int count, einloom_view* const* operands,
                               const einloom_view* out, const einloom_options* options) {
   return guarded([&] {
     einsum_into(required(equation, "the equation"), views_of(operands, count),
-                view_of(out, "the output"), {.memory_limit = or_default(options).memory_limit},
-                or_default(options).run);
+                view_of(out, "the output"), for_planning(options), or_default(options).run);
   });
 }
 
@@ -31,7 +34,7 @@ einloom_status einloom_plan_create(const char* equation, int count, einloom_view
     std::vector<Layout> layouts;
     for (const einloom_view* view : list(operands, count, "the list of operands"))
       layouts.push_back(required(view, "an operand")->layout);
-    Options choices{.memory_limit = or_default(options).memory_limit};
+    Options choices = for_planning(options);
     if (out != nullptr) choices.output = out->layout;
     return einloom_plan{Plan(required(equation, "the equation"), layouts, choices)};
   });

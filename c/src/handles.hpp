@@ -19,6 +19,7 @@ struct einloom_view {
 struct einloom_options {
   einloom::RunOptions run;
   std::optional<std::size_t> memory_limit;
+  einloom::Casting casting = einloom::Casting::safe;
 };
 
 struct einloom_plan {

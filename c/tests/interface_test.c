@@ -50,6 +50,39 @@ static void strides_and_scales(void) {
   destroy(views, 2);
 }
 
+static void casting(void) {
+  const int64_t a[] = {100, 200};
+  int8_t sum = 7;
+  einloom_view* views[] = {view(a, EINLOOM_INT64, 1, 2, 0), view(&sum, EINLOOM_INT8, 0, 0, 0)};
+  const einloom_named input = {"a", views[0]};
+  const einloom_named output = {"s", views[1]};
+  einloom_options* options = NULL;
+  einloom_plan* plan = NULL;
+  einloom_program* program = NULL;
+  REFUSED(einloom_einsum("i->", 1, views, views[1], NULL), DTYPE, "same_kind");
+  REFUSED(einloom_plan_create("i->", 1, views, views[1], NULL, &plan), DTYPE, "int8");
+  WORKS(einloom_program_create("s[] = a[i]", 1, &input, 0, NULL, NULL, &program));
+  REFUSED(einloom_program_run(program, 1, &input, 1, &output, NULL), DTYPE, "'s'");
+  CHECK(sum == 7);
+  einloom_program_destroy(program);
+
+  WORKS(einloom_options_create(&options));
+  REFUSED(einloom_options_set_casting(options, 3), ARGUMENT, "casting");
+  WORKS(einloom_options_set_casting(options, EINLOOM_CASTING_SAME_KIND));
+  WORKS(einloom_einsum("i->", 1, views, views[1], options));
+  CHECK(sum == 44);
+  WORKS(einloom_program_create("s[] = -a[i]", 1, &input, 0, NULL, options, &program));
+  WORKS(einloom_program_run(program, 1, &input, 1, &output, NULL));
+  CHECK(sum == -44);
+  WORKS(einloom_plan_create("i->", 1, views, views[1], options, &plan));
+  WORKS(einloom_plan_run(plan, 1, views, views[1], NULL));
+  CHECK(sum == 44);
+  einloom_plan_destroy(plan);
+  einloom_program_destroy(program);
+  einloom_options_destroy(options);
+  destroy(views, 2);
+}
+
 static void conjugates(void) {
   const double z[] = {1, 2, 3, 4};
   double norm[] = {0, 0};
@@ -158,6 +191,7 @@ static void bad_input(void) {
 int main(void) {
   CHECK(einloom_message()[0] == '\0' && strchr(einloom_version(), '.') != NULL);
   strides_and_scales();
+  casting();
   conjugates();
   einloom_release_memory();
   plans();

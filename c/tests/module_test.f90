@@ -19,6 +19,7 @@ program module_test
   character(:), allocatable :: message
   real(c_double), allocatable :: never(:, :)
   character(40) :: padded
+  character(2) :: words(3)
   integer :: i
 
   a = reshape([(i, i=1, size(a))], shape(a))
@@ -78,7 +79,26 @@ program module_test
   call refused(einsum("ij->", total, never, message=message), 5, "a is not allocated")
   call through_assumed_size(a)
   call refused(einsum("ik,kj->ij", c, a, b, memory_limit=-1_c_int64_t, message=message), 5, "limit")
+  words = "ab"
+  call refused(einsum("i->", total, words, message=message), 3, "argument a")
+  call refused(einsum("i,,i->", total, masses, "x", words, message=message, casting="unsafe"), 3, &
+               "argument b")
+  call refused(einsum("i->i", words, z, message=message), 3, "argument out")
+  call refused(einsum("i->", total, particles, message=message), 3, "argument a")
+  call refused(einsum("->", total, c_null_ptr, message=message), 3, "argument a")
+  call refused(einsum("ik,kj->ij", c, a, b, alpha=[1, 2], message=message), 5, "alpha")
+  call refused(einsum("ik,kj->ij", c, a, b, casting="any", message=message), 5, "casting")
+  call refused(einsum("i->", product, counts, alpha=40000, message=message), 3, "40000")
+  call refused(einsum("ik,kj,->ij", c, a, b, z(1), message=message), 3, "unsafe")
   call check(same(c, before), "a refused call writes nothing")
+
+  padded = "unsafe"
+  call works(einsum("i->", total, z, casting=padded), "a lossy store")
+  call check(nint(total) == 6, "a lossy store")
+  call works(einsum("->", product, 65537, casting="same_kind"), "a narrower integer")
+  call check(product == 1, "a narrower integer")
+  call works(einsum("i->i", particles%mass, a(:4, 2), alpha=0.5), "a component as out")
+  call check(nint(sum(masses)) == 17 .and. nint(aimag(sum(phases))) == 4, "a component as out")
 
 contains
 

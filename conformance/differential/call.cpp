@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/casting.hpp"
 #include "core/dtypes.hpp"
 #include "core/problem.hpp"
 #include "oracle/random.hpp"
@@ -54,6 +55,10 @@ namespace {
 
 Scalar random_factor(Random& random, DType compute_dtype) {
   const std::int64_t real = random.one_of({1, 1, -1, 2, -2, 3, 0});
+  if (compute_dtype == DType::boolean) return real != 0;
+  // A negative number wraps to one near the top of the range.
+  if (detail::is_unsigned_integer(compute_dtype))
+    return static_cast<std::uint64_t>(real) & UINT64_MAX >> (64 - 8 * size_of(compute_dtype));
   if (!detail::is_complex(compute_dtype) || random.chance(0.4)) return real;
   return std::complex<double>(static_cast<double>(real), random.one_of({-1.0, 1.0}));
 }
@@ -135,10 +140,15 @@ Call random_call(std::uint64_t seed) {
       dtype = DType::float32;
     options.output =
         random_layout(random, dtype, natural.shape(), Role::output, random.chance(0.4));
+    options.casting = Casting::unsafe;
   }
 
   const detail::Problem problem = detail::bind_problem(call.equation, call.operands, options);
   const DType compute = problem.compute_dtype;
+  const DType stored = problem.result.dtype();
+  if (detail::may_convert(compute, stored, Casting::safe) &&
+      detail::may_convert(stored, compute, Casting::safe))
+    options.casting = Casting::safe;
   if (is_plain && !has_twins && call.originals.empty() && !options.compute_dtype &&
       has_wide_range(compute) && has_wide_range(problem.result.dtype()) && random.chance(0.25)) {
     options.strip_exponent = true;

@@ -20,7 +20,7 @@ using oracle::Random;
 constexpr std::byte poison{0xff};
 
 detail::ProgramSource source_of(const RandomProgram& written, Random& random) {
-  ProgramOptions options;
+  ProgramOptions options{.casting = Casting::unsafe};
   for (const auto& [name, shape] : written.assigned) {
     if (random.chance(0.5)) options.outputs.push_back(name);
   }
@@ -208,7 +208,8 @@ void ProgramTrial::check_gradient(const detail::Target& target, Random& random) 
   std::map<std::string, View> forward = named_inputs();
   std::vector<std::shared_ptr<const Tensor>> directions;
   for (const auto& [name, view] : named_inputs()) {
-    directions.push_back(filled({dtype, view.shape()}, match_, random));
+    const DType own = detail::is_complex(view.dtype()) ? dtype : DType::float64;
+    directions.push_back(filled({own, view.shape()}, match_, random));
     forward.emplace(name + "_t", *directions.back());
   }
   const std::vector<Tensor> tangent = reference::run_program(

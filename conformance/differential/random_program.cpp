@@ -169,7 +169,8 @@ class Writer {
 
   double random_number() {
     const double size = has_halves_ && random_.chance(0.15) ? 0.5 : random_.one_of({1, 1, 1, 2, 3});
-    return has_signs_ && random_.chance(0.3) ? -size : size;
+    if (!has_signs_) return 1;  // Bools hold no other.
+    return random_.chance(0.3) ? -size : size;
   }
 
   Term random_term() {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "core/casting.hpp"
 #include "core/semirings.hpp"
 #include "runner/read_tensor.hpp"
 
@@ -13,11 +14,11 @@ namespace {
 using detail::concat;
 using json::Node;
 
-constexpr std::int64_t format_version = 2;
+constexpr std::int64_t format_version = 3;
 
 // In the order of their enumerations.
-constexpr std::array<std::string_view, 8> error_kinds{"equation", "shape", "dtype",  "output",
-                                                      "argument", "limit", "memory", "cancelled"};
+constexpr std::array<std::string_view, 9> error_kinds{
+    "equation", "shape", "dtype", "output", "argument", "limit", "memory", "cancelled", "range"};
 constexpr std::array<std::string_view, 3> orders{"row_major", "column_major", "fastest"};
 
 template <class Enum>
@@ -72,7 +73,7 @@ std::vector<std::string> read_names(const std::optional<Node>& list) {
 
 ProgramSpec read_program(const Node& node, const Node& whole) {
   whole.allow_keys({"name", "about", "source", "equations", "operands", "out", "compute_dtype",
-                    "fast_only", "expected", "error"});
+                    "casting", "fast_only", "expected", "error"});
   node.allow_keys({"program", "inputs", "output", "outputs", "constants", "gradient"});
   const Node text = node.at("program");
   ProgramSpec program{text.is_object() ? read_repeated_text(text) : text.string(),
@@ -125,10 +126,12 @@ Path read_path(const Node& node) {
   return path;
 }
 
-ExpectedError read_expected_error(const Node& node) {
+ExpectedError read_expected_error(const Node& node, std::int64_t version) {
   node.allow_keys({"kind", "position", "mentions"});
   ExpectedError error;
   error.kind = read_choice<ErrorKind>(node.at("kind"), error_kinds);
+  if (version < 3 && error.kind == ErrorKind::range)
+    node.at("kind").fail("this kind needs version 3");
   if (const auto position = node.find("position")) error.position = position->unsigned_integer();
   if (const auto mentions = node.find("mentions")) {
     for (const Node& text : mentions->items()) error.mentions.push_back(text.string());
@@ -138,11 +141,12 @@ ExpectedError read_expected_error(const Node& node) {
 
 Case read_case(const Node& node, std::int64_t version) {
   node.allow_keys({"name", "about", "source", "equations", "operands", "out", "alpha", "beta",
-                   "compute_dtype", "order", "path", "semiring", "exponent", "fast_only",
+                   "compute_dtype", "order", "path", "semiring", "exponent", "casting", "fast_only",
                    "expected", "error"});
   for (const std::string_view key : {"semiring", "exponent"}) {
     if (version < 2 && node.find(key)) node.at(key).fail("this key needs version 2");
   }
+  if (version < 3 && node.find("casting")) node.at("casting").fail("this key needs version 3");
   check_remarks(node);
   Case test;
   test.name = node.at("name").string();
@@ -163,13 +167,16 @@ Case read_case(const Node& node, std::int64_t version) {
     test.options.strip_exponent = true;
     test.exponent = exponent->number();
   }
+  if (version < 3) test.options.casting = detail::unchecked;
+  if (const auto name = node.find("casting"))
+    test.options.casting = read_choice<Casting>(*name, detail::casting_names);
   if (const auto fast_only = node.find("fast_only")) test.fast_only = fast_only->boolean();
 
   const std::optional<Node> values = node.find("expected");
   const std::optional<Node> error = node.find("error");
   if (values.has_value() == error.has_value()) node.fail(R"(give either "expected" or "error")");
   if (values) test.expected = read_expected_values(*values);
-  if (error) test.expected = read_expected_error(*error);
+  if (error) test.expected = read_expected_error(*error, version);
   return test;
 }
 

@@ -16,7 +16,9 @@ std::map<std::string, View> inputs_of(const Call& call) {
 }
 
 ProgramOptions options_of(const Call& call) {
-  return {.outputs = call.program->outputs, .compute_dtype = call.options.compute_dtype};
+  return {.outputs = call.program->outputs,
+          .compute_dtype = call.options.compute_dtype,
+          .casting = call.options.casting};
 }
 
 Tensor checked_output(std::vector<Tensor> results, const std::vector<std::string>& names,

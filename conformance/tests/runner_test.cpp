@@ -182,7 +182,8 @@ TEST_CASE("a malformed file says where") {
   expect(sound.substr(0, sound.size() - 5), "mine.json:4: ");
   expect(R"({"version": 1, "cases": []})", "cases: the list is empty");
   expect(edit(sound, R"(["ij->ji"])", "[]"), "mine.json:2: cases[0].equations: the list is empty");
-  expect(edit(sound, R"("version": 1)", R"("version": 3)"), "reads versions 1 to 2, not 3");
+  expect(edit(sound, R"("version": 1)", R"("version": 4)"), "reads versions 1 to 3, not 4");
+  expect(edit(sound, R"("equations")", R"("casting": "safe", "equations")"), "needs version 3");
   expect(edit(sound, R"("flip")", R"("flip", "name": "flop")"), "mine.json:2: duplicate key");
   expect(edit(sound, "}}]}", "}}," + std::string(sound.substr(sound.find('\n')))),
          "mine.json:5: cases[1].name: another case has this name");

@@ -59,3 +59,18 @@ TEST_CASE_METHOD(Chain, "a program refuses other layouts, and scaling", "[progra
           program.run(inputs, {.alpha = 2});
         }).starts_with("a program takes no alpha"));
 }
+
+TEST_CASE("a program refuses an integer that it would round, at each run and in bind",
+          "[program]") {
+  std::int64_t times[] = {1, 2};
+  double rates[] = {1, 1};
+  const View t(times, {2});
+  const MutableView r(rates, {2});
+  const char* text = "r[i] = r[i] * t[i]";
+  const Program step(text, {{"r", r.layout()}, {"t", t.layout()}});
+  step.run({{"r", r}, {"t", t}}, {{"r", r}});
+  times[1] = (std::int64_t{1} << 53) + 1;
+  CHECK_REFUSED(dtype, "9007199254740993", step.run({{"r", r}, {"t", t}}, {{"r", r}}));
+  CHECK_REFUSED(dtype, "'t' holds", step.bind({{"t", t}}));
+  CHECK(rates[1] == 2);
+}

@@ -7,10 +7,17 @@ from numpy import einsum as numpy_einsum
 
 from einloom import _tensors
 from einloom._calls import in_letters, known_shapes, operands_of, shape_of, with_operands
-from einloom._engine import _library_of, check_named_shapes, einsum, plan
+from einloom._engine import (
+    _check_scale,
+    _check_store,
+    _library_of,
+    check_named_shapes,
+    einsum,
+    plan,
+)
 from einloom._named import named
 from einloom._path import given_steps, numpy_path
-from einloom._types import Optimize
+from einloom._types import Casting, Optimize
 
 
 def einsum_elsewhere(
@@ -23,9 +30,13 @@ def einsum_elsewhere(
     memory_limit: float | None = None,
     semiring: str = "sum_product",
     strip_exponent: bool = False,
+    is_unchecked: bool = False,
     **keywords: Any,
 ) -> Any:
-    """`keywords` holds those of dtype, order and casting that the caller gave."""
+    """`keywords` holds those of dtype, order and casting that the caller gave.
+
+    `is_unchecked` is for a plan from an old pickle: see `_pickling`.
+    """
     if semiring != "sum_product" or strip_exponent:
         asked = "strip_exponent" if strip_exponent else f"the semiring {semiring}"
         raise TypeError(f"{asked} needs NumPy arrays of a dtype that einloom has")
@@ -33,9 +44,10 @@ def einsum_elsewhere(
         raise ValueError("a beta other than 0 needs out")
     operands = operands_of(arguments)
     if _library_of(*operands, out) != "torch":
-        return _by_numpy(arguments, out, optimize, alpha, beta, keywords)
+        storing = "unsafe" if is_unchecked else keywords.get("casting", "safe")
+        return _by_numpy(arguments, out, optimize, alpha, beta, storing, keywords)
     if not isinstance(out, np.ndarray):
-        return _tensors.einsum(arguments, out, alpha, beta, **keywords)
+        return _tensors.einsum(arguments, out, alpha, beta, is_unchecked, **keywords)
     # The caller asks for a NumPy result, so the tensors are read as NumPy reads them.
     return einsum(
         *with_operands(arguments, map(np.asarray, operands)),
@@ -50,7 +62,11 @@ def einsum_elsewhere(
 
 
 def call_plan_elsewhere(
-    planned: tuple[Any, ...], operands: tuple[Any, ...], dtype: np.dtype[Any], **keywords: Any
+    planned: tuple[Any, ...],
+    operands: tuple[Any, ...],
+    dtype: np.dtype[Any],
+    casting: Casting,
+    **keywords: Any,
 ) -> Any:
     """`planned` is what `plan` was given. Its shapes and dtype bind every library."""
     for index, (operand, shape) in enumerate(zip(operands, operands_of(planned), strict=True)):
@@ -59,10 +75,14 @@ def call_plan_elsewhere(
                 f"operand {index} has shape {shape_of(operand)}, but the plan is for {shape}"
             )
         own = getattr(operand, "dtype", None)
-        if isinstance(own, np.dtype) and not np.can_cast(own, dtype):
+        if isinstance(own, np.dtype) and not np.can_cast(own, dtype, casting):
             raise TypeError(
-                f"operand {index} cannot be cast from {own} to {dtype} according to the rule 'safe'"
+                f"operand {index} cannot be cast from {own} to {dtype} according to the rule "
+                f"'{casting}'"
             )
+    # Other libraries need not know the keyword unless it is used.
+    if casting != "safe":
+        keywords["casting"] = casting
     return einsum_elsewhere(*with_operands(planned, operands), dtype=dtype, **keywords)
 
 
@@ -72,41 +92,75 @@ def _by_numpy(
     optimize: Optimize,
     alpha: Any,
     beta: Any,
+    storing: Casting,
     keywords: dict[str, Any],
 ) -> Any:
     operands = [x if _library_of(x) else np.asarray(x) for x in operands_of(arguments)]
     # NumPy's errors would speak of letters that the caller never wrote.
     if isinstance(arguments[0], named) and (shapes := known_shapes(operands)):
         check_named_shapes(arguments[0], shapes)
+    # Other libraries neither let `out` take part in promotion, nor check what it loses.
+    if (common := _compute_dtype(operands, out, keywords.get("dtype"))) is not None:
+        _check_store(common.name, out.dtype.name, storing)
+        _check_scale("alpha", alpha, common.name)
+        _check_scale("beta", beta, common.name)
+        if keywords.get("dtype") is None and common != np.result_type(*(x.dtype for x in operands)):
+            operands = [x.astype(common) for x in operands]
     call = (in_letters(arguments), *operands)
     keywords |= _optimize_keyword(call, optimize)
 
     if out is None:
         result = numpy_einsum(*call, **keywords)
-        return result if alpha == 1 else _factor("alpha", alpha, result) * result
+        return result if alpha == 1 else _scaled(result, _factor("alpha", alpha, result))
+
+    if _library_of(*operands) and isinstance(out, np.ndarray) and not _library_of(out):
+        result = numpy_einsum(*call, **keywords)
+        # A sparse array refuses to become dense by conversion.
+        dense = np.asarray(result.todense() if hasattr(result, "todense") else result, common)
+        return einsum("...", dense, out=out, dtype=common, casting=storing, alpha=alpha, beta=beta)
 
     alpha, beta = _factor("alpha", alpha, out), _factor("beta", beta, out)
-    kept = None if beta == 0 else beta * out
-    if _library_of(*operands) and not _library_of(out):
-        _store(numpy_einsum(*call, **keywords), out)
-    elif (result := numpy_einsum(*call, out=out, **keywords)) is not out:
-        _store(result, out)
+    kept = None if beta == 0 else _scaled(out, beta)
+    # Dask and sparse take `out`, but leave it unwritten.
+    if (result := numpy_einsum(*call, out=out, **keywords)) is not out:
+        if shape_of(result) != shape_of(out):
+            raise ValueError(
+                f"out has shape {shape_of(out)}, but the result has {shape_of(result)}"
+            )
+        out[...] = result
     if alpha != 1:
-        out[...] = alpha * out
+        out[...] = _scaled(out, alpha)
     if kept is not None:
         out[...] = out + kept
     return out
 
 
+def _compute_dtype(operands: list[Any], out: Any, asked: Any) -> np.dtype[Any] | None:
+    """Of a call that another library computes into `out`, if its arrays have NumPy's dtypes."""
+    dtypes: list[Any] = [getattr(x, "dtype", None) for x in (*operands, out)]
+    if not _library_of(*operands, out) or not all(isinstance(x, np.dtype) for x in dtypes):
+        return None
+    return np.result_type(*dtypes) if asked is None else np.dtype(asked)
+
+
+def _scaled(array: Any, factor: Any) -> Any:
+    """NumPy would round the factor to a 16-bit float, where it may vanish."""
+    if getattr(getattr(array, "dtype", None), "name", None) in ("float16", "bfloat16"):
+        return (factor * array.astype(np.float32)).astype(array.dtype)
+    return factor * array
+
+
 def _factor(name: str, value: Any, scaled: Any) -> Any:
     """As a Python number that does not promote the dtype of what it scales."""
-    kind = getattr(getattr(scaled, "dtype", None), "kind", "O")
+    dtype = getattr(scaled, "dtype", None)
+    _check_scale(name, value, getattr(dtype, "name", "object"))
+    kind = getattr(dtype, "kind", "O")
     if kind not in "biufc":
         return value
     number = value.item() if hasattr(value, "item") else value
     if kind == "c" or (kind == "f" and number.imag == 0):
         return number if kind == "c" else number.real
-    if number.imag != 0 or not float(number.real).is_integer():
+    if number.imag != 0:
         raise TypeError(f"{name} is {number}, which the dtype {scaled.dtype} cannot hold")
     return bool(number) if kind == "b" else int(number.real)
 
@@ -125,12 +179,3 @@ def _optimize_keyword(call: tuple[Any, ...], optimize: Any) -> dict[str, Any]:
     if (shapes := known_shapes(operands)) is None:
         return {}
     return {"optimize": numpy_path(plan(equation, *shapes, optimize=name).path)}
-
-
-def _store(result: Any, out: Any) -> None:
-    """Dask and sparse take `out`, but leave it unwritten."""
-    if shape_of(result) != shape_of(out):
-        raise ValueError(f"out has shape {shape_of(out)}, but the result has {shape_of(result)}")
-    # A sparse array refuses to become dense by assignment.
-    is_sparse = hasattr(result, "todense") and isinstance(out, np.ndarray)
-    out[...] = result.todense() if is_sparse else result

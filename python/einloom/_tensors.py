@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from einloom._calls import in_letters, operands_of, with_operands
+from einloom._engine import _check_scale, _check_store
 from einloom._types import Casting, Order
 
 
@@ -19,6 +20,7 @@ def einsum(
     out: Any,
     alpha: Any,
     beta: Any,
+    is_unchecked: bool,
     dtype: Any = None,
     order: Order = "K",
     casting: Casting = "safe",
@@ -34,6 +36,8 @@ def einsum(
         common = dtype if isinstance(dtype, torch.dtype) else _torch_dtype(np.dtype(dtype))
     if dtype is not None or casting in ("no", "equiv"):
         _check_casting(given, common, casting)
+    if out is not None and not is_unchecked:
+        _check_store(_name_of(common), _name_of(out.dtype), casting)
 
     tensors = [tensor.to(common) for tensor in given]
     if all(tensor.is_cpu and tensor.layout is torch.strided for tensor in tensors):
@@ -41,10 +45,10 @@ def einsum(
         result = on_engine(*with_operands(arguments, tensors))
     else:
         result = torch.einsum(in_letters(arguments), *tensors)
-    if dtype is not None:
+    if dtype is not None or out is not None:
         result = result.to(common)
     if alpha != 1:
-        result = result * _factor("alpha", alpha, result)
+        result = result * _factor("alpha", alpha, result, is_unchecked)
     if out is None:
         return _laid_out(result, order, given)
 
@@ -52,8 +56,17 @@ def einsum(
         raise ValueError(
             f"out has shape {tuple(out.shape)}, but the result has {tuple(result.shape)}"
         )
-    # The result may be a view of `out`.
-    return out.copy_(result.clone() if beta == 0 else result + out * _factor("beta", beta, result))
+    if beta == 0:
+        result = result.clone()  # It may be a view of `out`.
+    else:
+        old = out.to(torch.promote_types(out.dtype, result.dtype))
+        result = result + old * _factor("beta", beta, result, is_unchecked)
+    if not (out.is_complex() or out.dtype is torch.bool):
+        result = result.real
+        # PyTorch leaves a float past a narrow integer's range undefined.
+        if result.is_floating_point() and not out.is_floating_point() and out.itemsize < 8:
+            result = result.long()
+    return out.copy_(result)
 
 
 def apply(name: str, first: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -88,12 +101,13 @@ def _torch_dtype(dtype: np.dtype[Any]) -> Any:
     return counterpart
 
 
-def _check_casting(tensors: list[Any], dtype: Any, casting: Casting) -> None:
-    def name_of(dtype: Any) -> str:
-        return str(dtype).removeprefix("torch.")
+def _name_of(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
+
+def _check_casting(tensors: list[Any], dtype: Any, casting: Casting) -> None:
     for index, tensor in enumerate(tensors):
-        source, target = name_of(tensor.dtype), name_of(dtype)
+        source, target = _name_of(tensor.dtype), _name_of(dtype)
         if source == target:
             continue
         # NumPy lacks bfloat16, which casts as float16 does, though never safely to or from it.
@@ -106,9 +120,11 @@ def _check_casting(tensors: list[Any], dtype: Any, casting: Casting) -> None:
             )
 
 
-def _factor(name: str, value: Any, result: Any) -> Any:
+def _factor(name: str, value: Any, result: Any, is_unchecked: bool) -> Any:
     """As a Python number that does not promote the result's dtype."""
     number = value.item() if hasattr(value, "item") else value
+    if not is_unchecked:
+        _check_scale(name, number, _name_of(result.dtype))
     if result.is_complex():
         return number
     if number.imag == 0 and result.is_floating_point():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "named.hpp"
 #include "optimize.hpp"
@@ -52,9 +53,10 @@ Equation read_equation(PyObject* value) {
   return std::string_view(PyBytes_AsString(value), PyBytes_Size(value));
 }
 
-Scalar read_scalar(nb::handle value) {
+Scalar read_scalar(std::string_view name, nb::handle value) {
   if (PyArray_IsZeroDim(value.ptr()) && !PyArray_ISOBJECT(as_array(value))) {
-    return read_scalar(owned(PyArray_ToScalar(PyArray_DATA(as_array(value)), as_array(value))));
+    return read_scalar(name,
+                       owned(PyArray_ToScalar(PyArray_DATA(as_array(value)), as_array(value))));
   }
   if (PyIndex_Check(value.ptr())) {
     const nb::object integer = owned(PyNumber_Index(value.ptr()));
@@ -64,8 +66,17 @@ Scalar read_scalar(nb::handle value) {
   const bool converts = !PyFloat_Check(value.ptr()) && nb::hasattr(value, "__complex__");
   const nb::object number = converts ? value.attr("__complex__")() : nb::borrow(value);
   const double real = PyComplex_RealAsDouble(number.ptr());
+  const bool overflows =
+      PyErr_Occurred() != nullptr && PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+  if (overflows) PyErr_Clear();
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return std::complex(real, PyComplex_ImagAsDouble(number.ptr()));
+  const std::complex result(real, overflows ? 0 : PyComplex_ImagAsDouble(number.ptr()));
+  // A longdouble or a Decimal becomes 0 or an infinity without a word.
+  const bool is_extreme = result == 0.0 || std::isinf(real) || std::isinf(result.imag());
+  if (overflows ||
+      (converts && is_extreme && nb::hasattr(value, "real") && value.not_equal(number)))
+    raise(PyExc_TypeError, name, " is a number that no dtype of einloom's can hold");
+  return result;
 }
 
 int read_threads(nb::handle value) {
@@ -129,10 +140,13 @@ void read_keyword(std::string_view name, nb::handle value, std::size_t operand_c
     if (PyArray_CastingConverter(value.ptr(), &settings.casting) == NPY_FAIL) {
       throw nb::python_error();
     }
+    settings.options.casting = settings.casting == NPY_UNSAFE_CASTING      ? Casting::unsafe
+                               : settings.casting == NPY_SAME_KIND_CASTING ? Casting::same_kind
+                                                                           : Casting::safe;
   } else if (name == "alpha") {
-    settings.run.alpha = read_scalar(value);
+    settings.run.alpha = read_scalar(name, value);
   } else if (name == "beta") {
-    settings.run.beta = read_scalar(value);
+    settings.run.beta = read_scalar(name, value);
   } else if (name == "threads") {
     if (!value.is_none()) settings.run.threads = read_threads(value);
   } else if (name == "semiring") {
@@ -146,6 +160,11 @@ void read_keyword(std::string_view name, nb::handle value, std::size_t operand_c
   } else {
     raise(PyExc_TypeError, "einsum() got an unexpected keyword argument '", name, "'");
   }
+}
+
+const char* rule_name(NPY_CASTING casting) {
+  constexpr const char* rules[] = {"no", "equiv", "safe", "same_kind", "unsafe"};
+  return rules[casting];
 }
 
 std::string_view utf8_of(nb::handle text) {

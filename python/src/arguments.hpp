@@ -41,6 +41,9 @@ struct Settings {
 void read_keyword(std::string_view name, nb::handle value, std::size_t operand_count,
                   Settings& settings);
 
+/// As the keyword `casting` has it.
+const char* rule_name(NPY_CASTING casting);
+
 /// A `str` in UTF-8, which lives as long as it does.
 std::string_view utf8_of(nb::handle text);
 

@@ -45,13 +45,12 @@ Order order_of(NPY_ORDER order, const Equation& equation, std::span<const nb::ob
 }
 
 void check_casting(std::span<const nb::object> arrays, DType compute_dtype, NPY_CASTING casting) {
-  constexpr const char* rules[] = {"no", "equiv", "safe", "same_kind", "unsafe"};
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     PyArray_Descr* descr = PyArray_DESCR(as_array(arrays[index]));
     if (descr == descr_of(compute_dtype)) continue;
     if (PyArray_CanCastTypeTo(descr, descr_of(compute_dtype), casting) != 0) continue;
     raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", text_of(descr), " to ",
-          name_of(compute_dtype), " according to the rule '", rules[casting], "'");
+          name_of(compute_dtype), " according to the rule '", rule_name(casting), "'");
   }
 }
 

@@ -148,14 +148,15 @@ nb::list run_on_tensors(const Torch& torch, const AnyProgram& program, nb::handl
   const Views inputs(torch, tensors);
   nb::list outputs;
   const auto work = [&](int cap) {
-    const auto ready = program.ready(program.plans->call_of(inputs.views, {}), {.threads = cap});
+    const binding::ProgramCall call = program.plans->call_of(inputs.views, {});
+    const auto ready = program.ready(call, {.threads = cap});
     std::vector<void*> results;
     for (const Layout& layout : ready->plan().results) {
       nb::object result;
       results.push_back(allocate_result(torch, allocate, layout, result));
       outputs.append(result);
     }
-    run_program(*ready, inputs.views, results, false, {.threads = cap});
+    program.run(call, *ready, inputs.views, results, false, {.threads = cap});
   };
   binding::with_openmp_team(parallel, nb::cast<int>(torch.get_num_threads()), std::cref(work));
   return outputs;

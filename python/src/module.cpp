@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "casting.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
 #include "float_flags.hpp"
@@ -99,7 +100,7 @@ Evaluate an einsum, as numpy.einsum does: `einsum("ij,jk->ik", a, b)` or
 `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
 
 out, dtype, order, casting
-    As in NumPy, except that `casting` governs the operands only.
+    As in NumPy, except that a result may always be rounded into `out`.
 optimize
     "auto", "greedy", "optimal", "anneal", one of opt_einsum's names, or a contraction path.
     True and False mean "auto".
@@ -136,6 +137,7 @@ void define_module(nb::module_& module) {
   if (PyModule_AddFunctions(module.ptr(), functions) < 0) throw nb::python_error();
   define_named(module);
   define_library(module);
+  define_casting(module);
   define_float_flags(module);
   define_plan(module);
   define_program(module);

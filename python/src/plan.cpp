@@ -25,7 +25,15 @@ struct ShapePlan {
   /// The positional arguments, for pickling.
   nb::object arguments;
 
+  /// For the operands. `options` has the rule for `out`.
+  NPY_CASTING casting;
+
   binding::PlanFacts facts() const { return binding::facts_of(*planned); }
+};
+
+struct Stored {
+  bool path_is_hint = false;
+  bool is_unchecked = false;
 };
 
 /// Shapes and labels as tuples, since the caller may go on to change its lists.
@@ -40,9 +48,11 @@ nb::tuple frozen(const nb::args& arguments) {
   return nb::tuple(copies);
 }
 
-ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize,
-                    const nb::str& minimize, nb::handle search_seconds, nb::handle memory_limit,
-                    nb::handle semiring, nb::handle strip_exponent) {
+/// `stored` has what only a pickle can set.
+ShapePlan make_plan(const Stored& stored, const nb::args& given, nb::handle dtype,
+                    nb::handle optimize, const nb::str& minimize, nb::handle search_seconds,
+                    nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                    nb::handle casting) {
   const nb::tuple arguments = frozen(given);
   const auto [equation, shapes] = read_positionals(arguments);
   Settings settings;
@@ -51,9 +61,12 @@ ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize
   read_keyword("memory_limit", memory_limit, shapes.size(), settings);
   read_keyword("semiring", semiring, shapes.size(), settings);
   read_keyword("strip_exponent", strip_exponent, shapes.size(), settings);
+  read_keyword("casting", casting, shapes.size(), settings);
 
-  ShapePlan plan{equation, std::move(settings.options), std::nullopt, arguments};
+  ShapePlan plan{equation, std::move(settings.options), std::nullopt, arguments, settings.casting};
   Options& options = plan.options;
+  options.path_is_hint = stored.path_is_hint;
+  if (stored.is_unchecked) options.casting = binding::unchecked;
   options.minimize = objective_named(minimize.c_str());
   if (!search_seconds.is_none())
     options.search_seconds = static_cast<double>(nb::float_(search_seconds));
@@ -70,6 +83,7 @@ ShapePlan make_plan(const nb::args& given, nb::handle dtype, nb::handle optimize
   options.order = kept_order(equation, layouts);
   interruptibly({}, [&](const RunOptions& run_options) {
     plan.planned = binding::new_plan(plan.equation, std::move(layouts), options, run_options);
+    options.path_is_hint = options.path_is_hint || !options.path;
     options.path = plan.planned->path();
   });
   return plan;
@@ -133,13 +147,16 @@ std::vector<nb::object> read_operands(const nb::args& operands, std::span<const 
 nb::object call(const ShapePlan& plan, const nb::args& operands, nb::handle out, nb::handle alpha,
                 nb::handle beta, nb::handle threads) {
   check_count(operands, plan.facts().operands.size());
-  Settings settings{.dtype = nb::borrow(dtype_object(plan)), .options = plan.options};
+  Settings settings{
+      .dtype = nb::borrow(dtype_object(plan)), .casting = plan.casting, .options = plan.options};
   read_keyword("out", out, operands.size(), settings);
   read_keyword("alpha", alpha, operands.size(), settings);
   read_keyword("beta", beta, operands.size(), settings);
   read_keyword("threads", threads, operands.size(), settings);
   Library library = settings.out.is_valid() ? library_of(out) : Library::einloom;
   for (const nb::handle operand : operands) library = std::max(library, library_of(operand));
+  // With a NumPy array as `out`, tensors are read as NumPy reads them.
+  if (library == Library::torch && PyArray_Check(out.ptr())) library = Library::einloom;
   if (library != Library::einloom) {
     return nb::module_::import_("einloom._fallback")
         .attr("call_plan_elsewhere")(
@@ -147,7 +164,9 @@ nb::object call(const ShapePlan& plan, const nb::args& operands, nb::handle out,
             nb::arg("out") = out, nb::arg("alpha") = alpha, nb::arg("beta") = beta,
             nb::arg("threads") = threads, nb::arg("memory_limit") = memory_limit_of(plan),
             nb::arg("semiring") = semiring_of(plan),
-            nb::arg("strip_exponent") = plan.options.strip_exponent);
+            nb::arg("strip_exponent") = plan.options.strip_exponent,
+            nb::arg("casting") = rule_name(plan.casting),
+            nb::arg("is_unchecked") = plan.options.casting == binding::unchecked);
   }
 
   const std::vector<nb::object> arrays = read_operands(operands, plan.facts().operands);
@@ -159,17 +178,37 @@ nb::object call(const ShapePlan& plan, const nb::args& operands, nb::handle out,
   return result;
 }
 
-/// A plan holds addresses of kernels, so a pickle has the path and is planned anew.
+/// A plan holds addresses of kernels, so a pickle has the path and is planned anew. One that was
+/// read from an older version keeps that version's meaning, and so is written in it.
 nb::tuple reduce(const ShapePlan& plan) {
-  constexpr int version = 2;
+  const int version = plan.options.casting == binding::unchecked ? 2 : 3;
   nb::dict keywords;
   keywords["dtype"] = dtype_object(plan);
   keywords["optimize"] = path_of(plan);
   keywords["memory_limit"] = memory_limit_of(plan);
   keywords["semiring"] = semiring_of(plan);
   keywords["strip_exponent"] = plan.options.strip_exponent;
+  if (version == 3) {
+    keywords["casting"] = rule_name(plan.casting);
+    keywords["path_is_hint"] = plan.options.path_is_hint;
+  }
   return nb::make_tuple(nb::module_::import_("einloom._pickling").attr("restore_numbered_plan"),
                         nb::make_tuple(version, plan.arguments, keywords));
+}
+
+ShapePlan plan_of_keywords(const nb::args& given, nb::handle dtype, nb::handle optimize,
+                           const nb::str& minimize, nb::handle search_seconds,
+                           nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                           nb::handle casting) {
+  return make_plan({}, given, dtype, optimize, minimize, search_seconds, memory_limit, semiring,
+                   strip_exponent, casting);
+}
+
+ShapePlan stored_plan(const nb::args& given, nb::handle dtype, nb::handle path,
+                      nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                      nb::handle casting, bool path_is_hint, bool is_unchecked) {
+  return make_plan({path_is_hint, is_unchecked}, given, dtype, path, nb::str("time"), nb::none(),
+                   memory_limit, semiring, strip_exponent, casting);
 }
 
 }  // namespace
@@ -194,11 +233,17 @@ void define_plan(nb::module_& module) {
            [](const ShapePlan& plan) { return nb::str(plan.planned->explain().c_str()); })
       .def("__reduce__", reduce);
 
-  module.def("plan", make_plan, nb::arg("equation_and_shapes"), nb::arg("dtype").none() = "float64",
-             nb::arg("optimize").none() = "auto", nb::arg("minimize") = "time",
-             nb::arg("search_seconds") = nb::none(), nb::arg("memory_limit") = nb::none(),
-             nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+  module.def("plan", plan_of_keywords, nb::arg("equation_and_shapes"),
+             nb::arg("dtype").none() = "float64", nb::arg("optimize").none() = "auto",
+             nb::arg("minimize") = "time", nb::arg("search_seconds") = nb::none(),
+             nb::arg("memory_limit") = nb::none(), nb::arg("semiring") = "sum_product",
+             nb::arg("strip_exponent") = false, nb::arg("casting") = "safe",
              "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`.");
+  module.def("_stored_plan", stored_plan, nb::arg("equation_and_shapes"), nb::arg("dtype"),
+             nb::arg("optimize"), nb::arg("memory_limit").none(),
+             nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+             nb::arg("casting") = "safe", nb::arg("path_is_hint") = true,
+             nb::arg("is_unchecked") = false);
 }
 
 }  // namespace einloom::python

@@ -2,6 +2,7 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
+#include "casting.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "library.hpp"
@@ -9,8 +10,6 @@
 
 namespace einloom::python {
 namespace {
-
-constexpr int pickle_version = 1;
 
 std::string read_name(nb::handle name) {
   if (!PyUnicode_Check(name.ptr()))
@@ -57,15 +56,28 @@ View view_of(const std::string& name, nb::object& value) {
     raise(PyExc_TypeError, "the input '", name, "' is a ", name_of_type(Py_TYPE(value.ptr())),
           ", but a program takes NumPy arrays");
   }
+  const nb::object original = value;
   const nb::object given = value = to_array(value);
   PyArrayObject* array = as_array(given);
+  refuse_more_than_data("the input", name, original, PyArray_NDIM(array));
   const std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
+  if (!dtype && PyLong_Check(original.ptr()))
+    raise(PyExc_TypeError, "the input '", name, "' is an integer past 64 bits; give it as a float");
   if (!dtype) {
     raise(PyExc_TypeError, "the input '", name, "' has the dtype ", text_of(PyArray_DESCR(array)),
           ", which einloom lacks");
   }
   return is_addressable(array) ? View(PyArray_DATA(array), layout_of(array, *dtype))
                                : view_of_copy(array, *dtype, {}, value);
+}
+
+binding::ProgramPlans::WeakNames weak_names(const AnyProgram& program, const Named& given) {
+  binding::ProgramPlans::WeakNames names;
+  if (program.source().options.casting == binding::unchecked) return names;
+  for (const auto& [name, value] : given) {
+    if (is_python_number(value)) names.insert(name);
+  }
+  return names;
 }
 
 std::vector<nb::object> inputs_of(const AnyProgram& program, const Named& given) {
@@ -78,7 +90,7 @@ std::vector<nb::object> inputs_of(const AnyProgram& program, const Named& given)
 }
 
 AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, nb::handle optimize,
-                        nb::handle memory_limit) {
+                        nb::handle memory_limit, nb::handle casting) {
   if (!PyUnicode_Check(text.ptr()) && !PyBytes_Check(text.ptr()))
     raise(PyExc_TypeError, "a program is a str, not ", name_of_type(Py_TYPE(text.ptr())));
   if (!optimize.is_none() && !PyBool_Check(optimize.ptr()) && !PyUnicode_Check(optimize.ptr()))
@@ -87,8 +99,10 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   read_keyword("dtype", dtype, 0, settings);
   read_keyword("optimize", optimize, 0, settings);
   read_keyword("memory_limit", memory_limit, 0, settings);
+  read_keyword("casting", casting, 0, settings);
   ProgramOptions options{.memory_limit = settings.options.memory_limit,
-                         .search = settings.options.search};
+                         .search = settings.options.search,
+                         .casting = settings.options.casting};
   if (!outputs.is_none()) options.outputs = read_names(outputs);
   if (!outputs.is_none() && options.outputs.empty()) raise(PyExc_ValueError, "outputs is empty");
   if (settings.dtype.is_valid()) options.compute_dtype = dtype_of(as_descr(settings.dtype));
@@ -103,7 +117,16 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   const nb::tuple names = tuple_of(plans->source().outputs);
   return {std::move(plans),
           nb::make_tuple(text, names, settings.dtype.is_valid() ? settings.dtype : nb::none(),
-                         optimize, memory_limit)};
+                         optimize, memory_limit, casting)};
+}
+
+/// As a pickle of version 1 means it.
+AnyProgram unchecked_program(const AnyProgram& program) {
+  binding::ProgramSource source = program.source();
+  source.options.casting = binding::unchecked;
+  nb::list arguments(program.arguments);
+  nb::del(arguments[arguments.size() - 1]);
+  return {std::make_shared<const binding::ProgramPlans>(std::move(source)), nb::tuple(arguments)};
 }
 
 /// The arrays that a call writes, and those of the caller's that they stand in for.
@@ -123,6 +146,7 @@ struct Outs {
       if (!entry) continue;
       const std::string& name = asked.emplace_back(entry.key());
       const nb::object& out = entry.mapped();
+      refuse_more_than_data("the out for", name, out, 0);
       written[index] = addressable_out(given[index] = out);
       PyArrayObject* array = as_array(written[index].is_valid() ? written[index] : out);
       const std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
@@ -156,13 +180,16 @@ nb::tuple call(const AnyProgram& program, const nb::args& mappings, nb::handle o
   const binding::ProgramPlans& plans = *program.plans;
   Settings settings;
   read_keyword("threads", threads, 0, settings);
-  std::vector<nb::object> arrays = inputs_of(program, read_named(mappings, keywords));
+  const Named given = read_named(mappings, keywords);
+  std::vector<nb::object> arrays = inputs_of(program, given);
   std::vector<View> inputs;
   inputs.reserve(arrays.size());
   for (nb::object& array : arrays) inputs.push_back(view_of(plans.inputs()[inputs.size()], array));
   Outs outs(out, program.source().outputs);
 
-  const auto ready = program.ready(plans.call_of(inputs, outs.views), settings.run);
+  const binding::ProgramCall layouts =
+      plans.call_of(inputs, outs.views, weak_names(program, given));
+  const auto ready = program.ready(layouts, settings.run);
   binding::check_machine_memory(
       ready->plan(), std::ranges::all_of(outs.written, &nb::handle::is_valid), settings.run);
   std::vector<void*> results;
@@ -170,38 +197,37 @@ nb::tuple call(const AnyProgram& program, const nb::args& mappings, nb::handle o
     if (!result.is_valid()) result = new_result(ready->plan().results[results.size()]);
     results.push_back(PyArray_DATA(as_array(result)));
   }
-  run_program(*ready, inputs, results, !out.is_none(), settings.run);
+  program.run(layouts, *ready, inputs, results, !out.is_none(), settings.run);
   return outs.finish();
 }
 
 AnyProgram bind(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
   Named arrays = read_named(mappings, keywords);
+  const auto weak = weak_names(program, arrays);
   std::map<std::string, View> constants;
   for (auto& [name, array] : arrays) constants.emplace(name, view_of(name, array));
   AnyProgram bound = program;
-  interruptibly({}, [&](const RunOptions&) { bound.plans = program.plans->bind(constants); });
+  interruptibly({}, [&](const RunOptions&) { bound.plans = program.plans->bind(constants, weak); });
   return bound;
 }
 
 AnyProgram gradient(const AnyProgram& program, nb::handle output, nb::handle wrt) {
-  return {std::make_shared<const binding::ProgramPlans>(
-              program.source().gradient({read_name(output), read_names(wrt)}),
-              program.plans->constants()),
-          program.arguments};
+  return {program.plans->gradient({read_name(output), read_names(wrt)}), program.arguments};
 }
 
 nb::str explain(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
   const binding::ProgramPlans& plans = *program.plans;
   std::vector<Layout> layouts;
-  for (nb::object& value : inputs_of(program, read_named(mappings, keywords))) {
+  const Named given = read_named(mappings, keywords);
+  for (nb::object& value : inputs_of(program, given)) {
     const DType dtype = program.source().options.compute_dtype.value_or(DType::float64);
     layouts.push_back(PyTuple_Check(value.ptr())
                           ? Layout(dtype, read_dims(value))
                           : view_of(plans.inputs()[layouts.size()], value).layout());
   }
+  const binding::ProgramCall planned = plans.call_of(layouts, weak_names(program, given));
   std::string text;
-  interruptibly({},
-                [&](const RunOptions& run) { text = plans.explain(plans.call_of(layouts), run); });
+  interruptibly({}, [&](const RunOptions& run) { text = plans.explain(planned, run); });
   return nb::str(text.c_str());
 }
 
@@ -225,11 +251,17 @@ nb::tuple reduce(const AnyProgram& program) {
     gradients.append(nb::make_tuple(nb::str(output.c_str()), tuple_of(wrt)));
   nb::dict constants;
   for (std::size_t input = 0; input < program.source().inputs.size(); ++input) {
-    if (const auto& constant = program.plans->constants()[input])
-      constants[program.source().inputs[input].c_str()] = stored_form(*constant);
+    const std::string& name = program.source().inputs[input];
+    const auto& constant = program.plans->constants()[input];
+    if (!constant) continue;
+    const nb::tuple form = stored_form(*constant);
+    constants[name.c_str()] =
+        program.plans->weak_constants().contains(name) ? form[0].attr("item")() : nb::object(form);
   }
+  // One that was read from version 1 keeps that version's meaning, and so is written in it.
+  const int version = program.source().options.casting == binding::unchecked ? 1 : 2;
   return nb::make_tuple(nb::module_::import_("einloom._pickling").attr("restore_program"),
-                        nb::make_tuple(pickle_version, program.arguments, gradients, constants));
+                        nb::make_tuple(version, program.arguments, gradients, constants));
 }
 
 }  // namespace
@@ -238,13 +270,17 @@ std::shared_ptr<const binding::ReadyProgram> AnyProgram::ready(const binding::Pr
                                                                const RunOptions& options) const {
   std::shared_ptr<const binding::ReadyProgram> found = plans->find(call);
   if (!found)
-    interruptibly(options, [&](const RunOptions& run) { found = plans->ready(call, run); });
+    interruptibly(options, [&](const RunOptions& search) { found = plans->ready(call, search); });
   return found;
 }
 
-void run_program(const binding::ReadyProgram& program, Operands inputs,
-                 std::span<void* const> results, bool has_out, const RunOptions& options) {
-  const auto work = [&](const RunOptions& run) { program.run(inputs, results, has_out, run); };
+void AnyProgram::run(const binding::ProgramCall& call, const binding::ReadyProgram& program,
+                     Operands inputs, std::span<void* const> results, bool has_out,
+                     const RunOptions& options) const {
+  const auto work = [&](const RunOptions& run_options) {
+    plans->check_values(call, inputs, program.plan().compute_dtype);
+    program.run(inputs, results, has_out, run_options);
+  };
   if (program.plan().cycles < cycles_worth_releasing_gil) return work(options);
   interruptibly(options, work);
 }
@@ -272,8 +308,9 @@ void define_program(nb::module_& module) {
 
   module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
              nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
-             nb::arg("memory_limit") = nb::none(),
+             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
              "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.");
+  module.def("_unchecked_program", unchecked_program);
 }
 
 }  // namespace einloom::python

@@ -15,11 +15,11 @@ struct AnyProgram {
   /// The plan that is kept, or else a new one, which a signal may interrupt.
   std::shared_ptr<const binding::ReadyProgram> ready(const binding::ProgramCall& call,
                                                      const RunOptions& options) const;
-};
 
-/// As `run_plan`.
-void run_program(const binding::ReadyProgram& program, Operands inputs,
-                 std::span<void* const> results, bool has_out, const RunOptions& options);
+  /// Checks the inputs' values, and runs the plan for `call` as `run_plan` does.
+  void run(const binding::ProgramCall& call, const binding::ReadyProgram& program, Operands inputs,
+           std::span<void* const> results, bool has_out, const RunOptions& options) const;
+};
 
 /// Adds `program` and `Program`.
 void define_program(nb::module_& module);

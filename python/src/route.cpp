@@ -86,6 +86,8 @@ Verdict verdict_for(nb::handle recipe, std::span<PyArrayObject* const> arrays,
       settings.out.is_valid()
           ? layout_at(operands.size(), settings.out)
           : layout_in_order(dtype, read_dims(recipe.attr("shape")), read_dims(recipe.attr("axes")));
+  // Refused now, so that the original gets the call.
+  binding::check_scales(settings.run, dtype, result.dtype(), Casting::safe);
   return {find_plan(equation, operands, settings.options, &result, 0), settings.out.is_valid(),
           nb::cast<bool>(recipe.attr("keeps_0d_array")), settings.run};
 }

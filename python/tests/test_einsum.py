@@ -155,9 +155,9 @@ def test_integer_alpha_is_exact():
         einsum("i->", [1], alpha=0.5)
 
 
-def test_casting_leaves_out_alone():
+def test_casting_governs_out():
     out = np.zeros((3, 5), "i4")
-    assert_same(einsum("ij,jk", A / 2, B, out=out), (A / 2 @ B).astype("i4"))
+    assert_same(einsum("ij,jk", A / 2, B, out=out, casting="unsafe"), (A / 2 @ B).astype("i4"))
 
 
 def test_strides_of_part_of_an_element():

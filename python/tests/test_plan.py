@@ -77,8 +77,8 @@ def test_pickles_of_version_2_open():
 
 def test_a_pickle_of_a_later_version_is_refused(chain):
     restore, (_, *state) = chain.__reduce__()
-    with pytest.raises(ValueError, match="pickled in version 3"):
-        restore(3, *state)
+    with pytest.raises(ValueError, match="pickled in version 4"):
+        restore(4, *state)
 
 
 @pytest.mark.parametrize(

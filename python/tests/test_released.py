@@ -57,6 +57,7 @@ def test_plan():
         memory_limit=1e6,
         semiring="sum_product",
         strip_exponent=False,
+        casting="safe",
     )
     assert isinstance(plan, einloom.Plan)
     assert_same(plan(A, A, out=PRODUCT.copy(), alpha=2, beta=1, threads=1), 3 * PRODUCT)
@@ -71,6 +72,7 @@ def test_program():
         dtype="float64",
         optimize="auto",
         memory_limit=1e6,
+        casting="safe",
     )
     step = whole.bind(y=A)
     assert isinstance(step, einloom.Program)

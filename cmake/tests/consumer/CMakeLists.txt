@@ -13,7 +13,9 @@ if(einloom_checkout)
   set_property(TARGET einloom_kernels PROPERTY CXX_COMPILER_LAUNCHER
     sh ${einloom_checkout}/cmake/tests/reuse_object.sh ${built_kernels})
 else()
+  # A project that asks for the first release gets this one.
   find_package(einloom 0.1 REQUIRED)
+  find_package(einloom 0.2 REQUIRED)
 endif()
 
 add_executable(consumer ../../../examples/matmul.cpp)

@@ -77,7 +77,7 @@ void release_memory();
 /// The kernel set in use: "baseline", "avx2", "avx512" or "neon".
 std::string_view isa();
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 std::string_view version();
 
 }  // namespace einloom

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "api/program_plans.hpp"
+#include "core/casting.hpp"
+#include "core/dtypes.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
 #include "einloom/einloom.hpp"
@@ -25,6 +27,13 @@ using detail::counted;
 using detail::name_of;
 using detail::semiring_named;
 using detail::to_text;
+
+// So that calls which the engine does not run are refused alike.
+using detail::check_number;
+using detail::check_scales;
+using detail::check_store;
+using detail::dtype_named;
+using detail::unchecked;
 
 // A program whose layouts are learnt at each call.
 using detail::check_apart;

@@ -9,6 +9,7 @@ struct Program::State {
   std::vector<Layout> inputs;
 
   /// For new outputs.
+  detail::ProgramCall call;
   std::shared_ptr<const detail::ReadyProgram> ready;
 
   void check_layout(std::size_t index, const Layout& given) const {
@@ -23,6 +24,7 @@ struct Program::State {
         detail::in_order(given, plans->inputs(), "input", plans->source().parsed.get());
     for (std::size_t index = 0; index < views.size(); ++index)
       check_layout(index, views[index].layout());
+    plans->check_values(call, views, ready->plan().compute_dtype);
     return views;
   }
 };
@@ -31,9 +33,10 @@ Program::Program(std::shared_ptr<const detail::ProgramPlans> plans,
                  const std::map<std::string, Layout>& inputs) {
   std::vector<Layout> layouts =
       detail::in_order(inputs, plans->inputs(), "input", plans->source().parsed.get());
-  auto ready = plans->ready(plans->call_of(layouts), {});
-  state_ =
-      std::make_shared<const State>(State{std::move(plans), std::move(layouts), std::move(ready)});
+  detail::ProgramCall call = plans->call_of(layouts);
+  auto ready = plans->ready(call, {});
+  state_ = std::make_shared<const State>(
+      State{std::move(plans), std::move(layouts), std::move(call), std::move(ready)});
 }
 
 Program::Program(std::string_view text, const std::map<std::string, Layout>& inputs,
@@ -92,9 +95,7 @@ Program Program::bind(const std::map<std::string, View>& constants) const {
 }
 
 Program Program::gradient(std::string_view output, const std::vector<std::string>& wrt) const {
-  const detail::ProgramPlans& plans = *state_->plans;
-  auto derived = std::make_shared<const detail::ProgramPlans>(
-      plans.source().gradient({std::string(output), wrt}), plans.constants());
+  auto derived = state_->plans->gradient({std::string(output), wrt});
   std::map<std::string, Layout> layouts = input_layouts();
   if (derived->inputs().size() > layouts.size()) {
     layouts.emplace(derived->inputs().back(),
@@ -105,8 +106,6 @@ Program Program::gradient(std::string_view output, const std::vector<std::string
 
 std::size_t Program::workspace_bytes() const { return state_->ready->plan().workspace_bytes; }
 
-std::string Program::explain() const {
-  return state_->plans->explain(state_->plans->call_of(state_->inputs), {});
-}
+std::string Program::explain() const { return state_->plans->explain(state_->call, {}); }
 
 }  // namespace einloom

@@ -5,6 +5,7 @@
 #include "algebra/simplify.hpp"
 #include "api/cache.hpp"
 #include "api/host.hpp"
+#include "core/casting.hpp"
 #include "einloom/einloom.hpp"
 #include "run/search_host.hpp"
 
@@ -32,12 +33,16 @@ std::shared_ptr<const Tensor> copy_of(const View& view) {
   return copy;
 }
 
-bool serves(const ProgramCall& planned, const PlannedEinsum& plan, const ProgramCall& call) {
-  if (planned.inputs != call.inputs || planned.held_inputs != call.held_inputs) return false;
+bool serves(const ProgramCall& planned, const PlannedEinsum& plan, const ProgramCall& call,
+            bool is_gradient) {
+  if (planned.inputs != call.inputs || planned.weak_inputs != call.weak_inputs ||
+      planned.held_inputs != call.held_inputs)
+    return false;
   for (std::size_t index = 0; index < call.outs.size(); ++index) {
     const Layout& result = plan.results[index];
-    const bool is_new =
-        !planned.outs[index] || result == Layout(plan.compute_dtype, result.shape());
+    // A new gradient may be real where the compute dtype is complex.
+    const bool is_new = !planned.outs[index] ||
+                        (!is_gradient && result == Layout(plan.compute_dtype, result.shape()));
     if (call.outs[index] ? *call.outs[index] != result : !is_new) return false;
   }
   return true;
@@ -45,16 +50,16 @@ bool serves(const ProgramCall& planned, const PlannedEinsum& plan, const Program
 
 }  // namespace
 
-ProgramPlans::ProgramPlans(ProgramSource source, Constants constants)
-    : source_(std::move(source)), constants_(std::move(constants)) {
+ProgramPlans::ProgramPlans(ProgramSource source, Constants constants, WeakNames weak)
+    : source_(std::move(source)), constants_(std::move(constants)), weak_(std::move(weak)) {
   constants_.resize(source_.inputs.size());
   for (std::size_t input = 0; input < constants_.size(); ++input) {
     if (!constants_[input]) inputs_.push_back(source_.inputs[input]);
   }
 }
 
-std::shared_ptr<const ProgramPlans> ProgramPlans::bind(
-    const std::map<std::string, View>& constants) const {
+std::shared_ptr<const ProgramPlans> ProgramPlans::bind(const std::map<std::string, View>& constants,
+                                                       WeakNames weak) const {
   const std::set<std::string_view> unbound(inputs_.begin(), inputs_.end());
   for (const auto& [name, view] : constants) {
     if (!unbound.contains(name)) refuse_extra("input", name, inputs_);
@@ -64,24 +69,32 @@ std::shared_ptr<const ProgramPlans> ProgramPlans::bind(
     const auto found = constants.find(source_.inputs[input]);
     if (found != constants.end()) all[input] = copy_of(found->second);
   }
-  return std::make_shared<const ProgramPlans>(source_, std::move(all));
+  weak.insert(weak_.begin(), weak_.end());
+  return std::make_shared<const ProgramPlans>(source_, std::move(all), std::move(weak));
 }
 
-ProgramCall ProgramPlans::call_of(std::vector<Layout> inputs) const {
+std::shared_ptr<const ProgramPlans> ProgramPlans::gradient(const Derivative& derivative) const {
+  return std::make_shared<const ProgramPlans>(source_.gradient(derivative), constants_, weak_);
+}
+
+ProgramCall ProgramPlans::call_of(std::vector<Layout> inputs, const WeakNames& weak) const {
   ProgramCall call{{}, {}, {}, std::vector(source_.outputs.size(), -1)};
   call.outs.resize(source_.outputs.size());
   call.inputs.reserve(constants_.size());
   auto next = inputs.begin();
   for (const std::shared_ptr<const Tensor>& constant : constants_) {
     call.inputs.push_back(constant ? constant->layout() : *next++);
+    const auto input = static_cast<int>(call.is_constant.size());
+    if ((constant ? weak_ : weak).contains(source_.inputs[input]))
+      call.weak_inputs.push_back(input);
     call.is_constant.push_back(constant != nullptr);
   }
   return call;
 }
 
-ProgramCall ProgramPlans::call_of(Operands inputs,
-                                  std::span<const std::optional<MutableView>> outs) const {
-  ProgramCall call = call_of(layouts_of(inputs));
+ProgramCall ProgramPlans::call_of(Operands inputs, std::span<const std::optional<MutableView>> outs,
+                                  const WeakNames& weak) const {
+  ProgramCall call = call_of(layouts_of(inputs), weak);
   if (std::ranges::none_of(outs, [](const auto& out) { return out.has_value(); })) return call;
   std::multimap<const void*, int> by_address;
   for (int number = 0; number < std::ssize(constants_); ++number) {
@@ -104,10 +117,24 @@ ProgramCall ProgramPlans::call_of(Operands inputs,
   return call;
 }
 
+void ProgramPlans::check_value(const ProgramCall& call, int input, const View& view,
+                               DType dtype) const {
+  const std::string& name = source_.inputs[input];
+  if (std::ranges::binary_search(call.weak_inputs, input)) check_weak_input(name, view, dtype);
+  if (keeps_integers(source_.options)) check_integers(name, view, dtype);
+}
+
+void ProgramPlans::check_values(const ProgramCall& call, Operands inputs, DType dtype) const {
+  auto next = inputs.begin();
+  for (int input = 0; input < std::ssize(constants_); ++input) {
+    if (!constants_[input]) check_value(call, input, *next++, dtype);
+  }
+}
+
 std::shared_ptr<const ReadyProgram> ProgramPlans::find(const ProgramCall& call) const {
   const std::lock_guard lock(cache_mutex());
   const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return serves(entry.call, entry.program->plan(), call);
+    return serves(entry.call, entry.program->plan(), call, !source_.derivatives.empty());
   });
   if (found == entries_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found);
@@ -117,8 +144,12 @@ std::shared_ptr<const ReadyProgram> ProgramPlans::find(const ProgramCall& call) 
 std::shared_ptr<const ReadyProgram> ProgramPlans::ready(const ProgramCall& call,
                                                         const RunOptions& options) const {
   if (auto kept = find(call)) return kept;
-  const auto program = std::make_shared<const ReadyProgram>(
-      plan_program(source_, call, host_target(), search_host(options)), constants_, options);
+  PlannedProgram planned = plan_program(source_, call, host_target(), search_host(options));
+  for (int input = 0; input < std::ssize(constants_); ++input) {
+    if (constants_[input]) check_value(call, input, *constants_[input], planned.main.compute_dtype);
+  }
+  const auto program =
+      std::make_shared<const ReadyProgram>(std::move(planned), constants_, options);
   std::list<Entry> passing{{call, program}};  // Allocated and freed outside the lock.
   const std::lock_guard lock(cache_mutex());
   entries_.splice(entries_.begin(), passing);

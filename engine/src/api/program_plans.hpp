@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "run/ready_program.hpp"
 
@@ -14,21 +15,33 @@ class ProgramPlans {
  public:
   using Constants = std::vector<std::shared_ptr<const Tensor>>;
 
+  /// Of the inputs that are numbers with no dtype of their own: see `ProgramCall::weak_inputs`.
+  using WeakNames = std::set<std::string>;
+
   /// `constants` is by input of the source, and may be short.
-  explicit ProgramPlans(ProgramSource source, Constants constants = {});
+  explicit ProgramPlans(ProgramSource source, Constants constants = {}, WeakNames weak = {});
 
   const ProgramSource& source() const { return source_; }
   const Constants& constants() const { return constants_; }
+  const WeakNames& weak_constants() const { return weak_; }
 
   /// Those that are not bound.
   const std::vector<std::string>& inputs() const { return inputs_; }
 
   /// With copies of these.
-  std::shared_ptr<const ProgramPlans> bind(const std::map<std::string, View>& constants) const;
+  std::shared_ptr<const ProgramPlans> bind(const std::map<std::string, View>& constants,
+                                           WeakNames weak = {}) const;
+
+  std::shared_ptr<const ProgramPlans> gradient(const Derivative& derivative) const;
 
   /// For the layouts of `inputs()` and of the outs, of which some may be left to it.
-  ProgramCall call_of(std::vector<Layout> inputs) const;
-  ProgramCall call_of(Operands inputs, std::span<const std::optional<MutableView>> outs) const;
+  ProgramCall call_of(std::vector<Layout> inputs, const WeakNames& weak = {}) const;
+  ProgramCall call_of(Operands inputs, std::span<const std::optional<MutableView>> outs,
+                      const WeakNames& weak = {}) const;
+
+  /// Throws if `dtype` would lose the value of one of `inputs()`. Constants are checked in
+  /// planning.
+  void check_values(const ProgramCall& call, Operands inputs, DType dtype) const;
 
   /// Null unless one is kept.
   std::shared_ptr<const ReadyProgram> find(const ProgramCall& call) const;
@@ -46,8 +59,11 @@ class ProgramPlans {
     std::shared_ptr<const ReadyProgram> program;
   };
 
+  void check_value(const ProgramCall& call, int input, const View& view, DType dtype) const;
+
   ProgramSource source_;
   Constants constants_;
+  WeakNames weak_;
   std::vector<std::string> inputs_;
   mutable std::list<Entry> entries_;  ///< The last used first, under `cache_mutex`.
 };

@@ -5,8 +5,10 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/casting.hpp"
 #include "core/dtypes.hpp"
 #include "core/geometry.hpp"
+#include "core/overlap.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -15,8 +17,11 @@ namespace {
 /// term.
 class StatementBinder {
  public:
-  StatementBinder(const WrittenValue& written, const Formulas& formulas)
-      : written_(written), formulas_(formulas), sightings_(written.label_names.size()) {}
+  StatementBinder(const WrittenValue& written, const Formulas& formulas, Casting casting)
+      : written_(written),
+        formulas_(formulas),
+        casting_(casting),
+        sightings_(written.label_names.size()) {}
 
   Value bind() {
     for (const WrittenTerm& term : written_.terms) {
@@ -85,6 +90,14 @@ class StatementBinder {
     }
   }
 
+  /// Only -128 is an int8, and not 128. On unsigned integers a sign subtracts, and wraps.
+  ScalarValue with_sign(ScalarValue number, const WrittenTerm& term) const {
+    if (!term.is_negated || !is_signed_integer(formulas_.dtype)) return number;
+    if (number.integer > std::uint64_t{1} << 63) return number;
+    if (number.integer) number.integer = -*number.integer;
+    return {-number.number, number.integer};
+  }
+
   Product numbers_of(const WrittenTerm& term) const {
     const Ring ring{formulas_.dtype};
     if (term.is_negated && formulas_.dtype == DType::boolean)
@@ -93,6 +106,8 @@ class StatementBinder {
     for (const auto& [number, spot] : term.numbers) {
       try {
         all.scale(detail::coefficient_of("the number", number, formulas_.dtype), formulas_.dtype);
+        if (casting_ != unchecked)
+          check_number("the number", with_sign(number, term), formulas_.dtype);
       } catch (const Error& error) {
         fail_at(error.kind(), spot, error.what());
       }
@@ -130,6 +145,7 @@ class StatementBinder {
 
   const WrittenValue& written_;
   const Formulas& formulas_;
+  Casting casting_;
   std::vector<Sighting> sightings_;
 };
 
@@ -168,12 +184,14 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
 }
 
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
-                      std::span<const std::string> outputs, std::optional<DType> compute_dtype) {
+                      std::span<const std::string> outputs, std::optional<DType> compute_dtype,
+                      Casting casting) {
+  check_casting(casting);
   Formulas formulas{{}, {}, dtype_of(inputs, compute_dtype)};
   int input = 0;
   for (const WrittenValue& written : parsed.values) {
     if (!written.terms.empty()) {
-      formulas.add(StatementBinder(written, formulas).bind());
+      formulas.add(StatementBinder(written, formulas, casting).bind());
       continue;
     }
     const Dims& shape = inputs[input].shape();
@@ -208,7 +226,8 @@ void Product::scale(const Coefficient& number, DType dtype) {
   if (is_normal) exponent = 0;
 }
 
-void check_out(std::string_view name, const Layout& out, const Dims& shape) {
+void check_out(std::string_view name, const Layout& out, const Dims& shape, DType dtype,
+               Casting casting) {
   if (out.shape() != shape) {
     fail(ErrorKind::output, "the out for '", name, "' has shape ", to_text(out.shape()),
          ", but that output has shape ", to_text(shape));
@@ -217,21 +236,14 @@ void check_out(std::string_view name, const Layout& out, const Dims& shape) {
     fail(ErrorKind::output, "the out for '", name, "' overlaps itself: ", to_text(out));
   if (out.conjugated())
     fail(ErrorKind::output, "the out for '", name, "' cannot be a conjugated view");
+  if (out.dtype() != dtype)
+    check_store(concat("the out for '", name, "'"), dtype, out.dtype(), casting);
 }
 
 void check_apart(std::span<const std::string> names, std::span<const MutableView> outs) {
-  std::vector<std::pair<AddressSpan, std::size_t>> spans;
-  for (std::size_t index = 0; outs.size() > 1 && index < outs.size(); ++index)
-    spans.emplace_back(span_of(outs[index].data(), extent_of(outs[index].layout())), index);
-  std::ranges::sort(spans);
-  for (auto one = spans.begin(); one != spans.end(); ++one) {
-    for (auto other = one + 1; other != spans.end() && other->first.first < one->first.second;
-         ++other) {
-      const auto [first, second] = std::minmax(one->second, other->second);
-      if (may_share_elements(outs[first], outs[second]))
-        fail(ErrorKind::output, "the outs for '", names[first], "' and '", names[second],
-             "' overlap");
-    }
+  if (const auto pair = find_overlap(outs)) {
+    fail(ErrorKind::output, "the outs for '", names[pair->first], "' and '", names[pair->second],
+         "' overlap");
   }
 }
 

@@ -70,10 +70,12 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
 /// `inputs` begins with those of `parsed`, in their order; any more only take part in promotion.
 /// Values keep the order of `parsed`.
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
-                      std::span<const std::string> outputs, std::optional<DType> compute_dtype);
+                      std::span<const std::string> outputs, std::optional<DType> compute_dtype,
+                      Casting casting = Casting::safe);
 
-/// Throws unless `out` can take an output of this shape.
-void check_out(std::string_view name, const Layout& out, const Dims& shape);
+/// Throws unless `out` can take an output of this shape and dtype.
+void check_out(std::string_view name, const Layout& out, const Dims& shape, DType dtype,
+               Casting casting);
 
 /// Throws if two of these views may share an element. `names` has one for each.
 void check_apart(std::span<const std::string> names, std::span<const MutableView> outs);

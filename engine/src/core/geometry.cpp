@@ -53,33 +53,4 @@ bool may_overlap_itself(const Layout& layout) {
   return false;
 }
 
-bool may_share_elements(const View& first, const View& second) {
-  if (!extents_meet(first.data(), extent_of(first.layout()), second.data(),
-                    extent_of(second.layout())))
-    return false;
-  // Where a view's bytes lie, with all multiples of `period` taken off its strides.
-  const auto residues = [](const View& view, std::int64_t period) {
-    const auto bytes = static_cast<std::int64_t>(size_of(view.dtype()));
-    const auto start =
-        static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.data()) % period);
-    Extent extent{start, start + bytes};
-    for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-      if (view.shape()[axis] == 1) continue;
-      const std::int64_t reach = (view.shape()[axis] - 1) * (view.strides()[axis] * bytes % period);
-      (reach < 0 ? extent.begin : extent.end) += reach;
-    }
-    return extent;
-  };
-  for (std::size_t axis = 0; axis < first.rank(); ++axis) {
-    if (first.shape()[axis] == 1 || first.strides()[axis] == 0) continue;
-    const auto period =
-        std::abs(first.strides()[axis]) * static_cast<std::int64_t>(size_of(first.dtype()));
-    const Extent one = residues(first, period);
-    const Extent other = residues(second, period);
-    const std::int64_t gap = ((other.begin - one.begin) % period + period) % period;
-    if (gap >= one.end - one.begin && gap + other.end - other.begin <= period) return false;
-  }
-  return true;
-}
-
 }  // namespace einloom::detail

@@ -25,9 +25,6 @@ bool is_row_major(const Layout& layout);
 /// True unless sorting the strides proves that all elements are distinct.
 bool may_overlap_itself(const Layout& layout);
 
-/// True unless they lie apart, or interleave as columns of one array do.
-bool may_share_elements(const View& first, const View& second);
-
 /// The first address of an extent, and the one past its last.
 using AddressSpan = std::pair<std::uintptr_t, std::uintptr_t>;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/casting.hpp"
 #include "core/dtypes.hpp"
 #include "core/geometry.hpp"
 #include "core/semirings.hpp"
@@ -138,6 +139,7 @@ Layout result_layout(const Dims& shape, DType dtype, const Options& options) {
   if (out.conjugated()) {
     fail(ErrorKind::output, "out cannot be a conjugated view; conjugate the operands instead");
   }
+  check_store("out", dtype, out.dtype(), options.casting);
   return out;
 }
 
@@ -161,6 +163,7 @@ Problem bind_parsed(ParsedEquation parsed, std::span<const Layout> operands,
   for (const Label label : output) shape.push_back(sizes[label]);
   const DType dtype = compute_dtype_of(operands, options);
   size_of(dtype);  // Refuses a value outside the enumeration.
+  check_casting(options.casting);
   check_arithmetic(options, dtype, operands);
   return {std::move(inputs),
           std::move(output),

@@ -167,6 +167,7 @@ struct PlannedEinsum {
   DType compute_dtype;
   Machine machine;
 
+  Casting casting = Casting::safe;
   Semiring semiring = Semiring::sum_product;
   std::optional<Stripping> stripping = {};
 

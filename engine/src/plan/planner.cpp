@@ -131,6 +131,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   auto shared = std::make_shared<PlannedEinsum>(
       PlannedEinsum{std::move(operands), {problem.result}, problem.compute_dtype, target.machine});
   PlannedEinsum& plan = *shared;
+  plan.casting = options.casting;
   plan.semiring = options.semiring;
   plan.is_extended = is_extended;
   plan.names = std::move(problem.names);

@@ -3,6 +3,7 @@
 #include "algebra/gradient.hpp"
 #include "algebra/rewrite.hpp"
 #include "algebra/simplify.hpp"
+#include "core/casting.hpp"
 #include "core/dtypes.hpp"
 #include "graph/program_graph.hpp"
 #include "plan/fitting.hpp"
@@ -23,20 +24,53 @@ std::size_t place_of(const std::string& name, std::span<const std::string> names
   return found - names.begin();
 }
 
-Formulas formulas_of(const ProgramSource& source, const ProgramCall& call,
-                     const SearchRequest& request, const SearchHost& host) {
-  Formulas formulas = bind_program(*source.parsed, call.inputs, source.options.outputs,
-                                   source.options.compute_dtype);
+DType compute_dtype_of(const ProgramSource& source, const ProgramCall& call) {
+  std::vector<Layout> typed;
+  for (int input = 0; input < std::ssize(call.inputs); ++input) {
+    if (!std::ranges::binary_search(call.weak_inputs, input)) typed.push_back(call.inputs[input]);
+  }
+  return dtype_of(typed.empty() ? call.inputs : typed, source.options.compute_dtype);
+}
+
+/// The gradient for a real input is the real part of the complex one.
+DType gradient_dtype(const std::string& name, const ProgramSource& source, const ProgramCall& call,
+                     DType dtype) {
+  if (!is_complex(dtype) || source.options.casting == unchecked) return dtype;
+  const Layout& input = call.inputs[place_of(name, source.inputs, "input")];
+  return is_complex(input.dtype()) ? dtype : real_of(dtype);
+}
+
+/// A new value that is the real part of this one. A store into a real result needs none.
+int real_part(int value, Formulas& formulas) {
+  const Dims shape = formulas.values[value].shape;
+  const Labels axes = first_labels(shape.size());
+  Value part{"real_" + formulas.values[value].name, shape};
+  for (const bool conjugated : {false, true})
+    part.terms.push_back({{0.5}, {{value, axes, conjugated}}, axes, {shape.begin(), shape.end()}});
+  return formulas.add(std::move(part));
+}
+
+/// Also gives the dtype of each output.
+Formulas formulas_of(const ProgramSource& source, const ProgramCall& call, DType dtype,
+                     std::vector<DType>& output_dtypes, const SearchRequest& request,
+                     const SearchHost& host) {
+  Formulas formulas = bind_program(*source.parsed, call.inputs, source.options.outputs, dtype,
+                                   source.options.casting);
+  output_dtypes.assign(formulas.outputs.size(), dtype);
   std::vector<int> inputs = source.parsed->inputs;
   std::span<const std::string> outputs = source.options.outputs;
   std::vector<std::string> gradients;
   for (const auto& [name, wrt] : source.derivatives) {
-    const int output = formulas.outputs[place_of(name, outputs, "output")];
+    const std::size_t place = place_of(name, outputs, "output");
+    const int output = formulas.outputs[place];
+    const bool is_real_part = output_dtypes[place] != dtype;
     std::vector<int> values;
     gradients.clear();
+    output_dtypes.clear();
     for (const std::string& input : wrt) {
       values.push_back(inputs[place_of(input, source.inputs, "input")]);
       gradients.push_back("d_" + input);
+      output_dtypes.push_back(gradient_dtype(input, source, call, dtype));
     }
     outputs = gradients;
     const Dims shape = formulas.values[output].shape;
@@ -45,6 +79,8 @@ Formulas formulas_of(const ProgramSource& source, const ProgramCall& call,
       fail(ErrorKind::shape, "'d_", name, "' has shape ", to_text(call.inputs[cotangent].shape()),
            ", but '", name, "' has shape ", to_text(shape));
     }
+    if (cotangent >= 0 && is_real_part && is_complex(call.inputs[cotangent].dtype()))
+      fail(ErrorKind::dtype, "'d_", name, "' is complex, but '", name, "' is real");
     const int seed = differentiate(formulas, output, values, cotangent, request, host);
     if (cotangent >= 0) inputs.push_back(seed);
   }
@@ -183,16 +219,20 @@ ProgramSource ProgramSource::gradient(const Derivative& derivative) const {
 
 PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call,
                             const Target& target, const SearchHost& host) {
-  const DType dtype = dtype_of(call.inputs, source.options.compute_dtype);
+  const DType dtype = compute_dtype_of(source, call);
   const SearchRequest request =
       request_of({.search = source.options.search}, dtype, target.machine);
-  Formulas formulas = formulas_of(source, call, request, host);
+  std::vector<DType> dtypes;
+  Formulas formulas = formulas_of(source, call, dtype, dtypes, request, host);
   std::vector<Layout> results;
-  for (const int output : formulas.outputs) {
+  for (int& output : formulas.outputs) {
+    const std::size_t index = results.size();
     const Dims& shape = formulas.values[output].shape;
-    const std::optional<Layout>& out = call.outs[results.size()];
-    if (out) check_out(source.outputs[results.size()], *out, shape);
-    results.push_back(out ? *out : Layout(dtype, shape));
+    const std::optional<Layout>& out = call.outs[index];
+    if (out) check_out(source.outputs[index], *out, shape, dtypes[index], source.options.casting);
+    results.push_back(out ? *out : Layout(dtypes[index], shape));
+    if (dtypes[index] != dtype && is_complex(results[index].dtype()))
+      output = real_part(output, formulas);
   }
   PlannedProgram planned =
       plan_formulas(std::move(formulas), call, results, source.options, target, host);

@@ -42,6 +42,10 @@ struct ProgramCall {
   std::vector<std::optional<Layout>> outs;
   std::vector<int> held_inputs;
 
+  /// The inputs, in ascending order, that are numbers with no dtype of their own, as Python's are.
+  /// They promote only each other, and only if there are no other inputs.
+  std::vector<int> weak_inputs = {};
+
   /// Whether the plan is to be extended. It then has no constants.
   bool is_extended = false;
 };

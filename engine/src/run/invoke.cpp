@@ -1,5 +1,6 @@
 #include "run/invoke.hpp"
 
+#include "core/casting.hpp"
 #include "core/memory.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
@@ -82,6 +83,7 @@ void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool 
             const RunOptions& options) {
   check_run(plan.semiring, plan.stripping.has_value(), options);
   const Scaling scaling = resolve_scaling(options, plan.compute_dtype, is_callers);
+  check_scales(options, plan.compute_dtype, plan.results[0].dtype(), plan.casting);
   check_machine_memory(plan, is_callers, options);
   if (!options.workspace.empty()) check_workspace(plan, operands, results, options.workspace);
 

@@ -23,6 +23,8 @@ static_assert(counts_from_zero<DType::boolean, DType::int8, DType::int16, DType:
 static_assert(counts_from_zero<ErrorKind::equation, ErrorKind::shape, ErrorKind::dtype,
                                ErrorKind::output, ErrorKind::argument, ErrorKind::limit,
                                ErrorKind::memory, ErrorKind::cancelled>());
+static_assert(static_cast<int>(ErrorKind::range) == 8);
+static_assert(counts_from_zero<Casting::safe, Casting::same_kind, Casting::unsafe>());
 static_assert(counts_from_zero<Order::row_major, Order::column_major, Order::fastest>());
 static_assert(
     counts_from_zero<Search::automatic, Search::greedy, Search::optimal, Search::anneal>());
@@ -130,10 +132,25 @@ void programs() {
   assert(only(energy) == only(reference::run_program(text, {{"x", a}, {"y", a}}, options)[0]));
 }
 
+void casting() {
+  const View a(numbers.data(), square);
+  const Options options{{},          Order{}, {},         {},    Path{{0}},       Search{},
+                        Objective{}, {},      Semiring{}, false, Casting::unsafe, true};
+  assert(options.casting == Casting::unsafe && options.path_is_hint);
+  std::int32_t whole = 0;
+  const MutableView out(&whole, {});
+  einsum_into("ij->", {a}, out, options);
+  assert(whole == 10);
+  const ProgramOptions lossy{{}, {}, {}, Search{}, Casting::unsafe};
+  Program("e[] = 0.25 * x[i,j]", {{"x", square}}, lossy).run({{"x", a}}, {{"e", out}});
+  assert(whole == 2 && lossy.casting == Casting::unsafe);
+}
+
 }  // namespace
 
 int main() {
   describing_tensors();
   einsums();
   programs();
+  casting();
 }
