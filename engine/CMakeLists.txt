@@ -128,6 +128,7 @@ add_library(einloom
   src/plan/fetching.cpp
   src/plan/figures.cpp
   src/plan/fitting.cpp
+  src/plan/hidden_terms.cpp
   src/plan/in_place.cpp
   src/plan/logarithms.cpp
   src/plan/lower.cpp
@@ -142,7 +143,9 @@ add_library(einloom
   src/run/execute.cpp
   src/run/exponents.cpp
   src/run/extended.cpp
+  src/run/hidden_terms.cpp
   src/run/invoke.cpp
+  src/run/log_tiles.cpp
   src/run/logarithms.cpp
   src/run/losses.cpp
   src/run/magnitudes.cpp

@@ -70,16 +70,19 @@ void fill(const MutableView& tensor, const detail::Problem& problem, Match match
   }
 }
 
-/// Spreads values so far that exponentials vanish, and puts in some empty terms, and seldom a NaN.
+/// Spreads values so far that exponentials vanish, and puts in some empty terms, seldom a NaN,
+/// and sometimes an infinity of the other sign, which makes NaN of a term that is also empty.
 void roughen(const MutableView& tensor, Semiring semiring, Random& random) {
   if (semiring == Semiring::sum_product || !is_inexact(tensor.dtype())) return;
   const double spread = random.one_of({1, 1, 32, 1024});
   const double empty_share = random.one_of({0.0, 0.1, 0.8});
   const Tensor plain = oracle::row_major_copy(tensor);
   const std::int64_t nan_at = random.chance(0.05) ? random.between(0, plain.size()) : -1;
+  const std::int64_t opposite_at = random.chance(0.25) ? random.between(0, plain.size()) : -1;
   for (std::int64_t index = 0; const std::int64_t offset : oracle::offsets_of(tensor.layout())) {
-    const double value = random.chance(empty_share) ? detail::zero_of(semiring)
-                                                    : spread * oracle::load(plain, index).real();
+    const double value = index == opposite_at         ? -detail::zero_of(semiring)
+                         : random.chance(empty_share) ? detail::zero_of(semiring)
+                                                      : spread * oracle::load(plain, index).real();
     oracle::store(tensor, offset, index++ == nan_at ? std::nan("") : value);
   }
 }

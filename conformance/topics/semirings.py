@@ -83,6 +83,30 @@ def _in_dtype(semiring: str, dtype: str) -> Iterator[Json]:
         replace(columns, at={1: -inf}),
     )
 
+    # Each sum that is taken early would hide the term of both infinities.
+    wins = replace(filled([20], dtype, 1, 2), at={0: -zero})
+    square = filled([20, 20], dtype, 1, 2, 3)
+    empty_term = replace(square, at={0: zero})
+    yield one("opposite_infinities_and_a_private_label", "i,ij->i", wins, empty_term)
+    yield one(
+        "opposite_infinities_and_a_broadcast", "ij,jk->ik", wins.view([20, 20], [1, 0]), empty_term
+    )
+    yield one(
+        "opposite_infinities_in_a_chain",
+        "ij,jk,k->i",
+        replace(square, at={0: -zero}),
+        square,
+        replace(wins, at={0: zero}),
+    )
+    # Both infinities reach the first element, but in different terms.
+    yield one(
+        "opposite_infinities_apart",
+        "j,jk,k->",
+        wins,
+        replace(square, at={20: zero}),
+        filled([20], dtype),
+    )
+
 
 def cases() -> Iterator[Json]:
     for semiring in SUMS:

@@ -115,6 +115,25 @@ TEST_CASE_METHOD(LargeProduct, "the progress callback may itself call einsum", "
   CHECK((run({.progress = nest}) == run({})));
 }
 
+TEST_CASE("log can be cancelled while it sums lost elements again", "[threads]") {
+  constexpr std::int64_t side = 256;
+  constexpr std::int64_t terms = 1024;
+  // The maxima of a and b never meet, so the product of exponentials loses every element.
+  std::vector<float> a(side * terms, -1e4F);
+  std::vector<float> b = a;
+  for (std::int64_t row = 0; row < side; ++row) a[row * terms] = b[row * terms + 1] = 0;
+  std::vector<float> c(side * side, 1);
+  const auto finished = [&] {
+    return std::ranges::count_if(c, [](float x) { return x < 0 && x > -2e4F; });
+  };
+  CHECK_REFUSED(
+      cancelled, "cancel",
+      einsum_into("ik,jk->ij", {View(a.data(), {side, terms}), View(b.data(), {side, terms})},
+                  MutableView(c.data(), {side, side}), {.semiring = Semiring::log},
+                  {.threads = 1, .progress = [&](double) { return finished() == 0; }}));
+  CHECK(finished() < side * side / 2);
+}
+
 TEST_CASE("threads share a plan and the cache", "[threads]") {
   const Layout square(DType::float64, {12, 12});
   const Plan plan("ab,bc,cd", {square, square, square});

@@ -4,6 +4,7 @@ import functools
 import operator
 import string
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -21,8 +22,8 @@ _Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 # Enough for two operands of rank 64.
 _LABELS = string.ascii_letters + "".join(map(chr, range(0x100, 0x100 + 76)))
 
-# The codes of the dtypes that numpy.dot takes and the engine lacks.
-_NUMPYS_DTYPES = "OgGm"
+# With bfloat16, the engine's dtypes. Those of other packages may reuse NumPy's codes and kinds.
+_ENGINES_TYPES = frozenset(np.dtype(code).type for code in "?bhilqBHILQefdFD")
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[_Axes] = 2) -> Any:
@@ -30,11 +31,11 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[_Axes] 
 
     `axes` is a count, for the last axes of `a` and the first of `b`, or the axes of each.
     """
-    summed_a, summed_b = _summed_axes(axes)
+    summed_a, summed_b = summed_axes(axes)
     if library := _library_of(a, b):
         return _tensordot_elsewhere(library, a, b, summed_a, summed_b)
     a, b = np.asarray(a), np.asarray(b)
-    if a.dtype.char in _NUMPYS_DTYPES or b.dtype.char in _NUMPYS_DTYPES:
+    if not (_is_engines(a.dtype) and _is_engines(b.dtype)):
         return numpy_tensordot(a, b, (summed_a, summed_b))
     result = np.asarray(einsum(_equation(a.shape, b.shape, summed_a, summed_b), a, b, order="C"))
     # Some kernels round to 16 bits without raising a flag.
@@ -44,7 +45,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[_Axes] 
 
 
 def tensordot_equation(shape_a: tuple[int, ...], shape_b: tuple[int, ...], axes: Any) -> str:
-    return _equation(shape_a, shape_b, *_summed_axes(axes))
+    return _equation(shape_a, shape_b, *summed_axes(axes))
 
 
 def transpose(a: Any, axes: Sequence[SupportsIndex] | None = None) -> Any:
@@ -54,14 +55,45 @@ def transpose(a: Any, axes: Sequence[SupportsIndex] | None = None) -> Any:
     return numpy_transpose(a, axes)
 
 
+def _is_engines(dtype: np.dtype[Any]) -> bool:
+    return dtype.type in _ENGINES_TYPES or dtype.type.__name__ == "bfloat16"
+
+
 def _tensordot_elsewhere(
     library: str, a: Any, b: Any, summed_a: tuple[int, ...], summed_b: tuple[int, ...]
 ) -> Any:
     if library == "torch":
         return einsum(_equation(shape_of(a), shape_of(b), summed_a, summed_b), a, b, order="C")
     a, b = (array if _library_of(array) else np.asarray(array) for array in (a, b))
+    axes = _from_the_left(summed_a, a), _from_the_left(summed_b, b)
+    if hasattr(a, "shape") and hasattr(b, "shape"):
+        # Dask would broadcast a size of 1, and find other mismatches only when it computes.
+        _check_sizes(a.shape, b.shape, *axes)
     # Pint takes the axes only by keyword.
-    return numpy_tensordot(a, b, axes=(_from_the_left(summed_a, a), _from_the_left(summed_b, b)))
+    keywords = {"axes": axes}
+    if _is_lazy(b) and not _is_lazy(a):
+        # NumPy would ask `a` first, and sparse raises where it should give way to Dask.
+        result = b.__array_function__(numpy_tensordot, (type(a), type(b)), (a, b), keywords)
+        if result is not NotImplemented:
+            return result
+    return numpy_tensordot(a, b, axes=axes)
+
+
+def _is_lazy(array: Any) -> bool:
+    return hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None
+
+
+def _check_sizes(
+    shape_a: Sequence[Any], shape_b: Sequence[Any], summed_a: Sequence[int], summed_b: Sequence[int]
+) -> None:
+    """Unlike einsum, tensordot does not broadcast a size of 1. A size may be unknown."""
+    sizes_a = tuple(shape_a[axis] for axis in summed_a)
+    sizes_b = tuple(shape_b[axis] for axis in summed_b)
+    if len(sizes_a) != len(sizes_b) or any(
+        x != y and isinstance(x, Integral) and isinstance(y, Integral)
+        for x, y in zip(sizes_a, sizes_b, strict=True)
+    ):
+        raise ValueError(f"shape-mismatch for sum: sizes {sizes_a} in a, but {sizes_b} in b")
 
 
 def _from_the_left(axes: tuple[int, ...], array: Any) -> tuple[int, ...]:
@@ -69,7 +101,7 @@ def _from_the_left(axes: tuple[int, ...], array: Any) -> tuple[int, ...]:
     return normalize_axis_tuple(axes, len(array.shape), "axes") if hasattr(array, "shape") else axes
 
 
-def _summed_axes(axes: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def summed_axes(axes: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
     if not _is_list(axes):
         count = operator.index(axes)
         return tuple(range(-count, 0)), tuple(range(count))
@@ -96,11 +128,7 @@ def _equation(
 ) -> str:
     summed_a = normalize_axis_tuple(summed_a, len(shape_a), "axes")
     summed_b = normalize_axis_tuple(summed_b, len(shape_b), "axes")
-    # Unlike einsum, tensordot does not broadcast a size of 1.
-    sizes_a = tuple(shape_a[axis] for axis in summed_a)
-    sizes_b = tuple(shape_b[axis] for axis in summed_b)
-    if sizes_a != sizes_b:
-        raise ValueError(f"shape-mismatch for sum: sizes {sizes_a} in a, but {sizes_b} in b")
+    _check_sizes(shape_a, shape_b, summed_a, summed_b)
 
     term_a = _LABELS[: len(shape_a)]
     term_b = list(_LABELS[len(shape_a) :][: len(shape_b)])

@@ -32,11 +32,15 @@ class Bound(NamedTuple):
 def common_chunks(
     inputs: Iterable[Labels], chunks: Iterable[Sequence[Lengths]]
 ) -> dict[int, Lengths]:
-    """Cuts each label wherever one of its axes is cut, so that no chunks need joining."""
+    """Cuts each label wherever one of its axes is cut, so that no chunks need joining.
+
+    A label of unknown size is left out.
+    """
     cuts: defaultdict[int, set[int]] = defaultdict(set)
     for labels, axes in zip(inputs, chunks, strict=True):
         for label, lengths in zip(labels, axes, strict=True):
-            cuts[label].update(accumulate(lengths, initial=0))
+            if not math.isnan(sum(lengths)):
+                cuts[label].update(accumulate(lengths, initial=0))
     return {
         label: tuple(end - start for start, end in pairwise(sorted(places))) or (0,)
         for label, places in cuts.items()

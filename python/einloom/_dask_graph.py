@@ -17,6 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 import einloom
 from einloom._dask_chunks import Lengths
+from einloom._dask_unknown import check_lengths, unknown_labels
 from einloom._network import Labels, interleaved
 
 
@@ -50,14 +51,18 @@ def contract(
     **keywords: Any,
 ) -> da.Array:
     """A task for each combination of the labels' chunks, and a tree of sums over their results."""
+    unknown = unknown_labels(arrays, inputs)
     aligned = [
-        _without_empty_chunks(array).rechunk(tuple(chunks[label] for label in labels))
+        _without_empty_chunks(array).rechunk(
+            {axis: chunks[label] for axis, label in enumerate(labels) if label in chunks}
+        )
         for array, labels in zip(arrays, inputs, strict=True)
     ]
-    split = tuple(x for x in sorted(chunks) if len(chunks[x]) > 1 and x not in output)
+    counts = {label: len(lengths) for label, lengths in chunks.items()} | unknown
+    split = tuple(x for x in sorted(counts) if counts[x] > 1 and x not in output)
     # The split labels only number the parts: the chunks have no axes for them.
     parts = da.blockwise(
-        partial(_contract_chunks, inputs, output, **keywords),
+        partial(_contract_chunks, inputs, output, unknown=tuple(unknown), **keywords),
         output + split,
         *interleaved(aligned, inputs, output)[:-1],
         adjust_chunks=dict.fromkeys(split, 1),
@@ -115,9 +120,11 @@ def _leaves(nested: Any) -> list[Any]:
 
 
 def _contract_chunks(
-    inputs: Sequence[Labels], output: Labels, *chunks: Any, **keywords: Any
+    inputs: Sequence[Labels], output: Labels, *chunks: Any, unknown: Labels = (), **keywords: Any
 ) -> Any:
     operands = _leaves(list(chunks))
+    if unknown:
+        check_lengths(operands, inputs, unknown)
     labels = sorted(set().union(*inputs))
     if len(labels) > len(string.ascii_letters):
         return einloom.einsum(*interleaved(operands, inputs, output), **keywords)

@@ -59,13 +59,23 @@ def bind(
 ) -> tuple[tuple[Any, ...], Network]:
     """The operands among `einsum`'s positional arguments, and their network."""
     operands, bound, output, bound_sizes = _bind(arguments, shape_of)
+    return operands, network_of(map(shape_of, operands), bound, output, bound_sizes)
+
+
+def network_of(
+    shapes: Iterable[Sequence[int]],
+    bound: Iterable[Labels],
+    output: Labels,
+    bound_sizes: Iterable[int],
+) -> Network:
+    """Gives each axis that broadcasts a label of its own."""
     sizes = list(bound_sizes)
     inputs = []
-    for operand, labels in zip(operands, bound, strict=True):
+    for shape, labels in zip(shapes, bound, strict=True):
         own = list(labels)
-        for axis, size in enumerate(shape_of(operand)):
+        for axis, size in enumerate(shape):
             if size != sizes[own[axis]]:
                 own[axis] = len(sizes)
                 sizes.append(1)
         inputs.append(tuple(own))
-    return operands, Network(tuple(inputs), output, tuple(sizes))
+    return Network(tuple(inputs), output, tuple(sizes))

@@ -17,7 +17,8 @@ import einloom
 from einloom import _engine
 from einloom._dask_chunks import Bound, common_chunks, cut, multiplications, narrowed, slice_widths
 from einloom._dask_graph import contract, result_meta
-from einloom._network import Labels, Network, bind, interleaved
+from einloom._dask_unknown import bind_arrays, unknown_labels
+from einloom._network import Labels, Network, interleaved
 from einloom._types import Casting, Optimize, Order
 
 __all__ = ["einsum"]
@@ -57,8 +58,7 @@ def einsum(
     """
     if out is not None:
         raise TypeError("a lazy result cannot be written to out: use dask.array.store")
-    given, network = bind(operands, _shape_of)
-    arrays = [_as_dask(operand) for operand in given]
+    arrays, network = bind_arrays(operands, _as_dask)
     result_dtype = _result_dtype(
         arrays, network, dtype=dtype, order=order, casting=casting, threads=threads
     )
@@ -78,14 +78,6 @@ def _as_dask(operand: Any) -> da.Array:
     # Dask cannot choose chunks for objects, whose size it does not know.
     holds_objects = getattr(getattr(operand, "dtype", None), "hasobject", False)
     return da.asarray(operand, chunks=-1 if holds_objects else "auto")
-
-
-def _shape_of(operand: Any) -> tuple[int, ...]:
-    # numpy.shape would compute the Dask arrays in a list.
-    shape = (operand if hasattr(operand, "shape") else _as_dask(operand)).shape
-    if any(map(math.isnan, shape)):
-        raise ValueError(f"an operand has the shape {shape}: call compute_chunk_sizes() on it")
-    return tuple(shape)
 
 
 def _result_dtype(arrays: Sequence[da.Array], network: Network, **keywords: Any) -> np.dtype[Any]:
@@ -113,7 +105,7 @@ def _fan_in(split_every: int | Mapping[int, int] | None) -> int:
 
 
 def _chunk_elements(array: da.Array) -> int:
-    return math.prod(map(int, array.chunksize))
+    return math.prod(int(length) for length in array.chunksize if not math.isnan(length))
 
 
 def _axis_to_keep(arrays: Sequence[da.Array], inputs: Sequence[Labels]) -> Labels:
@@ -148,17 +140,19 @@ class _Builder:
             memory_limit=self.memory_limit,
         ).path
 
+        unknown = unknown_labels(arrays, inputs)
         if 0 in sizes:
             # In steps, an empty sum's zero could meet an inf. Nothing summed needs to be read.
+            whole = {*output, *unknown}
             arrays = [
-                array[tuple(slice(None if label in output else 0) for label in labels)]
+                array[tuple(slice(None if label in whole else 0) for label in labels)]
                 for array, labels in zip(arrays, inputs, strict=True)
             ]
             return self._contract(arrays, inputs, output, **layout)
         if self.dtype.hasobject and optimize in ("auto", False, None):
             # Objects need not commute, so their factors keep their order, as in NumPy.
             return self._contract(arrays, inputs, output, **layout)
-        if self.memory_limit is not None:
+        if self.memory_limit is not None and not unknown:
             sliced = self._in_slices(arrays, network, path, self.memory_limit, layout)
             if sliced is not None:
                 return sliced
@@ -191,7 +185,8 @@ class _Builder:
         chunks = common_chunks(inputs, [array.chunks for array in arrays])
         # An empty axis counts as 1, lest the others be unbounded in what is built on the result.
         widths = {label: max(1, *lengths) for label, lengths in chunks.items()}
-        widths = narrowed(widths, [self._bound(arrays, output, meta)])
+        known = tuple(label for label in output if label in chunks)
+        widths = narrowed(widths, [self._bound(arrays, known, meta)])
         chunks = {label: cut(lengths, widths[label]) for label, lengths in chunks.items()}
         return contract(arrays, inputs, output, chunks=chunks, meta=meta, **self._shared(keywords))
 

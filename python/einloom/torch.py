@@ -1,14 +1,17 @@
 """torch.einsum for CPU tensors, on einloom's engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from inspect import getattr_static
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function
 
+from einloom._axes import summed_axes
+from einloom._calls import in_letters
 from einloom._named import named
 from einloom._torch_autograd import contract_by_operator, contract_plain
 from einloom._torch_equations import spell_sublists, spell_tensordot, spell_words
@@ -17,6 +20,9 @@ from einloom._torch_operators import HAS_VMAP_RULE
 from einloom._torch_recipe import cached_recipe, recipe_for
 
 __all__ = ["einsum", "tensordot", "transpose"]
+
+# A function, with its arguments and keywords.
+_Call: TypeAlias = tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]
 
 _EQUATION_TYPES = (str, named, bytes)
 _is_traced = getattr(torch.jit, "is_tracing", lambda: False)
@@ -45,7 +51,7 @@ def einsum(*args: Any) -> Tensor:
         text = equation.text if is_named else equation
         return torch.ops.einloom.einsum.default(text, list(tensors), is_named)
     if has_torch_function(tensors):
-        return handle_torch_function(einsum, tensors, *args)
+        return _by_handlers(einsum, tensors, args, lambda: _as_torch_einsum(args, tensors))
     if not are_plain(tensors):
         _check_operands(tensors)
         return _through_dispatcher(_equation_of(args, has_sublists), tensors)
@@ -62,7 +68,9 @@ def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
     `axes` is a count, for the last axes of `a` and the first of `b`, or the axes of each.
     """
     if not is_dynamo_compiling() and has_torch_function((a, b)):
-        return handle_torch_function(tensordot, (a, b), a, b, axes)
+        return _by_handlers(
+            tensordot, (a, b), (a, b, axes), lambda: _as_torch_tensordot(a, b, axes)
+        )
     _check_operands((a, b))
     return einsum(spell_tensordot(a.ndim, b.ndim, axes), a, b)
 
@@ -70,6 +78,47 @@ def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
 def transpose(a: Tensor, axes: Sequence[int] | None = None) -> Tensor:
     """A view with the axes permuted, or reversed by default, as numpy.transpose gives."""
     return torch.permute(a, tuple(range(a.ndim - 1, -1, -1) if axes is None else axes))
+
+
+def _by_handlers(
+    own: Callable[..., Tensor],
+    operands: Sequence[Any],
+    args: Sequence[Any],
+    pytorchs: Callable[[], _Call],
+) -> Tensor:
+    """An operand's own `__torch_function__` is written for PyTorch's functions, not for ours."""
+    calls: list[Callable[[], _Call]] = [lambda: (own, args, {})]
+    if any(map(_has_own_handler, operands)):
+        # A handler that only passes the call on would have PyTorch refuse mixed dtypes.
+        is_mixed = len({x.dtype for x in operands if isinstance(x, Tensor)}) > 1
+        calls.insert(1 if is_mixed else 0, pytorchs)
+    refusals = []
+    for call in calls:
+        try:
+            function, arguments, keywords = call()
+        except ValueError:
+            continue  # PyTorch has no such call.
+        try:
+            return cast(Tensor, handle_torch_function(function, operands, *arguments, **keywords))
+        except TypeError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _has_own_handler(operand: Any) -> bool:
+    inherited = (
+        getattr_static(base, "__torch_function__") for base in (Tensor, torch.nn.Parameter)
+    )
+    return getattr_static(type(operand), "__torch_function__", None) not in (None, *inherited)
+
+
+def _as_torch_einsum(args: tuple[Any, ...], operands: Sequence[Any]) -> _Call:
+    return torch.einsum, (in_letters(args), *operands), {}
+
+
+def _as_torch_tensordot(a: Any, b: Any, axes: Any) -> _Call:
+    dims = axes if isinstance(axes, int) else tuple(map(list, summed_axes(axes)))
+    return torch.tensordot, (a, b), {"dims": dims, "out": None}
 
 
 def _check_operands(operands: Sequence[Any]) -> None:

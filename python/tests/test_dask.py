@@ -133,7 +133,7 @@ def test_a_memory_limit_makes_tasks_of_slices():
     ("operand", "keywords", "error", "words"),
     [
         (da.ones(4), {}, ValueError, "'i'"),
-        (da.ones(3)[da.ones(3) > 0], {}, ValueError, "compute_chunk_sizes"),
+        (da.ones(3, chunks=1)[da.ones(3, chunks=1) > 0], {}, ValueError, "compute_chunk_sizes"),
         (da.ones(3), {"split_every": 1}, ValueError, "split_every"),
         (da.ones(3), {"split_every": {0: 1}}, ValueError, "split_every"),
         (da.ones(3), {"split_every": 2.5}, TypeError, "split_every"),
@@ -181,3 +181,36 @@ def test_a_cluster_that_loses_a_worker_gives_the_right_result(memory_limit, tmp_
         result = lazy.compute()
     assert marker.exists()
     assert result == einloom.einsum(TETRAHEDRON, *[x] * 6)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"memory_limit": 1 << 20}, {"split_every": 2}])
+@pytest.mark.parametrize(
+    "equation",
+    [
+        "ij->j",
+        "ij->ji",
+        "ij,ik->jk",
+        "ij,kj->ik",
+        "ij,ij->i",
+        "ij,ik,il->",
+        "...j,...j",
+        "ij,kj,kl",
+    ],
+)
+def test_unknown_chunk_sizes(equation, keywords):
+    x = integers(11, 4)
+    # The chunks keep 2, 0, 1 and 2 rows.
+    kept = np.array([1, 0, 1, 0, 0, 0, 0, 1, 0, 1, 1], bool)
+    rows = da.from_array(x, chunks=(3, 3))[da.from_array(kept, chunks=3)]
+    count = equation.count(",") + 1
+    with dask.config.set({"array.chunk-size": "16B"}):
+        lazy = einsum(equation, *[rows] * count, **keywords)
+    assert_same(lazy.compute(), np.einsum(equation, *[x[kept]] * count))
+
+
+def test_unknown_chunks_meet_known_ones():
+    x = da.arange(6.0, chunks=3)
+    kept = x[x % 3 > 0]
+    assert einsum("i,i,i->i", da.ones(4, chunks=2), kept, [2.0]).compute().tolist() == [2, 4, 8, 10]
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        einsum("i,i", kept, x[x % 3 > 1]).compute()

@@ -5,9 +5,11 @@ import sys
 
 import cotengra
 import dask.array as da
+import ml_dtypes
 import numpy as np
 import opt_einsum
 import pytest
+import sparse
 
 import einloom
 from support import assert_same, integers
@@ -212,3 +214,26 @@ def test_alpha_and_beta_never_promote_another_librarys_result():
         with pytest.raises(TypeError, match="cannot hold"):
             einloom.einsum("ij,jk", whole, whole, out=out, **keywords)
         assert (out == 1).all()
+
+
+@pytest.mark.parametrize("name", ["float8_e5m2", "float8_e4m3b11fnuz", "float4_e2m1fn", "int4"])
+def test_tensordot_of_dtypes_that_only_numpy_has(name):
+    small = np.array([[0, 1], [1, 1]]).astype(getattr(ml_dtypes, name))
+    for other in small, np.ones((2, 2), "f"), np.ones((2, 2), bool):
+        found, expected = einloom.tensordot(other, small, 1), np.tensordot(other, small, 1)
+        assert (found.dtype, found.tolist()) == (expected.dtype, expected.tolist())
+
+
+@pytest.mark.parametrize("axes", [0, 1, ([0, 1], [1, 0])])
+@pytest.mark.parametrize("order", [1, -1])
+def test_tensordot_of_sparse_and_dask(axes, order):
+    wraps = [sparse.COO.from_numpy, lambda x: da.from_array(x, chunks=2)][::order]
+    lazy = einloom.tensordot(wraps[0](A), wraps[1](B), axes)
+    assert_same(sparse.asnumpy(lazy.compute()), np.tensordot(A, B, axes))
+
+
+@pytest.mark.parametrize("wrap", [da.from_array, sparse.COO.from_numpy, Wrapped])
+@pytest.mark.parametrize(("other", "axes"), [(B[:1], 1), (B[:2], 1), (B, ([0, 1], [1]))])
+def test_tensordot_refuses_unequal_axes_for_every_library(wrap, other, axes):
+    with pytest.raises(ValueError, match="shape-mismatch"):
+        einloom.tensordot(wrap(A), other, axes)

@@ -16,7 +16,7 @@ from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from einloom.torch import einsum
+from einloom.torch import einsum, tensordot
 from torch_cases import assert_as_pytorch, each_kind, product, samples, with_gradients
 
 
@@ -242,3 +242,32 @@ def test_an_unaligned_tensor_is_read_from_a_copy():
     memory = bytearray(b"\0" + torch.arange(100.0, dtype=torch.float64).numpy().tobytes())
     vector = torch.frombuffer(memory, dtype=torch.float64, offset=1)[10::2]
     assert einsum("i,i->", vector, vector) == sum(x * x for x in range(10, 100, 2))
+
+
+def test_an_operands_own_handler_sees_pytorchs_functions():
+    class Special(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            if function is torch.einsum:
+                return args[0]
+            if function is torch.tensordot:
+                return kwargs["dims"]
+            return super().__torch_function__(function, types, args, kwargs)
+
+    x = torch.ones(2, 2)
+    special = x.as_subclass(Special)
+    assert einsum("ij,jk", [x, special]) == "ij,jk"
+    assert einsum(special, [0, 1], x, [1, 2], [2]) == "AB,BC->C"
+    assert tensordot(x, special, (0, 1)) == ([0], [1])
+    assert einsum("ij,jk", x.double(), special).tolist() == [[2, 2], [2, 2]]
+
+
+def test_a_handler_that_declines_pytorchs_function_is_offered_einlooms():
+    class Handler:
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            return "handled" if function is einsum else NotImplemented
+
+    assert einsum("i,i", Handler(), torch.ones(2)) == "handled"
+    with pytest.raises(TypeError, match="no implementation"):
+        tensordot(Handler(), torch.ones(2), 1)

@@ -18,6 +18,7 @@ constexpr double max_set_bits = 0x1p29;
 constexpr double reconfigured_split_cycles = 8;  // For each split of a subset around a costly step.
 constexpr double rotation_cycles = 90;
 constexpr double rotation_word_cycles = 12;
+constexpr double least_sweeps = 6;  // Setting up, one that is warm, and those that are frozen.
 constexpr double start_cycles = 100'000;  // For each operand: five times a greedy order's.
 
 // Where the effort goes. Tuned on the networks of docs/performance.md.
@@ -97,7 +98,8 @@ Tree Chain::fresh_start(Start kind, bool is_noisy) const {
 
 Tree Chain::improved(const Tree& start, double coldness) const {
   const std::function<bool()> has_time = [&] { return deadline.has_time(); };
-  if (!has_time()) return start;
+  // A sweep grows with operands times labels, so a long network waits for a round that can pay.
+  if (!has_time() || least_sweeps * sweep_cycles(network, bits) > cycles) return start;
   const double sweeps = 1 + annealing_share * cycles / sweep_cycles(network, bits);
   Annealer annealer(network, bits, objective, start, seed, poll);
   annealer.anneal(static_cast<std::int64_t>(sweeps),

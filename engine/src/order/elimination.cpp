@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <queue>
 
 #include "order/random.hpp"
@@ -15,6 +16,9 @@ constexpr double tie_weight = 0.01;
 /// By design: counting the fill is slow for a tensor of over 2^128, so such labels just go last.
 constexpr double max_log_size_to_fill = 89;
 constexpr double hopeless_factor = 1e6;
+
+using Scored = std::pair<double, int>;
+using LeastFirst = std::priority_queue<Scored, std::vector<Scored>, std::greater<>>;
 
 template <class Visit>
 void for_each_bit(const Word* set, int words, const Visit& visit) {
@@ -37,6 +41,7 @@ std::vector<int> summing_order(const Network& network, const LabelBits& bits,
   }
   constexpr double done = std::numeric_limits<double>::infinity();
   std::vector<double> scores(64 * static_cast<std::size_t>(words), done);
+  LeastFirst queue;  // An entry is stale once its label has another score.
   Random random(rule.seed);
   const auto score = [&](int bit) {
     poll();
@@ -54,6 +59,7 @@ std::vector<int> summing_order(const Network& network, const LabelBits& bits,
       value = fill + tie_weight * value;
     }
     scores[bit] = value * (1 + rule.noise * random.fraction());
+    queue.emplace(scores[bit], bit);
   };
   for (int bit = 0; bit < std::ssize(scores); ++bit) {
     if (has_bit(neighbours[bit], bit)) score(bit);
@@ -61,15 +67,15 @@ std::vector<int> summing_order(const Network& network, const LabelBits& bits,
   for (const Label label : network.output) scores[bits.bit_of(label)] = done;
 
   std::vector<int> order;
-  for (;;) {
-    const auto best = std::ranges::min_element(scores);
-    if (best == scores.end() || *best == done) return order;
+  while (!queue.empty()) {
+    const double least = queue.top().first;
+    const int bit = queue.top().second;
+    queue.pop();
+    if (least != scores[bit]) continue;
     // Past the largest size, all labels score alike.
-    if (bits.size_of([&](int word) { return neighbours[best - scores.begin()][word]; }) >=
-        largest_size)
-      return order;
-    *best = done;
-    const int bit = order.emplace_back(static_cast<int>(best - scores.begin()));
+    if (bits.size_of([&](int word) { return neighbours[bit][word]; }) >= largest_size) break;
+    scores[bit] = done;
+    order.push_back(bit);
     const Word mask = ~(Word{1} << bit % 64);
     neighbours[bit][bit / 64] &= mask;
     for_each_bit(neighbours[bit], words, [&](int other) {
@@ -80,6 +86,7 @@ std::vector<int> summing_order(const Network& network, const LabelBits& bits,
       if (scores[other] != done) score(other);
     });
   }
+  return order;
 }
 
 }  // namespace
@@ -88,20 +95,26 @@ Tree elimination_order(const Network& network, const LabelBits& bits, const Elim
                        const Poll& poll) {
   const int count = static_cast<int>(network.inputs.size());
   LabelSets labels(2 * static_cast<std::size_t>(count), bits.words());
-  std::vector<int> live;
+  std::vector<std::vector<int>> holders(64 * static_cast<std::size_t>(bits.words()));
   for (int tensor = 0; tensor < count; ++tensor) {
     bits.insert(network.inputs[tensor], labels[tensor]);
-    live.push_back(tensor);
+    for (const Label label : network.inputs[tensor]) holders[bits.bit_of(label)].push_back(tensor);
   }
+  // Union-find: each tensor leads to the product that now holds it.
+  std::vector<int> parents(2 * static_cast<std::size_t>(count));
+  std::iota(parents.begin(), parents.end(), 0);
+  const std::vector<int> inputs(parents.begin(), parents.begin() + count);
   Tree tree;
-  // Multiplies the chosen tensors, the smallest two first.
-  const auto multiply = [&](const auto& chosen) {
-    std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>>
-        bucket;
+  // Multiplies what holds these inputs, the smallest two first, and returns the product.
+  const auto multiply = [&](std::vector<int> tensors) {
+    for (int& tensor : tensors) {
+      while (parents[tensor] != tensor) tensor = parents[tensor] = parents[parents[tensor]];
+    }
+    LeastFirst bucket;
     const auto add = [&](int tensor) {
       bucket.emplace(bits.size_of([&](int word) { return labels[tensor][word]; }), tensor);
     };
-    std::erase_if(live, [&](int tensor) { return chosen(tensor) && (add(tensor), true); });
+    std::ranges::for_each(distinct(std::move(tensors)), add);
     while (bucket.size() > 1) {
       const int left = bucket.top().second;
       bucket.pop();
@@ -109,18 +122,18 @@ Tree elimination_order(const Network& network, const LabelBits& bits, const Elim
       bucket.pop();
       const int made = count + static_cast<int>(tree.size());
       tree.push_back({left, right});
+      parents[left] = parents[right] = made;
       for (int word = 0; word < bits.words(); ++word)
         labels[made][word] = labels[left][word] | labels[right][word];
       add(made);
     }
-    live.push_back(bucket.top().second);
+    return bucket.top().second;
   };
   for (const int bit : summing_order(network, bits, rule, poll)) {
     poll();
-    multiply([&](int tensor) { return has_bit(labels[tensor], bit); });
-    labels[live.back()][bit / 64] &= ~(Word{1} << bit % 64);
+    labels[multiply(std::move(holders[bit]))][bit / 64] &= ~(Word{1} << bit % 64);
   }
-  multiply([](int) { return true; });
+  multiply(inputs);
   return tree;
 }
 

@@ -1,22 +1,57 @@
 #include "order/path.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/text.hpp"
 
 namespace einloom::detail {
 namespace {
 
+/// The list that a path's positions refer to, as a Fenwick tree. Tensors are numbered as they join
+/// it, so one's position is its number less those before it that have left.
+class Positions {
+ public:
+  explicit Positions(std::size_t most_tensors) : gone_(std::bit_ceil(most_tensors + 1)) {}
+
+  std::size_t position_of(std::size_t number) const {
+    std::size_t position = number;
+    for (std::size_t end = number; end > 0; end &= end - 1) position -= gone_[end];
+    return position;
+  }
+
+  std::size_t number_at(std::size_t position) const {
+    std::size_t number = 0;
+    for (std::size_t step = gone_.size() / 2; step > 0; step /= 2) {
+      const std::size_t present = step - gone_[number + step];
+      if (present > position) continue;
+      position -= present;
+      number += step;
+    }
+    return number;
+  }
+
+  void remove(std::size_t number) {
+    for (std::size_t end = number + 1; end < gone_.size(); end += end & -end) ++gone_[end];
+  }
+
+ private:
+  std::vector<std::uint32_t> gone_;
+};
+
 /// Follows a path, keeping the list of tensors not yet used and their labels.
 class Follower {
  public:
-  explicit Follower(const Network& network)
-      : network_(network), holders_(network.sizes.size()), local_(network.sizes.size(), -1) {
-    for (const Labels& input : network.inputs) append(static_cast<int>(live_.size()), input);
+  Follower(const Network& network, std::size_t steps)
+      : network_(network),
+        holders_(network.sizes.size()),
+        local_(network.sizes.size(), -1),
+        positions_(network.inputs.size() + steps) {
+    for (const Labels& input : network.inputs) append(static_cast<int>(live_count_), input);
     for (const Label label : network.output) ++holders_[label];
   }
 
-  std::size_t live_count() const { return live_.size(); }
+  std::size_t live_count() const { return live_count_; }
   const Tree& tree() const { return tree_; }
 
   /// `positions` are distinct, valid and descending.
@@ -25,9 +60,11 @@ class Follower {
     std::vector<int> tensors;
     std::vector<Labels> inputs;
     for (const std::size_t position : positions) {
-      tensors.push_back(live_[position].tensor);
-      inputs.push_back(std::move(labels_[live_[position].labels]));
-      live_.erase(live_.begin() + static_cast<std::ptrdiff_t>(position));
+      const std::size_t number = positions_.number_at(position);
+      tensors.push_back(listed_[number].tensor);
+      inputs.push_back(std::move(listed_[number].labels));
+      positions_.remove(number);
+      --live_count_;
     }
     Labels all;
     for (const Labels& input : inputs) all.insert(all.end(), input.begin(), input.end());
@@ -44,15 +81,15 @@ class Follower {
   }
 
  private:
-  struct Live {
+  struct Listed {
     int tensor;
-    int labels;
+    Labels labels;
   };
 
   void append(int tensor, Labels labels) {
     for (const Label label : labels) ++holders_[label];
-    live_.push_back({tensor, static_cast<int>(labels_.size())});
-    labels_.push_back(std::move(labels));
+    listed_.push_back({tensor, std::move(labels)});
+    ++live_count_;
   }
 
   /// One step as a network of its own, with `all` its labels numbered afresh.
@@ -72,8 +109,9 @@ class Follower {
   const Network& network_;
   std::vector<int> holders_;
   Labels local_;
-  std::vector<Live> live_;
-  std::vector<Labels> labels_;
+  Positions positions_;
+  std::vector<Listed> listed_;
+  std::size_t live_count_ = 0;
   Tree tree_;
 };
 
@@ -81,19 +119,13 @@ class Follower {
 
 Path path_of(const Tree& tree) {
   if (tree.empty()) return {{0}};
-  // A tensor's position is its number, less the tensors before it that are used: a Fenwick tree.
-  std::vector<int> used(2 * tree.size() + 2);
-  const auto position = [&](int tensor) {
-    std::size_t live = tensor;
-    for (int end = tensor; end > 0; end &= end - 1) live -= used[end];
-    return live;
-  };
+  Positions positions(2 * tree.size() + 1);
   Path path;
   for (const auto [left, right] : tree) {
-    path.push_back({position(std::min(left, right)), position(std::max(left, right))});
-    for (const int tensor : {left, right}) {
-      for (int end = tensor + 1; end < std::ssize(used); end += end & -end) ++used[end];
-    }
+    path.push_back({positions.position_of(std::min(left, right)),
+                    positions.position_of(std::max(left, right))});
+    positions.remove(left);
+    positions.remove(right);
   }
   return path;
 }
@@ -106,7 +138,7 @@ Tree tree_of(const Path& path, const Network& network, SearchRequest request,
       std::ranges::count_if(path, [](const auto& step) { return step.size() > 2; });
   if (request.seconds)
     *request.seconds /= static_cast<double>(std::max<std::ptrdiff_t>(searched, 1));
-  Follower follower(network);
+  Follower follower(network, path.size());
   for (std::size_t step = 0; step < path.size(); ++step) {
     std::vector<std::size_t> positions = path[step];
     std::ranges::sort(positions, std::greater());

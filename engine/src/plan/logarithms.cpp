@@ -6,6 +6,8 @@ namespace einloom::detail {
 namespace {
 
 constexpr double transcendental_vector_cycles = 40;  // Fitted on Zen 4, with its loop's share.
+constexpr std::int64_t short_sum = 48;               // Fitted on Zen 5.
+constexpr double tiled_gemms = 6;  // Fitted on Zen 5: what summing every element again costs.
 
 /// Dense strides for a tensor's axes in its own order, with or without the summed ones.
 struct Dense {
@@ -98,10 +100,13 @@ class LogSteps {
     };
     for (const int index : nest_.by_stride[side]) pass.walk.add(loop_of(index));
     std::ranges::copy(nest_.origin, pass.walk.origin.begin());
-    for (int index = 0; side == side_c && index < nest_.axes.size(); ++index) {
-      if (nest_.axes[index].group == summand_group) pass.summands.add(loop_of(index));
-    }
     PlacedStep placed;
+    if (side == side_c) {
+      pass.tiles = tiles();
+      if (const std::size_t bytes = pass.tiles.bytes(size_of(nest_.arithmetic));
+          bytes > LogTiles::stack_bytes)
+        placed.step.scratch_bytes = bytes;
+    }
     placed.step.cycles = target_.machine.prices.step +
                          static_cast<double>(pass.walk.elements * size_of(nest_.arithmetic)) /
                              target_.machine.kernels->vector_bytes * transcendental_vector_cycles;
@@ -111,6 +116,42 @@ class LogSteps {
     placed.buffers = std::move(buffers);
     placed.log_pass = std::make_unique<LogPass>(std::move(pass));
     return placed;
+  }
+
+  LogTiles tiles() const {
+    LogTiles tiles;
+    const Dense product(nest_, side_c, true);
+    for (int index = 0; index < nest_.axes.size(); ++index) {
+      const auto [extent, stride, group] = nest_.axes[index];
+      tiles.groups[group].add(
+          {extent, {stride[side_a], stride[side_b], stride[side_c], product.strides[index]}});
+    }
+    std::ranges::copy(nest_.origin, tiles.groups[batch_group].origin.begin());
+
+    const auto fitted = [&](Group group, int most) {
+      return static_cast<int>(std::min<std::int64_t>(tiles.groups[group].elements, most));
+    };
+    const bool is_tiny = target_.overrides.tiny_tiles;
+    tiles.rows = fitted(row_group, is_tiny ? 9 : LogTiles::max_side);
+    tiles.columns = fitted(column_group, is_tiny ? 11 : LogTiles::max_side);
+    // An element pays a little for each chunk, and for each term of the chunk that holds its
+    // largest.
+    const std::int64_t terms = tiles.groups[summand_group].elements;
+    const int depth = terms <= short_sum ? 8 : terms <= 8 * short_sum ? 16 : LogTiles::max_depth;
+    tiles.depth = fitted(summand_group, is_tiny ? 3 : depth);
+    tiles.chunks = static_cast<int>(divide_up(
+        fitted(summand_group, tiles.depth * (is_tiny ? 2 : LogTiles::max_chunks)), tiles.depth));
+    const std::size_t room = std::max(target_.scratch_bytes, LogTiles::stack_bytes);
+    while (tiles.bytes(size_of(nest_.arithmetic)) > room) {
+      int& longest = tiles.chunks > 1             ? tiles.chunks
+                     : tiles.rows > tiles.columns ? tiles.rows
+                                                  : tiles.columns;
+      longest = (longest + 1) / 2;
+    }
+    tiles.cycles =
+        tiled_gemms * nest_.products() * target_.machine.product_cycles(nest_.arithmetic);
+    tiles.parallel = target_.shares(tiles.cycles);
+    return tiles;
   }
 
   const Nest& nest_;

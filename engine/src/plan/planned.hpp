@@ -18,6 +18,7 @@
 #include "order/search.hpp"
 #include "plan/extended.hpp"
 #include "plan/loss.hpp"
+#include "plan/log_pass.hpp"
 
 namespace einloom::detail {
 
@@ -36,20 +37,6 @@ struct Place {
   std::size_t at = 0;
 
   bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
-};
-
-/// A pass before or after the ordinary product of a step in the log semiring. Its walks go through
-/// a, b and c, and then the maxima of a and b.
-struct LogPass {
-  static constexpr int maxima_of(Side side) { return 3 + side; }
-
-  /// a or b for its exponentials, and c for the logarithms of their product.
-  Side side;
-  bool has_a;
-  DType arithmetic;
-  PerSide<Port> ports;
-  Walk walk = {};
-  Walk summands = {};
 };
 
 /// A step, and where its tensors lie.
@@ -159,6 +146,7 @@ struct Stripping {
   std::optional<Layout> wide_result;
 };
 
+struct HiddenTerms;
 class Twins;
 
 struct PlannedEinsum {
@@ -219,6 +207,7 @@ struct PlannedEinsum {
   bool shares_all_work = false;  ///< However little: for tests.
 
   std::shared_ptr<const Twins> twins = {};
+  std::shared_ptr<const HiddenTerms> hidden_terms = {};
 
   // For `path` and `explain`.
   Tree tree = {};

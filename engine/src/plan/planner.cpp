@@ -8,6 +8,7 @@
 #include "graph/operands.hpp"
 #include "order/path.hpp"
 #include "plan/fitting.hpp"
+#include "plan/hidden_terms.hpp"
 #include "plan/twins.hpp"
 
 namespace einloom::detail {
@@ -178,6 +179,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
              options.memory_limit, target, host.poll, plan);
   if (arranged) strided.output = *std::move(arranged);
   if (is_extended) return shared;
+  plan.hidden_terms = HiddenTerms::of(plan, strided, options.memory_limit);
   plan.twins = Twins::of(plan, strided, options, target);
   if (!answers_for_range(options, plan)) return shared;
   plan.plan_extended = [problem = std::move(problem), limit = options.memory_limit,

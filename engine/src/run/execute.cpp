@@ -293,11 +293,7 @@ class Execution {
       operands.tensors[side] = address(placed.places[side], local) + offsets[side];
     for (const Side side : {side_a, side_b})
       operands.tensors[LogPass::maxima_of(side)] = address(placed.buffers[1 + side], local);
-    crew_.share_elements(placed.step, placed.log_pass->walk.elements, worker,
-                         [&](std::int64_t begin, std::int64_t end) {
-                           run_log_pass(*placed.log_pass, operands, *plan_.machine.kernels, begin,
-                                        end);
-                         });
+    run_log_pass(placed, operands, *plan_.machine.kernels, crew_, worker);
   }
 
   /// A term is NaN only if a factor is, or if one is the infinity that an empty sum is not.

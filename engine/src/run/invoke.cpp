@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "plan/twins.hpp"
 #include "run/copies.hpp"
+#include "run/hidden_terms.hpp"
 #include "run/old_values.hpp"
 #include "run/range_guard.hpp"
 #include "run/stripped.hpp"
@@ -65,6 +66,7 @@ void run(const PlannedEinsum& plan, const Call& call) {
   const std::shared_ptr<const PlannedEinsum> shared =
       plan.twins ? plan.twins->plan_for(plan, call.operands) : nullptr;
   execute_in_range(plan, shared ? *shared : plan, call);
+  if (plan.hidden_terms) expose_hidden_terms(plan, call.operands, call.results[0], call.options);
 }
 
 }  // namespace

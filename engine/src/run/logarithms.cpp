@@ -2,46 +2,16 @@
 
 #include <cmath>
 
-#include "kernels/conversion.hpp"
+#include "run/log_tiles.hpp"
 
 namespace einloom::detail {
 namespace {
 
 constexpr std::int64_t chunk_elements = 1024;  // By design: stays in the first cache.
 
-/// A tensor's elements as `T`, whatever its dtype.
-template <class T>
-class Access {
- public:
-  Access(std::byte* data, DType stored, const KernelSet& kernels)
-      : data_(data), bytes_(static_cast<std::int64_t>(size_of(stored))) {
-    if (stored == dtype_of<T>()) return;
-    load_ = convert_kernel(kernels, stored, dtype_of<T>());
-    store_ = convert_kernel(kernels, dtype_of<T>(), stored);
-  }
-
-  /// Null unless it holds `T`s.
-  T* plain(std::int64_t offset) const {
-    return load_ == nullptr ? reinterpret_cast<T*>(data_) + offset : nullptr;
-  }
-
-  T operator[](std::int64_t offset) const {
-    if (load_ == nullptr) return *plain(offset);
-    T value;
-    load_(data_ + offset * bytes_, &value, 1);
-    return value;
-  }
-
-  void set(std::int64_t offset, T value) const {
-    if (load_ != nullptr) return store_(&value, data_ + offset * bytes_, 1);
-    *plain(offset) = value;
-  }
-
- private:
-  std::byte* data_;
-  std::int64_t bytes_;
-  ConvertKernel load_ = nullptr;
-  ConvertKernel store_ = nullptr;
+struct Findings {
+  bool has_lost = false;
+  bool may_have_nan = false;  ///< Whether some maximum is NaN or inf.
 };
 
 template <class T>
@@ -55,12 +25,13 @@ class LogRunner {
         stride_(pass.walk.loops[0].stride),
         tensors_{access(side_a, kernels), access(side_b, kernels), access(side_c, kernels)} {}
 
-  void run(std::int64_t begin, std::int64_t end) {
+  Findings run(std::int64_t begin, std::int64_t end) {
     for (; begin < end; begin += chunk_elements) {
       const std::int64_t stop = std::min(end, begin + chunk_elements);
       T* const dense = reinterpret_cast<T*>(operands_.dense) + begin;
       pass_.side == side_c ? finish(dense, begin, stop) : exponentiate(dense, begin, stop);
     }
+    return found_;
   }
 
  private:
@@ -84,7 +55,7 @@ class LogRunner {
     }
   }
 
-  /// A maximum that is not finite spoils only its own row or column, which `finish` then redoes.
+  /// A maximum that is not finite spoils only its own row or column, which is then summed again.
   void exponentiate(T* dense, std::int64_t begin, std::int64_t end) const {
     const Side side = pass_.side;
     T* to = dense;
@@ -101,10 +72,8 @@ class LogRunner {
     exp_(dense, dense, end - begin);
   }
 
-  void finish(const T* products, std::int64_t begin, std::int64_t end) const {
-    // Each term may have lost the least normal number, which must be far below the sum's rounding.
-    const T least = static_cast<T>(pass_.summands.elements) * std::numeric_limits<T>::min() /
-                    std::numeric_limits<T>::epsilon() * 8;
+  void finish(T* products, std::int64_t begin, std::int64_t end) {
+    const T least = least_sound_sum<T>(pass_.tiles.groups[summand_group].elements);
     const auto repeats = static_cast<T>(operands_.log_repeats);
     std::array<T, chunk_elements> logarithms;
     std::array<T, chunk_elements> shifts;
@@ -123,45 +92,25 @@ class LogRunner {
         values[index] += shifts[index];
         all_sound &= is_sound(index);
       }
-      for (std::int64_t index = 0; all_sound == 0 && index < count; ++index) {
-        if (is_sound(index)) continue;
-        values[index] = shifts[index] == nothing
-                            ? nothing
-                            : repeats + redone(at[side_a] + index * stride_[side_a],
-                                               at[side_b] + index * stride_[side_b]);
+      if (all_sound == 0) {
+        // A lost element is stored as an empty sum, which its terms then replace or add to.
+        int any_lost = 0;
+        int any_wild = 0;
+        for (std::int64_t index = 0; index < count; ++index) {
+          const bool is_kept = is_sound(index);
+          const bool is_lost = !is_kept & (shifts[index] != nothing);
+          values[index] = is_kept ? values[index] : nothing;
+          products[index] = is_lost ? T{lost_mark} : T{0};
+          any_lost |= is_lost;
+          any_wild |= !(shifts[index] < -nothing);
+        }
+        found_.has_lost |= any_lost != 0;
+        found_.may_have_nan |= any_wild != 0;
       }
       store(values, at[side_c], count);
       values += count;
       products += count;
     });
-  }
-
-  /// One element, shifted by its own largest term.
-  T redone(std::int64_t a, std::int64_t b) const {
-    const Walk& summands = pass_.summands;
-    const Offsets& stride = summands.loops[0].stride;
-    const auto for_each_term = [&](const auto& visit) {
-      summands.for_each_run(0, summands.elements, [&](const Offsets& at, std::int64_t count) {
-        for (std::int64_t index = 0; index < count; ++index) {
-          const T of_b = tensors_[side_b][b + at[side_b] + index * stride[side_b]];
-          visit(pass_.has_a ? of_b + tensors_[side_a][a + at[side_a] + index * stride[side_a]]
-                            : of_b);
-        }
-      });
-    };
-    T most = nothing;
-    for_each_term([&](T term) { most = term > most || std::isnan(term) ? term : most; });
-    if (!std::isfinite(most)) return most;
-    const T negligible =
-        most + std::log(std::numeric_limits<T>::epsilon() / static_cast<T>(summands.elements));
-    double sum = 0;
-    for_each_term([&](T term) { sum += term >= negligible ? std::exp(term - most) : 0; });
-    return most + static_cast<T>(std::log(sum));
-  }
-
-  static T log_add(T x, T y) {
-    if (std::isinf(x) && x == y) return x;
-    return std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
   }
 
   void store(const T* values, std::int64_t first, std::int64_t count) const {
@@ -170,10 +119,8 @@ class LogRunner {
       std::copy_n(values, count, to);
       return;
     }
-    for (std::int64_t index = 0; index < count; ++index) {
-      const std::int64_t at = first + index * stride_[side_c];
-      c.set(at, operands_.adds ? log_add(c[at], values[index]) : values[index]);
-    }
+    for (std::int64_t index = 0; index < count; ++index)
+      c.update(first + index * stride_[side_c], values[index], operands_.adds);
   }
 
   const LogPass& pass_;
@@ -182,15 +129,37 @@ class LogRunner {
   ConvertKernel log_;
   const Offsets& stride_;
   PerSide<Access<T>> tensors_;
+  Findings found_;
 };
 
 }  // namespace
 
-void run_log_pass(const LogPass& pass, const LogOperands& operands, const KernelSet& kernels,
-                  std::int64_t begin, std::int64_t end) {
-  if (pass.arithmetic == DType::float32)
-    return LogRunner<float>(pass, operands, kernels).run(begin, end);
-  LogRunner<double>(pass, operands, kernels).run(begin, end);
+void run_log_pass(const PlacedStep& placed, LogOperands operands, const KernelSet& kernels,
+                  Crew& crew, const Worker& worker) {
+  const LogPass& pass = *placed.log_pass;
+  std::atomic<bool> has_lost = false;
+  std::atomic<bool> may_have_nan = false;
+  crew.share_elements(
+      placed.step, pass.walk.elements, worker, [&](std::int64_t begin, std::int64_t end) {
+        const Findings found = pass.arithmetic == DType::float32
+                                   ? LogRunner<float>(pass, operands, kernels).run(begin, end)
+                                   : LogRunner<double>(pass, operands, kernels).run(begin, end);
+        if (found.has_lost) has_lost = true;
+        if (found.may_have_nan) may_have_nan = true;
+      });
+  if (!has_lost || crew.is_stopped()) return;
+
+  operands.lacks_nan = !may_have_nan;
+  const std::int64_t tiles = pass.tiles.count();
+  if (!pass.tiles.parallel || tiles == 1)
+    return run_log_tiles(pass, operands, kernels, {0, tiles}, worker.scratch, worker.pace);
+  const Burst burst;
+  crew.share(crew.threads_for(pass.tiles.cycles, tiles, burst), tiles, {},
+             [&](const Worker& by, TaskQueue::Seat seat) {
+               for (auto range = seat.take(); range.begin < range.end && !crew.is_stopped();
+                    range = seat.take())
+                 run_log_tiles(pass, operands, kernels, range, by.scratch, by.pace);
+             });
 }
 
 }  // namespace einloom::detail

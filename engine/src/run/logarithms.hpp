@@ -2,23 +2,12 @@
 
 // The passes before and after an ordinary product in the log semiring; see plan/logarithms.hpp.
 
-#include "plan/planned.hpp"
+#include "run/crew.hpp"
+#include "run/log_operands.hpp"
 
 namespace einloom::detail {
 
-struct LogOperands {
-  /// a, b and c, and then the maxima of a and b, as in the pass's walks.
-  std::array<std::byte*, 5> tensors;
-
-  /// The exponentials to write, or their product to read.
-  std::byte* dense;
-
-  bool adds;
-  double log_repeats;
-};
-
-/// On a range of the walk's elements.
-void run_log_pass(const LogPass& pass, const LogOperands& operands, const KernelSet& kernels,
-                  std::int64_t begin, std::int64_t end);
+void run_log_pass(const PlacedStep& placed, LogOperands operands, const KernelSet& kernels,
+                  Crew& crew, const Worker& worker);
 
 }  // namespace einloom::detail

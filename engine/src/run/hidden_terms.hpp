@@ -1,0 +1,11 @@
+#pragma once
+
+#include "plan/planned.hpp"
+
+namespace einloom::detail {
+
+/// After a run of a plan that has `hidden_terms`: makes NaN of each element that has one.
+void expose_hidden_terms(const PlannedEinsum& plan, const void* const* operands, void* result,
+                         const RunOptions& options);
+
+}  // namespace einloom::detail
