@@ -94,6 +94,21 @@ void repeat_matrices(Random& random, DType dtype, Call& call) {
   call.equation = text;
 }
 
+/// Powers of two that add up to 0. From left to right their sums stay in range, and in most other
+/// orders they do not.
+std::vector<int> cancelling_powers(Random& random, const Call& call) {
+  const bool is_single = std::ranges::any_of(call.operands, [](const Layout& operand) {
+    return detail::real_of(operand.dtype()) == DType::float32;
+  });
+  const int most = is_single ? 48 : 480;
+  std::vector<int> powers;
+  for (int sum = 0; powers.size() < call.operands.size(); sum += powers.back()) {
+    const bool is_last = powers.size() + 1 == call.operands.size();
+    powers.push_back((is_last ? 0 : random.one_of({-most, most, most / 3})) - sum);
+  }
+  return powers;
+}
+
 }  // namespace
 
 Call random_call(std::uint64_t seed) {
@@ -165,6 +180,10 @@ Call random_call(std::uint64_t seed) {
   }
   if (random.chance(call.operands.size() > 2 ? 0.5 : 0.15)) {
     options.memory_limit = random.between(64, 127) << random.between(0, 10);
+  } else if (is_plain && call.operands.size() > 2 && call.originals.empty() && !has_twins &&
+             !options.path && !options.compute_dtype && !options.strip_exponent &&
+             std::ranges::all_of(call.operands, has_wide_range, &Layout::dtype)) {
+    call.powers = cancelling_powers(random, call);
   }
   return call;
 }

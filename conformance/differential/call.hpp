@@ -25,7 +25,8 @@ struct Call {
   /// If not empty: for each operand, the first whose memory holds the same bytes.
   std::vector<std::size_t> originals = {};
 
-  /// If the exponent is stripped: the power of two that each operand is taken times.
+  /// If not empty: the power of two that each operand is taken times. They add up to 0, unless the
+  /// exponent is stripped.
   std::vector<int> powers = {};
 };
 

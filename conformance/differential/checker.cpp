@@ -148,8 +148,8 @@ std::string describe(const Call& call) {
   if (call.has_twins) text += "  the operands are equal, and in some runs one tensor\n";
   if (!call.originals.empty()) text += concat("  copies of: ", to_text(Dims(call.originals)), "\n");
   text += concat("  semiring: ", detail::name_of(options.semiring), "\n");
-  if (options.strip_exponent)
-    text += concat("  stripped, with powers ", to_text(Dims(call.powers)), "\n");
+  if (options.strip_exponent) text += "  the exponent is stripped\n";
+  if (!call.powers.empty()) text += concat("  powers of two: ", to_text(Dims(call.powers)), "\n");
   if (options.memory_limit) text += concat("  memory_limit: ", *options.memory_limit, "\n");
   if (options.path) {
     text += "  path:";

@@ -8,7 +8,7 @@ import string
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import dask.array as da
 import numpy as np
@@ -17,6 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 import einloom
 from einloom._dask_chunks import Lengths
+from einloom._dask_range import in_range, wider_than, widest
 from einloom._dask_unknown import check_lengths, unknown_labels
 from einloom._network import Labels, interleaved
 
@@ -48,9 +49,13 @@ def contract(
     chunks: Mapping[int, Lengths],
     meta: Any,
     split_every: int,
+    may_widen: bool = False,
     **keywords: Any,
 ) -> da.Array:
-    """A task for each combination of the labels' chunks, and a tree of sums over their results."""
+    """A task for each combination of the labels' chunks, and a tree of sums over their results.
+
+    With `may_widen`, chunks of the result may have a wider dtype than the array declares.
+    """
     unknown = unknown_labels(arrays, inputs)
     aligned = [
         _without_empty_chunks(array).rechunk(
@@ -62,7 +67,7 @@ def contract(
     split = tuple(x for x in sorted(counts) if counts[x] > 1 and x not in output)
     # The split labels only number the parts: the chunks have no axes for them.
     parts = da.blockwise(
-        partial(_contract_chunks, inputs, output, unknown=tuple(unknown), **keywords),
+        partial(_contract_chunks, inputs, output, unknown=tuple(unknown), may_widen=may_widen, **keywords),
         output + split,
         *interleaved(aligned, inputs, output)[:-1],
         adjust_chunks=dict.fromkeys(split, 1),
@@ -71,7 +76,8 @@ def contract(
         dtype=keywords["dtype"],
         meta=meta,
     )
-    result = _sum_of(parts, len(output), split_every, meta) if split else parts
+    add = _add_in_range if may_widen else _add_chunks
+    result = _sum_of(parts, len(output), split_every, meta, add) if split else parts
     if not output:
         # Dask indexes a meta, which turns a 0-d sparse array into a NumPy scalar.
         result._meta = meta
@@ -87,7 +93,7 @@ def _without_empty_chunks(array: da.Array) -> da.Array:
     return array
 
 
-def _sum_of(parts: da.Array, rank: int, split_every: int, meta: Any) -> da.Array:
+def _sum_of(parts: da.Array, rank: int, split_every: int, meta: Any, add: Callable[..., Any]) -> da.Array:
     """Sums over the axes after the first `rank`.
 
     Dask's own reductions add at least two chunks along every axis, 2**axes in one task.
@@ -106,8 +112,8 @@ def _sum_of(parts: da.Array, rank: int, split_every: int, meta: Any) -> da.Array
                     keys += group
                 else:
                     keys.append((inner_name, *block, len(tasks)))
-                    tasks[keys[-1]] = (_add_chunks, *group)
-        tasks[name, *block] = (_add_chunks, *keys)
+                    tasks[keys[-1]] = (add, *group)
+        tasks[name, *block] = (add, *keys)
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[parts])
     return da.Array(graph, name, parts.chunks[:rank], dtype=parts.dtype, meta=meta)
 
@@ -120,25 +126,53 @@ def _leaves(nested: Any) -> list[Any]:
 
 
 def _contract_chunks(
-    inputs: Sequence[Labels], output: Labels, *chunks: Any, unknown: Labels = (), **keywords: Any
+    inputs: Sequence[Labels],
+    output: Labels,
+    *chunks: Any,
+    dtype: np.dtype[Any],
+    unknown: Labels = (),
+    may_widen: bool = False,
+    **keywords: Any,
 ) -> Any:
     operands = _leaves(list(chunks))
     if unknown:
         check_lengths(operands, inputs, unknown)
+    call = _call_of(operands, inputs, output)
+    wide = widest(dtype, operands)
+    if may_widen:
+        return in_range(lambda x: einloom.einsum(*call, dtype=x, **keywords), operands, wide)
+    result = einloom.einsum(*call, dtype=wide, **keywords)
+    with np.errstate(all="ignore"):
+        return result if wide == dtype else result.astype(dtype)
+
+
+def _call_of(operands: list[Any], inputs: Sequence[Labels], output: Labels) -> Sequence[Any]:
     labels = sorted(set().union(*inputs))
     if len(labels) > len(string.ascii_letters):
-        return einloom.einsum(*interleaved(operands, inputs, output), **keywords)
+        return interleaved(operands, inputs, output)
     # Letters are the one form that every library reads: pint takes no lists of labels.
     letters = dict(zip(labels, string.ascii_letters, strict=False))
     *terms, result = ("".join(letters[label] for label in term) for term in [*inputs, output])
-    return einloom.einsum(f"{','.join(terms)}->{result}", *operands, **keywords)
+    return f"{','.join(terms)}->{result}", *operands
 
 
-def _add_chunks(*chunks: Any) -> Any:
+def _add_in_range(*chunks: Any) -> Any:
+    if not all(isinstance(chunk, np.ndarray | np.generic) for chunk in chunks):
+        return _add_chunks(*chunks)
+    dtype = np.result_type(*chunks)
+    while True:
+        parts = [chunk.astype(dtype, copy=False) for chunk in chunks]
+        try:
+            return _add_chunks(*parts, overflow="raise")
+        except FloatingPointError:
+            dtype = wider_than(dtype)
+
+
+def _add_chunks(*chunks: Any, overflow: Literal["ignore", "raise"] = "ignore") -> Any:
     """Changes no argument: it may be a view of an input, or be needed again after a failure."""
     # Only NumPy's `+` is known to give memory that nothing else holds.
     add = operator.iadd if all(type(chunk) is np.ndarray for chunk in chunks) else operator.add
     first, second, *rest = chunks
     # As inside a chunk, integers wrap and floats overflow without a warning.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore", over=overflow):
         return reduce(add, rest, first + second)

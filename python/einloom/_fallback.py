@@ -120,18 +120,19 @@ def _by_numpy(
         return einsum("...", dense, out=out, dtype=common, casting=storing, alpha=alpha, beta=beta)
 
     alpha, beta = _factor("alpha", alpha, out), _factor("beta", beta, out)
-    kept = None if beta == 0 else _scaled(out, beta)
+    # `out` is then written in one assignment, which Ctrl-C cannot leave between old and new.
+    target = out if alpha == 1 and beta == 0 else out.copy()
     # Dask and sparse take `out`, but leave it unwritten.
-    if (result := numpy_einsum(*call, out=out, **keywords)) is not out:
+    if (result := numpy_einsum(*call, out=target, **keywords)) is not target:
         if shape_of(result) != shape_of(out):
             raise ValueError(
                 f"out has shape {shape_of(out)}, but the result has {shape_of(result)}"
             )
-        out[...] = result
+        target[...] = result
     if alpha != 1:
-        out[...] = _scaled(out, alpha)
-    if kept is not None:
-        out[...] = out + kept
+        target[...] = _scaled(target, alpha)
+    if target is not out:
+        out[...] = target if beta == 0 else target + _scaled(out, beta)
     return out
 
 

@@ -11,6 +11,12 @@ from einloom._engine import _library_of, plan
 from einloom._types import Optimize
 
 
+class OwnPath(list[tuple[int, ...]]):
+    """A path that einloom found itself. As `optimize`, it does not make the range the caller's."""
+
+    is_hint = True
+
+
 def given_steps(optimize: Any) -> list[tuple[int, ...]] | None:
     """The steps of a valid `optimize`, or None if it asks for a search."""
     if optimize is None or isinstance(optimize, bool | str):

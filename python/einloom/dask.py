@@ -19,6 +19,7 @@ from einloom._dask_chunks import Bound, common_chunks, cut, multiplications, nar
 from einloom._dask_graph import contract, result_meta
 from einloom._dask_unknown import bind_arrays, unknown_labels
 from einloom._network import Labels, Network, interleaved
+from einloom._path import OwnPath, given_steps
 from einloom._types import Casting, Optimize, Order
 
 __all__ = ["einsum"]
@@ -140,6 +141,11 @@ class _Builder:
             memory_limit=self.memory_limit,
         ).path
 
+        is_own_order = given_steps(optimize) is None
+        if is_own_order:
+            path = OwnPath(path)
+        may_widen = is_own_order and self.dtype.kind in "fc"
+
         unknown = unknown_labels(arrays, inputs)
         if 0 in sizes:
             # In steps, an empty sum's zero could meet an inf. Nothing summed needs to be read.
@@ -159,10 +165,11 @@ class _Builder:
 
         terms = list(inputs)
         for step in network.steps(path):
-            taken, labels = self._summed_alone(step.take(arrays), step.take(terms), step.output)
+            taken, labels = self._summed_alone(step.take(arrays), step.take(terms), step.output, may_widen)
             is_last = not arrays
             terms.append(output if is_last else step.output or _axis_to_keep(taken, labels))
-            arrays.append(self._contract(taken, labels, terms[-1], **(layout if is_last else {})))
+            keywords = layout if is_last else {"may_widen": may_widen}
+            arrays.append(self._contract(taken, labels, terms[-1], **keywords))
         return arrays[0]
 
     def _planned_dtype(self) -> str:
@@ -191,7 +198,7 @@ class _Builder:
         return contract(arrays, inputs, output, chunks=chunks, meta=meta, **self._shared(keywords))
 
     def _summed_alone(
-        self, arrays: Sequence[da.Array], inputs: Sequence[Labels], output: Labels
+        self, arrays: Sequence[da.Array], inputs: Sequence[Labels], output: Labels, may_widen: bool
     ) -> tuple[list[da.Array], list[Labels]]:
         """Sums chunked labels of one operand first, or each chunk would meet all the others'."""
         uses = Counter(label for labels in (*inputs, output) for label in set(labels))
@@ -201,7 +208,7 @@ class _Builder:
             if len(arrays) > 1 and any(uses[label] == 1 and count > 1 for label, count in counts):
                 needed = tuple(label for label in dict.fromkeys(labels) if uses[label] > 1)
                 terms[index] = needed or _axis_to_keep([array], [labels])
-                summed[index] = self._contract([array], [labels], terms[index])
+                summed[index] = self._contract([array], [labels], terms[index], may_widen=may_widen)
         return summed, terms
 
     def _in_slices(

@@ -94,6 +94,7 @@ void read_optimize(nb::handle optimize, std::size_t operand_count, Options& opti
   const nb::tuple items = items_of(optimize);
   if (items.size() == 0 || !nb::isinstance<nb::str>(items[0])) {
     options.path = read_path(items, 0, operand_count);
+    options.path_is_hint = nb::hasattr(optimize, "is_hint");  // An `OwnPath` of _path.py.
   } else if (utf8_of(items[0]) == "einsum_path") {
     options.path = read_path(items, 1, operand_count);
   } else if (items.size() == 2 && PyNumber_Check(nb::handle(items[1]).ptr()) != 0) {

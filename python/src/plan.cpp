@@ -65,7 +65,7 @@ ShapePlan make_plan(const Stored& stored, const nb::args& given, nb::handle dtyp
 
   ShapePlan plan{equation, std::move(settings.options), std::nullopt, arguments, settings.casting};
   Options& options = plan.options;
-  options.path_is_hint = stored.path_is_hint;
+  options.path_is_hint = options.path_is_hint || stored.path_is_hint;
   if (stored.is_unchecked) options.casting = binding::unchecked;
   options.minimize = objective_named(minimize.c_str());
   if (!search_seconds.is_none())
