@@ -151,13 +151,14 @@ add_library(einloom
   src/run/magnitudes.cpp
   src/run/mirror.cpp
   src/run/old_values.cpp
+  src/run/openmp_executor.cpp
   src/run/range_guard.cpp
   src/run/ready_program.cpp
   src/run/scratch.cpp
   src/run/search_host.cpp
-  src/run/shared_team.cpp
   src/run/stripped.cpp
   src/run/task_queue.cpp
+  src/run/tbb_executor.cpp
   src/run/thread_limits.cpp
   src/run/threads.cpp
   src/run/tiles.cpp
@@ -175,5 +176,5 @@ set_source_files_properties(src/api/api.cpp PROPERTIES
   COMPILE_DEFINITIONS EINLOOM_VERSION="${PROJECT_VERSION}")
 if(EINLOOM_SANITIZE_THREADS)
   # It holds oneTBB's templates, whose synchronisation ThreadSanitizer cannot see.
-  set_source_files_properties(src/run/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+  set_source_files_properties(src/run/tbb_executor.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()

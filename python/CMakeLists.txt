@@ -16,6 +16,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(einloom_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   NB_DOMAIN einloom
   src/arguments.cpp
+  src/array_cache.cpp
   src/arrays.cpp
   src/casting.cpp
   src/evaluate.cpp
@@ -25,7 +26,6 @@ nanobind_add_module(einloom_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARN
   src/library.cpp
   src/module.cpp
   src/named.cpp
-  src/openblas.cpp
   src/optimize.cpp
   src/plan.cpp
   src/program.cpp

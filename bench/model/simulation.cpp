@@ -6,8 +6,8 @@
 #include <semaphore>
 #include <thread>
 
+#include "einloom/executor.hpp"
 #include "plan/planner.hpp"
-#include "run/threads.hpp"
 
 namespace einloom::bench {
 namespace {
@@ -19,13 +19,13 @@ using namespace detail;
 constexpr double turn_share = 0.08;
 
 /// Cores that run one at a time: always the one whose clock is furthest behind.
-class Cores {
+class Cores : public Executor {
  public:
   Cores(int count, const Machine& machine, double product_cycles, double byte_cycles)
       : cores_(count), machine_(machine), prices_{product_cycles, byte_cycles} {
     current = this;
   }
-  ~Cores() { current = nullptr; }
+  ~Cores() override { current = nullptr; }
   Cores(const Cores&) = delete;
   Cores& operator=(const Cores&) = delete;
 
@@ -44,11 +44,13 @@ class Cores {
     turn_end_ = core.clock + turn_share * (core.clock - region_start_);
   }
 
-  void run_region(void (*body)(void*), void* data) {
+  int threads() const override { return static_cast<int>(cores_.size()); }
+
+  void run(int count, const std::function<void(int)>& work) override {
     // Work that is just worth sharing saves half of its time.
     const double start = cores_[0].clock + machine_.prices.joining / 2;
     const auto finish = [&] {
-      body(data);
+      if (running_ < count) work(static_cast<int>(running_));
       cores_[running_].is_active = false;
       pass_turn();
     };
@@ -153,9 +155,7 @@ Machine with_kernels(Machine machine, const KernelSet& kernels) {
 }
 
 void run_on_cores(const Plan& plan, const std::vector<Tensor>& operands, int threads) {
-  const BorrowedTeam team([](void (*body)(void*), void* data, unsigned,
-                             unsigned) { Cores::current->run_region(body, data); },
-                          threads);
+  const UseExecutor scope(*Cores::current);
   const std::vector<View> views(operands.begin(), operands.end());
   plan.run(views, {.threads = threads});
 }

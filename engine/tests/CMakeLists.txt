@@ -25,6 +25,18 @@ einloom_target(einloom_exit_test)
 target_link_libraries(einloom_exit_test PRIVATE einloom::einloom)
 add_test(NAME api.exit COMMAND einloom_exit_test)
 
+# It counts threads in Linux's files. Sanitizers start one of their own.
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING
+    AND NOT EINLOOM_PORTABLE_PLATFORM AND NOT einloom_is_sanitized)
+  add_executable(einloom_openmp_test openmp_test.cpp)
+  einloom_target(einloom_openmp_test)
+  target_link_libraries(einloom_openmp_test PRIVATE einloom::einloom OpenMP::OpenMP_CXX TBB::tbb)
+  foreach(topic team one_thread region arena modes fork)
+    add_test(NAME api.openmp.${topic} COMMAND einloom_openmp_test ${topic})
+  endforeach()
+endif()
+
 if(Eigen3_FOUND)
   einloom_test_program(einloom_eigen_tests eigen_test.cpp)
   target_link_libraries(einloom_eigen_tests PRIVATE einloom::einloom Eigen3::Eigen)

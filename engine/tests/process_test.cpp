@@ -48,6 +48,15 @@ TEST_CASE("a container's limits are the tightest of its group and those above", 
   CHECK(old.cpus == 1);
   CHECK(old.memory_bytes == 5000);
 
+  for (const std::string mount : {"cpu", "cpu,cpuacct", "cpuacct,cpu"}) {
+    for (const std::string kinds : {"cpu,cpuacct", "cpuacct,cpu"}) {
+      CHECK(limits_with({{"proc/self/cgroup", "3:" + kinds + ":/\n"},
+                         {"sys/fs/cgroup/" + mount + "/cpu.cfs_quota_us", "200000\n"},
+                         {"sys/fs/cgroup/" + mount + "/cpu.cfs_period_us", "100000\n"}})
+                .cpus == 2);
+    }
+  }
+
   const ContainerLimits none = limits_with({{"proc/self/cgroup", "1:cpu:/\nnonsense"},
                                             {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
                                             {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}});

@@ -2,9 +2,9 @@
 
 import importlib as _importlib
 import sys as _sys
-import typing as _typing
 
-from einloom._accelerate import install, uninstall
+# Under `python -m einloom` this runs with the user's folder first in the path, so it imports little.
+TYPE_CHECKING = False
 
 __all__ = [
     "Plan",
@@ -26,11 +26,11 @@ __all__ = [
 
 def load_ipython_extension(_shell: object) -> None:
     """For `%load_ext einloom`."""
-    install()
+    _importlib.import_module("einloom._accelerate").install()
 
 
 def unload_ipython_extension(_shell: object) -> None:
-    uninstall()
+    _importlib.import_module("einloom._accelerate").uninstall()
 
 
 def _import_interface() -> None:
@@ -38,12 +38,13 @@ def _import_interface() -> None:
     globals().update({name: getattr(interface, name) for name in interface.__all__})
 
 
-if _typing.TYPE_CHECKING:
+if TYPE_CHECKING:
     from einloom._interface import (
         Plan,
         Program,
         einsum,
         einsum_path,
+        install,
         isa,
         named,
         optimizer,
@@ -52,9 +53,12 @@ if _typing.TYPE_CHECKING:
         release_memory,
         tensordot,
         transpose,
+        uninstall,
     )
     from einloom._interface import __version__ as __version__
 else:
+    del TYPE_CHECKING
+
     # Hidden from type checkers, which would otherwise accept any name on this module.
     def __getattr__(name: str) -> object:
         if name in __all__ or name == "__version__":

@@ -1,14 +1,7 @@
 """`python -m einloom`: runs a program with its einsums sent through einloom."""
 
-import builtins
 import os
-import runpy
 import sys
-from importlib.machinery import SourceFileLoader, SourcelessFileLoader
-from types import ModuleType
-from typing import Any
-
-from einloom._accelerate import install_with
 
 _USAGE = """\
 usage: python -m einloom [--profile] (script.py | -m module | -c code | -) [arguments]
@@ -38,61 +31,50 @@ def main(arguments: list[str]) -> None:
     if option is None and not os.path.exists(program):
         _refuse(f"there is no file {program!r}")
 
-    if is_profiled:
-        import atexit
+    # The program's folder may have modules named as Python's own. Ours must not get those, and
+    # the program must.
+    if not sys.flags.safe_path:
+        del sys.path[0]
+    loaded = set(sys.modules)
+    from einloom import _launch
 
-        from einloom._accelerate.profile import Profile
+    _install(is_profiled)
+    if not sys.flags.safe_path:
+        sys.path.insert(0, _launch.first_folder(option, program))
+        for name in sys.modules.keys() - loaded:
+            if os.path.exists(os.path.join(sys.path[0], f"{name}.py")):
+                del sys.modules[name]
 
-        profile = Profile()
-        notes = install_with(profile.wrap).notes
-        atexit.register(lambda: print(profile.report(notes), file=sys.stderr))
-    else:
-        install_with(None)
     sys.argv[:] = [option or program, *rest]
     try:
-        _run(option, program)
+        _launch.run(option, program)
     except Exception as error:
-        # As Python would report it, without the frames of this file.
+        # As Python would report it, without our frames.
         trace = error.__traceback__
-        while trace is not None and trace.tb_frame.f_globals is globals():
+        while trace is not None and trace.tb_frame.f_code.co_filename in (
+            __file__,
+            _launch.__file__,
+        ):
             trace = trace.tb_next
         sys.excepthook(type(error), error.with_traceback(trace), trace)
         sys.exit(1)
 
 
-def _run(option: str | None, program: str) -> None:
-    """In a lasting `__main__`, which pickle and exit handlers look in after the last line."""
-    run_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
-    sys.modules["__main__"] = ModuleType("__main__")
-    names = vars(sys.modules["__main__"])
-    names["__builtins__"] = builtins
-    if sys.version_info < (3, 14):
-        names["__annotations__"] = {}
-    path = os.path.abspath(program)
-    if option == "-m":
-        run_as_main(program)
-    elif option is not None:
-        _search_first("")
-        exec(program, names)
-    elif os.path.isdir(path) or path.endswith((".zip", ".pyz")):
-        _search_first(path)
-        run_as_main("__main__", alter_argv=False)
-    else:
-        _search_first(os.path.dirname(os.path.realpath(path)))
-        names.update(__file__=path, __cached__=None)
-        if path.endswith(".pyc"):
-            loader: Any = SourcelessFileLoader("__main__", path)
-            code = loader.get_code("__main__")
-        else:
-            loader = SourceFileLoader("__main__", path)
-            code = compile(loader.get_data(path), path, "exec", dont_inherit=True)
-        names.update(__loader__=loader)
-        exec(code, names)
+def _install(is_profiled: bool) -> None:
+    from einloom._accelerate import install_with
+    from einloom._accelerate.idle_threads import shorten_spinning
 
+    spinning = shorten_spinning()
+    if not is_profiled:
+        install_with(None)
+        return
+    import atexit
 
-def _search_first(folder: str) -> None:
-    if not sys.flags.safe_path:
-        sys.path[0] = folder
+    from einloom._accelerate.profile import Profile
+
+    profile = Profile()
+    notes = install_with(profile.wrap).notes
+    atexit.register(lambda: print(profile.report(notes, spinning), file=sys.stderr))
 
 
 def _refuse(cause: str) -> None:

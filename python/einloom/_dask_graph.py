@@ -67,7 +67,14 @@ def contract(
     split = tuple(x for x in sorted(counts) if counts[x] > 1 and x not in output)
     # The split labels only number the parts: the chunks have no axes for them.
     parts = da.blockwise(
-        partial(_contract_chunks, inputs, output, unknown=tuple(unknown), may_widen=may_widen, **keywords),
+        partial(
+            _contract_chunks,
+            inputs,
+            output,
+            unknown=tuple(unknown),
+            may_widen=may_widen,
+            **keywords,
+        ),
         output + split,
         *interleaved(aligned, inputs, output)[:-1],
         adjust_chunks=dict.fromkeys(split, 1),
@@ -93,7 +100,9 @@ def _without_empty_chunks(array: da.Array) -> da.Array:
     return array
 
 
-def _sum_of(parts: da.Array, rank: int, split_every: int, meta: Any, add: Callable[..., Any]) -> da.Array:
+def _sum_of(
+    parts: da.Array, rank: int, split_every: int, meta: Any, add: Callable[..., Any]
+) -> da.Array:
     """Sums over the axes after the first `rank`.
 
     Dask's own reductions add at least two chunks along every axis, 2**axes in one task.

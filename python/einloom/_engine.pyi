@@ -62,21 +62,20 @@ def _main_slices(
     arguments: tuple[Any, ...], dtype: DTypeLike, path: Optimize, memory_limit: float, /
 ) -> tuple[list[tuple[int, int]], float, float]: ...
 def _numpy_axis_order(arguments: tuple[Any, ...], /) -> tuple[int, ...]: ...
-def _openblas_callback(*fields: int) -> int: ...
-def _set_team_shared(is_shared: bool, /) -> None: ...
-def _adopt_openmp(parallel: int, max_threads: int, team_size: int, in_parallel: int, /) -> None: ...
+def _finds_openmp() -> bool: ...
+def _cache_arrays(is_on: bool, /) -> None: ...
 
 _dtype_names: list[str]
 
 class _ForeignEinsum:
-    def __init__(self, call: tuple[Any, ...], /) -> None: ...
+    def __init__(self, call: tuple[Any, ...], optimize: Any, /) -> None: ...
 
 class _Route:
     def __init__(
         self,
         decide: Callable[..., Any],
         doubt: Callable[[Any, list[Any], bool, bool], str | None],
-        tiny_einsum: Callable[..., Any] | None,
+        host_threads: Callable[[], int] | None,
         /,
     ) -> None: ...
     def attempt(self, arguments: tuple[Any, ...], keywords: dict[str, Any], /) -> Any: ...
@@ -88,9 +87,7 @@ class _Torch:
         einsum: _ForeignEinsum,
         tensors: Sequence[Any],
         dtype: Any,
-        is_row_major: bool,
         allocate: Callable[[tuple[int, ...], tuple[int, ...], Any], Any],
-        parallel: int,
         /,
     ) -> Any: ...
     def run_program(
@@ -98,12 +95,8 @@ class _Torch:
         program: Program,
         tensors: Sequence[Any],
         allocate: Callable[[tuple[int, ...], tuple[int, ...], Any], Any],
-        parallel: int,
         /,
     ) -> list[Any]: ...
-    def cycles_of(
-        self, program: Program, shapes: Sequence[tuple[int, ...]], dtype: Any, /
-    ) -> float: ...
 
 @final
 class Plan:

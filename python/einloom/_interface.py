@@ -7,6 +7,7 @@ import numpy  # noqa: F401
 
 # Now, while numpy.einsum is still NumPy's: a program may replace it with ours.
 from einloom import _fallback  # noqa: F401
+from einloom._accelerate import install, uninstall
 from einloom._axes import tensordot, transpose
 from einloom._engine import Plan, Program, __version__, einsum, isa, plan, program, release_memory
 from einloom._named import named
@@ -19,6 +20,7 @@ __all__ = [
     "__version__",
     "einsum",
     "einsum_path",
+    "install",
     "isa",
     "named",
     "optimizer",
@@ -27,6 +29,7 @@ __all__ = [
     "release_memory",
     "tensordot",
     "transpose",
+    "uninstall",
 ]
 
 # Now, since a program may import threadpoolctl at any time. Before 3.2 it takes no other libraries.

@@ -1,11 +1,10 @@
 """What follows from the labels of one contraction: its shape, pairs, adjoints and flops."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from einloom._engine import _ForeignEinsum, plan
@@ -19,7 +18,13 @@ Shapes = Sequence[Sequence[Any]]
 class Contraction:
     """An einsum with an explicit output, in which nothing broadcasts."""
 
-    def __init__(self, inputs: Sequence[Labels], output: Labels) -> None:
+    def __init__(
+        self,
+        inputs: Sequence[Labels],
+        output: Labels,
+        path: Sequence[tuple[int, ...]] | None = None,
+    ) -> None:
+        self.path = path
         self.inputs = tuple(inputs)
         self.output = output
         self.equation = spell(inputs, output)
@@ -27,7 +32,9 @@ class Contraction:
 
     @cached_property
     def einsum(self) -> _ForeignEinsum:
-        return _ForeignEinsum(tuple(interleaved(self.inputs, self.inputs, self.output)))
+        return _ForeignEinsum(
+            tuple(interleaved(self.inputs, self.inputs, self.output)), self.path or "auto"
+        )
 
     def sizes(self, shapes: Shapes) -> dict[int, Any]:
         """Of each label. Symbolic sizes stay symbolic, and are recorded as equal."""
@@ -37,11 +44,9 @@ class Contraction:
         sizes: dict[int, Any] = {}
         for labels, shape in zip(self.inputs, shapes, strict=True):
             for label, size in zip(labels, shape, strict=True):
-                torch._check_value(sizes.setdefault(label, size) == size, self._unequal_sizes)
+                if not _holds(sizes.setdefault(label, size) == size):
+                    raise ValueError(f"a label of '{self.equation}' has unequal sizes")
         return sizes
-
-    def _unequal_sizes(self) -> str:
-        return f"a label of '{self.equation}' has unequal sizes"
 
     def result_shape(self, shapes: Shapes) -> list[Any]:
         sizes = self.sizes(shapes)
@@ -60,30 +65,30 @@ class Contraction:
             shapes = example_shapes(self.inputs, shapes)
         return _pairs(self, tuple(map(tuple, shapes)))
 
-    def flops(self, shapes: Shapes) -> Any:
-        """As PyTorch counts an einsum: two for each multiply-add of its matrix products."""
+    def flops(self, shapes: Shapes) -> list[tuple[Step, Any]]:
+        """Of each pair, as PyTorch counts: two for each multiply-add of a matrix product."""
         sizes = self.sizes(shapes)
-        total = 0
+        counts = []
         for step, _ in self.pairs(shapes):
-            if len(step.inputs) == 2:
-                summed = set(step.inputs[0]).intersection(step.inputs[1]).difference(step.output)
-                if summed:
-                    total += 2 * math.prod(sizes[label] for label in (*summed, *step.output))
-        return total
+            summed = set(step.inputs[0]).intersection(step.inputs[-1]).difference(step.output)
+            terms = math.prod(sizes[label] for label in (*summed, *step.output))
+            counts.append((step, 2 * terms if summed and len(step.inputs) == 2 else 0))
+        return counts
 
-    def adjoint(self, index: int) -> "Contraction":
+    def adjoint(self, index: int, axes: tuple[int, ...] | None) -> "Contraction":
         """From the result's gradient and the other operands to this operand's gradient.
 
-        That lacks the labels which only the operand has, since it is constant along them. No term
-        may repeat a label.
+        That has the operand's labels in the order of `axes`, but for those which only the operand
+        has, since it is constant along them. No term may repeat a label.
         """
         others = [self.output, *self.inputs[:index], *self.inputs[index + 1 :]]
         shared = {label for labels in others for label in labels}
-        return Contraction(others, tuple(x for x in self.inputs[index] if x in shared))
+        own = self.inputs[index] if axes is None else [self.inputs[index][axis] for axis in axes]
+        return Contraction(others, tuple(label for label in own if label in shared))
 
     @cached_property
-    def adjoints(self) -> list["Contraction"]:
-        return [self.adjoint(index) for index in range(len(self.inputs))]
+    def cached_adjoint(self) -> Callable[[int, tuple[int, ...] | None], "Contraction"]:
+        return lru_cache(maxsize=64)(self.adjoint)
 
     def batched(self, axes: Sequence[int | None]) -> "Contraction":
         """With a new label at these axes of the operands, and first in the result."""
@@ -108,11 +113,20 @@ def read_contraction(equation: str) -> Contraction:
 
 @lru_cache(maxsize=1024)
 def _pairs(whole: Contraction, shapes: Shapes) -> list[tuple[Step, Contraction]]:
-    path = [tuple(range(len(shapes)))]
-    if len(shapes) > 2:
+    path = whole.path or [tuple(range(len(shapes)))]
+    if len(shapes) > 2 and not whole.path:
         path = plan(*interleaved(shapes, whole.inputs, whole.output), dtype="float32").path
     steps = Network(whole.inputs, whole.output, sizes=()).steps(path)
     return [(step, Contraction(step.inputs, step.output)) for step in steps]
+
+
+def _holds(condition: Any) -> bool:
+    """A symbolic one that cannot be decided yet is checked when the graph runs."""
+    if isinstance(condition, bool):
+        return condition
+    from torch.fx.experimental.symbolic_shapes import expect_true
+
+    return bool(expect_true(condition))
 
 
 def _diagonal(tensor: Tensor, labels: Labels) -> Tensor:

@@ -1,4 +1,4 @@
-"""The operators `einloom::contract` and `einloom::einsum`, and their rules.
+"""The operators in `torch.ops.einloom`, and their rules.
 
 Exported programs hold these names and schemas, so they cannot change.
 """
@@ -8,28 +8,28 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils.flop_counter import flop_registry, register_flop_formula
+from torch.utils.flop_counter import register_flop_formula
 
 from einloom._named import named
-from einloom._torch_autograd import autograd_kernel, contract_by_operator
-from einloom._torch_contraction import Shapes, read_contraction
-from einloom._torch_memory import evaluate
+from einloom._torch_autograd import contract_by_operator, recorded
+from einloom._torch_composite import contract_by_pytorch
+from einloom._torch_contraction import Contraction, Shapes, read_contraction
+from einloom._torch_dispatch import HAS_RULES, is_transformed, library
+from einloom._torch_gradients import gradient_program
+from einloom._torch_memory import evaluate, evaluate_program
 from einloom._torch_recipe import recipe_for
 
-HAS_VMAP_RULE = hasattr(torch.library, "register_vmap")
-_BATCHED = torch._C._dispatch_key_parse("Batched")
-
-_library = torch.library.Library("einloom", "DEF")
-# One `Contraction`. The result is always new, and row-major.
-_library.define(
+for _schema in (
+    # One `Contraction`. The result is always new, and row-major.
     "contract(str equation, Tensor[] operands, ScalarType dtype) -> Tensor",
-    tags=(torch.Tag.pt2_compliant_tag,),
-)
-# What torch.compile sees, since it cannot trace the parser. It becomes a view or a `contract`.
-_library.define(
+    # What torch.compile sees, since it cannot trace the parser. It becomes a view or a `contract`.
     "einsum(str equation, Tensor[] operands, bool is_named) -> Tensor",
-    tags=(torch.Tag.pt2_compliant_tag,),
-)
+    # Of a `contract`, given its operands and then its result's gradient.
+    "gradients(str equation, Tensor[] tensors, bool[] needs) -> Tensor[]",
+    # A `contract` without a list, which autograd's own vmap can loop over.
+    "pair(str equation, Tensor a, Tensor? b, ScalarType dtype) -> Tensor",
+):
+    library.define(_schema, tags=(torch.Tag.pt2_compliant_tag,))
 
 
 def _einsum(equation: str, operands: list[Tensor], is_named: bool) -> Tensor:
@@ -37,13 +37,20 @@ def _einsum(equation: str, operands: list[Tensor], is_named: bool) -> Tensor:
     return recipe.run(operands, contract_by_operator)
 
 
+def _readable(tensors: list[Tensor]) -> list[Tensor]:
+    # Unlike `clone`, `as_strided` looks at the size of the storage.
+    return [x.as_strided(x.shape, x.stride()).clone() if x.is_neg() else x for x in tensors]
+
+
 def _on_cpu(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
     contraction = read_contraction(equation)
     # The engine would broadcast, which the other rules do not expect.
     contraction.sizes([operand.shape for operand in operands])
-    # Unlike `clone`, `as_strided` looks at the size of the storage.
-    operands = [t.as_strided(t.shape, t.stride()).clone() if t.is_neg() else t for t in operands]
-    return evaluate(contraction.einsum, operands, dtype, True)
+    return evaluate(contraction, _readable(operands), dtype)
+
+
+def _by_pytorch(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
+    return contract_by_pytorch(read_contraction(equation), operands, dtype)
 
 
 def _fake(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
@@ -53,8 +60,19 @@ def _fake(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
     return operands[0].new_empty(shape, dtype=dtype)
 
 
-def _autograd(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
-    return autograd_kernel(read_contraction(equation), operands, dtype)
+def _autograd(keys: Any, equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
+    """`register_autograd` would silently drop tangents, and does not work under torch.func."""
+    below = keys.remove(keys.highestPriorityTypeId())
+
+    def compute(contraction: Contraction, tensors: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
+        return _contract.redispatch(below, contraction.equation, list(tensors), dtype)
+
+    if not (dtype.is_floating_point or dtype.is_complex):
+        return _contract.redispatch(below, equation, operands, dtype)
+    # Only PyTorch's own operators can be differentiated at several levels at once.
+    if any(map(is_transformed, operands)):
+        return _by_pytorch(equation, operands, dtype)
+    return recorded(compute, read_contraction(equation), operands, dtype)
 
 
 def _vmap(
@@ -65,40 +83,53 @@ def _vmap(
 
 def _autograd_vmap(equation: str, operands: list[Tensor], dtype: torch.dtype) -> Tensor:
     """`is_grads_batched` and vectorized Jacobians use an older vmap, which takes no rules."""
-    contraction = read_contraction(equation)
-    levels = []
-    level = 0
-    while any(torch._C._dispatch_keys(operand).has(_BATCHED) for operand in operands):
-        level += 1
-        # An operand without this level gains an axis of size 1. A batch of one needs no axis.
-        operands = [torch._remove_batch_dim(operand, level, 1, 0) for operand in operands]
-        axes = [None if operand.shape[0] == 1 else 0 for operand in operands]
-        operands = [operand[0] if operand.shape[0] == 1 else operand for operand in operands]
-        if 0 in axes:
-            contraction = contraction.batched(axes)
-            levels.append(level)
-    result = contract_by_operator(contraction, operands, dtype)
-    for axis, level in zip(reversed(range(len(levels))), levels, strict=True):
-        result = torch._add_batch_dim(result, axis, level)
-    return result
+    for step, pair in read_contraction(equation).pairs([operand.shape for operand in operands]):
+        a, b, *_ = *step.take(operands), None
+        operands.append(torch.ops.einloom.pair(pair.equation, a, b, dtype))
+    return operands[0]
+
+
+def _pair(equation: str, a: Tensor, b: Tensor | None, dtype: torch.dtype) -> Tensor:
+    return _contract(equation, [a] if b is None else [a, b], dtype)
+
+
+def _gradients(equation: str, tensors: list[Tensor], needs: list[bool]) -> list[Tensor]:
+    program = gradient_program(read_contraction(equation), tuple(needs))
+    return evaluate_program(program, _readable(tensors))
+
+
+def _fake_gradients(_: str, tensors: list[Tensor], needs: list[bool]) -> list[Tensor]:
+    return [x.new_empty(x.shape) for x, need in zip(tensors, needs, strict=False) if need]
 
 
 def _flops(equation: str, shapes: Shapes, *_: Any, **__: Any) -> Any:
-    return read_contraction(equation).flops(shapes)
+    return sum(count for _, count in read_contraction(equation).flops(shapes))
 
 
-_library.impl("einsum", _einsum, "CompositeImplicitAutograd")
-_library.impl("contract", _on_cpu, "CPU")
-_library.impl("contract", _autograd, "Autograd")
-_library.impl("contract", _autograd_vmap, "Batched")
-# The kernel reads such views itself. PyTorch would copy them, without a look at their storage.
-_library.impl("contract", torch.library.fallthrough_kernel, "Conjugate")
-_library.impl("contract", torch.library.fallthrough_kernel, "Negative")
-# It had the second name until PyTorch 2.4.
-_register_fake = getattr(torch.library, "register_fake", None) or torch.library.impl_abstract
-_register_fake("einloom::contract", _fake, lib=_library)
-if HAS_VMAP_RULE:
-    torch.library.register_vmap("einloom::contract", _vmap, lib=_library)
-_formula = register_flop_formula(torch.ops.einloom.contract)(_flops)
-# PyTorch 2.3 files it under the overload, and then looks for it here.
-flop_registry.setdefault(torch.ops.einloom.contract, _formula)
+def _flops_of_gradients(equation: str, shapes: Shapes, needs: list[bool], **_: Any) -> Any:
+    varying, total = list(needs), 0
+    for step, count in read_contraction(equation).flops(shapes[:-1]):
+        varied = step.take(varying)
+        varying.append(any(varied))
+        total += sum(varied) * count
+    return total
+
+
+_contract = torch.ops.einloom.contract.default
+library.impl("einsum", _einsum, "CompositeImplicitAutograd")
+if HAS_RULES:
+    library.impl("contract", _on_cpu, "CPU")
+    library.impl("contract", _autograd, "Autograd", with_keyset=True)
+    library.impl("contract", _autograd_vmap, "Batched")
+    # The kernel reads such views itself. PyTorch would copy them, without a look at their storage.
+    library.impl("contract", torch.library.fallthrough_kernel, "Conjugate")
+    library.impl("contract", torch.library.fallthrough_kernel, "Negative")
+    torch.library.register_fake("einloom::contract", _fake, lib=library)
+    torch.library.register_vmap("einloom::contract", _vmap, lib=library)
+    register_flop_formula(torch.ops.einloom.contract)(_flops)
+    library.impl("pair", _pair, "CompositeImplicitAutograd")
+    library.impl("gradients", _gradients, "CPU")
+    torch.library.register_fake("einloom::gradients", _fake_gradients, lib=library)
+    register_flop_formula(torch.ops.einloom.gradients)(_flops_of_gradients)
+else:
+    library.impl("contract", _by_pytorch, "CompositeImplicitAutograd")

@@ -1,9 +1,10 @@
 """From a call of `einsum` to a view, or to a contraction with PyTorch's result dtype."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, reduce
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 import torch
@@ -14,6 +15,12 @@ from einloom._torch_autograd import Contract
 from einloom._torch_contraction import Contraction
 from einloom._torch_memory import DTYPES
 from einloom._torch_sizes import example_shapes, is_symbolic
+
+# A mode would see `promote_types`, and only when a recipe is new.
+_PROMOTED = {}
+for _pair in product(DTYPES, repeat=2):
+    with contextlib.suppress(RuntimeError):
+        _PROMOTED[_pair] = torch.promote_types(*_pair)
 
 
 class Recipe:
@@ -35,7 +42,7 @@ class Recipe:
 
     def run(self, tensors: Sequence[Tensor], contract: Contract) -> Tensor:
         if self.permutation is None:
-            return contract(self.contraction, tensors, self.dtype, True)
+            return contract(self.contraction, tensors, self.dtype)
         if self.contraction.has_diagonals:
             tensors = self.contraction.take_diagonals(tensors)
         return tensors[0].permute(self.permutation)
@@ -62,9 +69,7 @@ def _check_dtypes(dtypes: Sequence[torch.dtype]) -> None:
 
 def _result_dtype(network: Network, dtypes: Sequence[torch.dtype]) -> torch.dtype:
     """PyTorch sums a label that only one operand has with Tensor.sum, which widens integers."""
-    # A mode would otherwise see this, and only when the recipe is new.
-    with torch._C._DisableTorchDispatch():
-        dtype = reduce(torch.promote_types, dtypes)
+    dtype = reduce(lambda *pair: _PROMOTED.get(pair) or torch.promote_types(*pair), dtypes)
     if dtype.is_floating_point or dtype.is_complex:
         return dtype
     holders = Counter(label for labels in network.inputs for label in set(labels))

@@ -165,7 +165,9 @@ class _Builder:
 
         terms = list(inputs)
         for step in network.steps(path):
-            taken, labels = self._summed_alone(step.take(arrays), step.take(terms), step.output, may_widen)
+            taken, labels = self._summed_alone(
+                step.take(arrays), step.take(terms), step.output, may_widen
+            )
             is_last = not arrays
             terms.append(output if is_last else step.output or _axis_to_keep(taken, labels))
             keywords = layout if is_last else {"may_widen": may_widen}

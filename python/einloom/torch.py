@@ -10,13 +10,13 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function
 
+import einloom._torch_operators  # noqa: F401
 from einloom._axes import summed_axes
 from einloom._calls import in_letters
 from einloom._named import named
 from einloom._torch_autograd import contract_by_operator, contract_plain
+from einloom._torch_dispatch import HAS_RULES, are_plain
 from einloom._torch_equations import spell_sublists, spell_tensordot, spell_words
-from einloom._torch_memory import are_plain
-from einloom._torch_operators import HAS_VMAP_RULE
 from einloom._torch_recipe import cached_recipe, recipe_for
 
 __all__ = ["einsum", "tensordot", "transpose"]
@@ -150,7 +150,7 @@ def _equation_of(args: Sequence[Any], has_sublists: bool) -> Any:
 
 def _through_dispatcher(equation: Any, tensors: Sequence[Tensor]) -> Tensor:
     # A saved TorchScript trace has to load where there is no Python, and so no einloom.
-    if _is_traced() or (not HAS_VMAP_RULE and torch._C._are_functorch_transforms_active()):
+    if _is_traced() or not HAS_RULES:
         return _by_pytorch(equation, tensors)
     return recipe_for(equation, tensors).run(tensors, contract_by_operator)
 

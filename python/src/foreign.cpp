@@ -4,6 +4,7 @@
 
 #include "arguments.hpp"
 #include "evaluate.hpp"
+#include "optimize.hpp"
 #include "program.hpp"
 
 namespace einloom::python {
@@ -28,6 +29,7 @@ struct Torch {
 /// Read once, to run many times.
 struct ForeignEinsum {
   Equation equation;
+  Options options;
 };
 
 nb::object call_method(nb::handle object, nb::handle name) {
@@ -127,10 +129,10 @@ void* allocate_result(const Torch& torch, nb::handle allocate, const Layout& lay
 }
 
 nb::object run(const Torch& torch, const ForeignEinsum& einsum, nb::handle tensors,
-               nb::handle dtype, bool is_row_major, nb::handle allocate, std::uintptr_t parallel) {
+               nb::handle dtype, nb::handle allocate) {
   const Views operands(torch, tensors);
-  const Options options{.order = is_row_major ? Order::row_major : Order::fastest,
-                        .compute_dtype = dtype_for(torch, dtype)};
+  Options options = einsum.options;
+  options.compute_dtype = dtype_for(torch, dtype);
   nb::object result;
   const auto work = [&](int cap) {
     const Plan plan = find_plan(einsum.equation, operands.views, options, nullptr, cap);
@@ -138,13 +140,13 @@ nb::object run(const Torch& torch, const ForeignEinsum& einsum, nb::handle tenso
     RunOptions run_options{.threads = cap};
     run_plan(plan, operands.views, data, false, run_options);
   };
-  binding::with_openmp_team(parallel, nb::cast<int>(torch.get_num_threads()), std::cref(work));
+  binding::with_openmp_team(nb::cast<int>(torch.get_num_threads()), std::cref(work));
   return result;
 }
 
 /// On tensors in the order of its inputs.
 nb::list run_on_tensors(const Torch& torch, const AnyProgram& program, nb::handle tensors,
-                        nb::handle allocate, std::uintptr_t parallel) {
+                        nb::handle allocate) {
   const Views inputs(torch, tensors);
   nb::list outputs;
   const auto work = [&](int cap) {
@@ -158,25 +160,19 @@ nb::list run_on_tensors(const Torch& torch, const AnyProgram& program, nb::handl
     }
     program.run(call, *ready, inputs.views, results, false, {.threads = cap});
   };
-  binding::with_openmp_team(parallel, nb::cast<int>(torch.get_num_threads()), std::cref(work));
+  binding::with_openmp_team(nb::cast<int>(torch.get_num_threads()), std::cref(work));
   return outputs;
-}
-
-/// As predicted, on row-major tensors of these shapes.
-double cycles_of(const Torch& torch, const AnyProgram& program, nb::handle shapes,
-                 nb::handle dtype) {
-  std::vector<Layout> layouts;
-  for (const nb::handle shape : shapes)
-    layouts.emplace_back(dtype_for(torch, dtype), dims_of(shape));
-  return program.ready(program.plans->call_of(std::move(layouts)), {})->plan().cycles;
 }
 
 }  // namespace
 
 void define_foreign(nb::module_& module) {
   nb::class_<ForeignEinsum>(module, "_ForeignEinsum")
-      .def("__init__", [](ForeignEinsum* self, const nb::tuple& call) {
-        new (self) ForeignEinsum{read_positionals(call).equation};
+      .def("__init__", [](ForeignEinsum* self, const nb::tuple& call, nb::handle optimize) {
+        const auto [equation, operands] = read_positionals(call);
+        Options options;
+        read_optimize(optimize, operands.size(), options);
+        new (self) ForeignEinsum{equation, std::move(options)};
       });
   nb::class_<Torch>(module, "_Torch")
       .def("__init__",
@@ -184,8 +180,9 @@ void define_foreign(nb::module_& module) {
              new (self) Torch{std::move(dtypes), std::move(get_num_threads)};
            })
       .def("run", run)
-      .def("run_program", run_on_tensors)
-      .def("cycles_of", cycles_of);
+      .def("run_program", run_on_tensors);
+
+  module.def("_finds_openmp", binding::finds_openmp);
 
   nb::list names;
   for (std::size_t number = 0; number < binding::dtype_count; ++number) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "array_cache.hpp"
 #include "arrays.hpp"
 #include "casting.hpp"
 #include "einloom/einloom.hpp"
@@ -13,7 +14,6 @@
 #include "gil.hpp"
 #include "library.hpp"
 #include "named.hpp"
-#include "openblas.hpp"
 #include "plan.hpp"
 #include "program.hpp"
 #include "resources.hpp"
@@ -126,6 +126,7 @@ void define_module(nb::module_& module) {
   // A daemon thread may hold a plan at exit.
   nb::set_leak_warnings(false);
   find_main_thread();
+  binding::keep_off_openmp();
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);
@@ -145,7 +146,7 @@ void define_module(nb::module_& module) {
   define_foreign(module);
   define_resources(module);
   define_route(module);
-  define_openblas(module);
+  define_array_cache(module);
   module.def(
       "isa", [] { return nb::str(isa().data(), isa().size()); },
       "The kernel set in use: 'baseline', 'avx2', 'avx512' or 'neon'.");

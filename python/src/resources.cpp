@@ -1,5 +1,6 @@
 #include "resources.hpp"
 
+#include "array_cache.hpp"
 #include "verdicts.hpp"
 
 // threadpoolctl knows a library by the symbols that it exports.
@@ -23,6 +24,7 @@ void define_resources(nb::module_& module) {
       "release_memory",
       [] {
         forget_verdicts();
+        empty_array_cache();
         release_memory();
       },
       "Free what einloom keeps between calls: released results, buffers and cached plans.");

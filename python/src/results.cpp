@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "array_cache.hpp"
 #include "arrays.hpp"
 
 namespace einloom::python {
@@ -73,7 +74,7 @@ nb::object new_array(const Layout& layout) {
 nb::object new_result(const Layout& layout) {
   const auto bytes = layout.size() * static_cast<std::int64_t>(size_of(layout.dtype()));
   // An allocator that the program chose, for pinned or shared memory say, is left in charge.
-  if (bytes < bytes_worth_aligning || !owned(PyDataMem_GetHandler()).is(PyDataMem_DefaultHandler)) {
+  if (bytes < bytes_worth_aligning || !is_default_allocator(owned(PyDataMem_GetHandler()))) {
     return new_array(layout);
   }
   struct Restore {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cfenv>
 
 #include "arrays.hpp"
 #include "evaluate.hpp"
@@ -12,8 +11,7 @@
 namespace einloom::python {
 namespace {
 
-/// With no more terms than this, NumPy's own loop takes about as long as calling it.
-constexpr double tiny_terms = 1024;
+constexpr double cycles_worth_asking = 5e4;
 
 // Deciding takes some 50 us, which a small call earns back only if it comes again. So a program's
 // first small calls are decided at once, and later ones when they have come often enough.
@@ -21,15 +19,6 @@ constexpr double small_elements = 1 << 16;
 constexpr std::size_t small_operands = 8;
 constexpr int decided_at_first_sight = 256;
 constexpr int sightings_worth_deciding = 3;
-
-bool is_tiny(std::span<PyArrayObject* const> arrays) {
-  double terms = 1;
-  for (PyArrayObject* array : arrays) {
-    for (int axis = 0; axis < PyArray_NDIM(array); ++axis)
-      terms *= static_cast<double>(PyArray_DIM(array, axis));
-  }
-  return terms <= tiny_terms;
-}
 
 bool is_worth_deciding(const Signature& signature) {
   double elements = 0;
@@ -89,14 +78,15 @@ Verdict verdict_for(nb::handle recipe, std::span<PyArrayObject* const> arrays,
   // Refused now, so that the original gets the call.
   binding::check_scales(settings.run, dtype, result.dtype(), Casting::safe);
   return {find_plan(equation, operands, settings.options, &result, 0), settings.out.is_valid(),
-          nb::cast<bool>(recipe.attr("keeps_0d_array")), settings.run};
+          nb::cast<bool>(recipe.attr("keeps_0d_array")), settings.run,
+          nb::cast<bool>(recipe.attr("regroups"))};
 }
 
 /// _accelerate/recipe.py describes the three callables.
 struct Route {
   nb::object decide;
   nb::object doubt;
-  nb::object tiny_einsum;  ///< May be None.
+  nb::object host_threads;  ///< May be None.
   std::int64_t number;
 };
 
@@ -125,40 +115,44 @@ nb::object reason_without_verdict(const Signature& signature) {
       PyUnicode_FromFormat("an argument of type %s", name_of_type(Py_TYPE(obstacle)).c_str()));
 }
 
+/// 0 for the default. Asking the host takes longer than a call that is too short to share.
+int threads_for(const Route& route, const Plan& plan) {
+  if (route.host_threads.is_none()) return 0;
+  if (binding::facts_of(plan).cycles < cycles_worth_asking) return 1;
+  return std::clamp(nb::cast<int>(route.host_threads()), 1, binding::default_threads());
+}
+
 /// The result, or a `str` that says why the call is left to the original.
 nb::object attempt(const Route& route, nb::handle arguments, nb::handle keywords) {
   Signature signature(route.number);
   bool is_read = signature.read(arguments.ptr());
   const std::size_t positional = signature.arrays().size();
-  bool has_shortcut = !route.tiny_einsum.is_none();
   PyObject* name = nullptr;
   PyObject* value = nullptr;
-  for (Py_ssize_t at = 0; PyDict_Next(keywords.ptr(), &at, &name, &value) != 0;) {
+  for (Py_ssize_t at = 0; PyDict_Next(keywords.ptr(), &at, &name, &value) != 0;)
     is_read = is_read && signature.read(name) && signature.read(value);
-    has_shortcut =
-        has_shortcut && value != Py_None && PyUnicode_CompareWithASCIIString(name, "optimize") != 0;
-  }
   std::shared_ptr<const Verdict> verdict;
-  if (is_read && !(has_shortcut && is_tiny(signature.arrays()))) {
+  if (is_read) {
     verdict = find_verdict(signature);
     if (!verdict && is_worth_deciding(signature))
       verdict = keep_verdict(signature, decide(route, signature, positional, arguments, keywords));
   }
-  if (!verdict || !verdict->plan) {
-    if (has_shortcut)
-      return owned(PyObject_Call(route.tiny_einsum.ptr(), arguments.ptr(), keywords.ptr()));
+  if (!verdict || !verdict->plan)
     return verdict ? verdict->reason : reason_without_verdict(signature);
-  }
 
-  constexpr int watched = FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID;
-  if (std::fetestexcept(watched) != 0) std::feclearexcept(watched);
-  nb::object result = carry_out(*verdict, signature);
-  if (const int flags = std::fetestexcept(watched); flags != 0) {
+  const int threads = threads_for(route, *verdict->plan);
+  constexpr unsigned watched = binding::range_flags | binding::invalid_flag;
+  binding::take_flags(watched);
+  nb::object result = carry_out(*verdict, signature, threads);
+  // An infinite operand raises no flag, though its 0 * inf may have been regrouped away.
+  const unsigned flags = binding::take_flags(watched);
+  if (flags != 0 || (verdict->regroups && !binding::is_finite({PyArray_DATA(as_array(result)),
+                                                               verdict->plan->output_layout()}))) {
     nb::list operands;
     for (PyArrayObject* array :
          signature.arrays().first(binding::facts_of(*verdict->plan).operands.size()))
       operands.append(nb::handle(reinterpret_cast<PyObject*>(array)));
-    nb::object reason = route.doubt(result, operands, (flags & FE_UNDERFLOW) != 0,
+    nb::object reason = route.doubt(result, operands, (flags & binding::underflow_flag) != 0,
                                     value_of(verdict->options.beta).number != 0.0);
     if (!reason.is_none()) return reason;
   }
@@ -171,9 +165,10 @@ void define_route(nb::module_& module) {
   nb::class_<Route>(module, "_Route")
       .def(
           "__init__",
-          [](Route* self, nb::object decide, nb::object doubt, nb::object tiny_einsum) {
+          [](Route* self, nb::object decide, nb::object doubt, nb::object host_threads) {
             static std::int64_t routes = 0;
-            new (self) Route{std::move(decide), std::move(doubt), std::move(tiny_einsum), ++routes};
+            new (self)
+                Route{std::move(decide), std::move(doubt), std::move(host_threads), ++routes};
           },
           nb::arg(), nb::arg(), nb::arg().none())
       .def("attempt", attempt);

@@ -46,7 +46,9 @@ std::shared_ptr<const Verdict> keep_verdict(const Signature& signature, Verdict 
 
 void forget_verdicts() { table() = {}; }
 
-nb::object carry_out(const Verdict& verdict, const Signature& signature) {
+nb::object carry_out(const Verdict& verdict, const Signature& signature, int threads) {
+  RunOptions options = verdict.options;
+  if (threads > 0) options.threads = threads;
   const Plan& plan = verdict.plan.value();
   const binding::PlanFacts facts = binding::facts_of(plan);
   const std::span<PyArrayObject* const> arrays = signature.arrays();
@@ -57,8 +59,7 @@ nb::object carry_out(const Verdict& verdict, const Signature& signature) {
       addresses.append(&data, 1);
     }
     nb::object result = new_result(plan.output_layout());
-    binding::run_plainly(plan, addresses.span().data(), PyArray_DATA(as_array(result)),
-                         verdict.options);
+    binding::run_plainly(plan, addresses.span().data(), PyArray_DATA(as_array(result)), options);
     return result;
   }
   // Held, since another thread may take them out of a list while the GIL is released.
@@ -71,7 +72,6 @@ nb::object carry_out(const Verdict& verdict, const Signature& signature) {
   for (const Layout& layout : facts.operands)
     operands.emplace_back(PyArray_DATA(arrays[operands.size()]), layout);
   nb::object result = verdict.has_out ? held[operands.size()] : new_result(plan.output_layout());
-  RunOptions options = verdict.options;
   run_plan(plan, operands, PyArray_DATA(as_array(result)), verdict.has_out, options);
   return result;
 }

@@ -17,6 +17,9 @@ struct Verdict {
   bool keeps_0d_array = false;
   RunOptions options = {};
 
+  /// Whether the plan may sum before it multiplies, where another library would not.
+  bool regroups = false;
+
   /// Without a plan: why the call is left to another library.
   nb::object reason = {};
 };
@@ -27,6 +30,7 @@ std::shared_ptr<const Verdict> keep_verdict(const Signature& signature, Verdict 
 void forget_verdicts();
 
 /// Runs the verdict's plan on the signature's arrays, and returns the result as an array.
-nb::object carry_out(const Verdict& verdict, const Signature& signature);
+/// `threads`, unless 0, takes the place of the verdict's own.
+nb::object carry_out(const Verdict& verdict, const Signature& signature, int threads = 0);
 
 }  // namespace einloom::python

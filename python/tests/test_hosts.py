@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from alike import Watched, assert_alike, random_array, random_call
+from guests import passes_alike
 
 pytest.importorskip("pyscf")
 
@@ -118,7 +119,7 @@ def test_ipython_loads_the_extension():
     assert "True" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def test_blas_on_pyscfs_threads_survives_limits_and_forks():
+def test_blas_beside_pyscfs_threads_survives_limits_and_forks():
     program = """if True:
         import os, numpy as np, scipy.linalg
         from pyscf import lib
@@ -156,3 +157,25 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-m", "einloom", "-c", program], check=True)
+
+
+def test_a_child_is_the_first_to_use_pyscfs_threads():
+    passes_alike("""
+        install()
+        from pyscf import gto, lib
+        molecule = gto.M(atom="H 0 0 0; F 0 0 1")
+        with lib.with_omp_threads(1):
+            molecule.intor("int1e_ovlp")
+        a = np.ones((600, 600))
+        np.tensordot(a, a, 1)
+        after_fork(lambda: molecule.intor("int2e"))""")
+
+
+def test_pyscfs_num_threads_holds_for_its_einsum():
+    passes_alike("""
+        from pyscf import lib
+        install()
+        lib.num_threads(1)
+        a, before = np.ones((1000, 1000)), threads()
+        lib.einsum("ij,jk->ik", a, a)
+        assert threads() <= before""")

@@ -1,4 +1,4 @@
-"""One team of threads for einloom and OpenBLAS: it is used, and nothing hangs on it.
+"""einloom's threads beside OpenBLAS's: nothing hangs.
 
 Each test has a process of its own, with more threads than a test machine has cores.
 """
@@ -7,15 +7,6 @@ import os
 import subprocess
 import sys
 import textwrap
-
-import numpy as np
-import pytest
-
-BLAS = np.show_config(mode="dicts")["Build Dependencies"]["blas"]["name"]
-pytestmark = pytest.mark.skipif(
-    BLAS != "scipy-openblas" or sys.platform != "linux",
-    reason="needs the OpenBLAS of NumPy's Linux wheel",
-)
 
 START = """
 import os, signal, threading, time
@@ -51,25 +42,6 @@ def run(program, **variables):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-@pytest.mark.parametrize("is_shared", [True, False])
-def test_blas_and_einloom_run_on_the_team_unless_that_is_turned_off(is_shared):
-    program = """
-        def team_ticks():
-            tasks = os.listdir("/proc/self/task")
-            stats = [open(f"/proc/self/task/{x}/stat").read() for x in tasks]
-            return sum(int(x.split()[13]) for x in stats if "(einloom)" in x)
-        large = np.ones((1500, 1500))
-        for work in (lambda: large @ large, lambda: einloom.einsum("ij,jk", large, large)):
-            time.sleep(0.05)
-            before = team_ticks()
-            for _ in range(5): work()
-            print(team_ticks() > before)
-    """
-    variables = {"EINLOOM_SHARE_THREADS": str(int(is_shared))}
-    assert run(program, **variables).split() == [str(is_shared)] * 2
 
 
 def test_concurrent_callers():

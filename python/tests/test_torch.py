@@ -1,6 +1,7 @@
 """einloom.torch against PyTorch itself. ./dev test-torch installs it."""
 
 import json
+import re
 
 import pytest
 
@@ -156,3 +157,39 @@ def test_function_transforms_work():
     assert torch.equal(mapped, rows @ matrix)
     gradient = torch.func.grad(lambda x: einsum("ij,jk->", x, matrix))(rows)
     assert torch.equal(gradient, matrix.sum(1).expand(3, 4))
+
+
+@pytest.mark.parametrize("outer", [1e-25, 1e25])
+@pytest.mark.parametrize("needs", [(False,) * 3, (True,) * 3, (False, True, False)])
+def test_the_range_is_kept_with_and_without_gradients(outer, needs):
+    factors = [(64, outer), ((64, 64), 1e5 / outer), (64, outer)]
+    operands = [
+        torch.ones(shape).mul(x).requires_grad_(y)
+        for (shape, x), y in zip(factors, needs, strict=True)
+    ]
+    expected = torch.full((64, 64), 1e5 * outer)
+    torch.testing.assert_close(einsum("i,ij,i->ij", *operands), expected, rtol=1e-5, atol=0)
+
+
+def test_a_lossy_out_is_refused():
+    halves = torch.full((2,), 0.5)
+    with pytest.raises(TypeError, match="int64"):
+        einloom.einsum("i,i->i", halves, halves, out=torch.zeros(2, dtype=torch.int64))
+
+
+@pytest.mark.parametrize("equation", ["bti,io->bto", "bti,io->tbo", "bti,io,o->b"])
+def test_a_numpy_buffer_that_pytorch_would_not_keep_may_be_refilled(equation):
+    def gradient(function):
+        buffer, weights = torch.ones(4, 8, 3).numpy(), torch.ones(3, 2, requires_grad=True)
+        operands = [torch.from_numpy(buffer)[:, :6], weights, torch.ones(2, requires_grad=True)]
+        result = function(equation, *operands[: equation.count(",") + 1])
+        buffer.fill(0)
+        return torch.autograd.grad(result.sum(), weights)
+
+    assert (gradient(einsum)[0] == 24).all()
+
+
+def test_no_private_name_of_pytorch_is_used():
+    private = re.compile(r"\btorch(\.[a-z]\w*)*\._[A-Za-z]|from torch\S* import .*\b_[A-Za-z]")
+    sources = (CHECKOUT / "python/einloom").rglob("*.py")
+    assert [source.name for source in sources if private.search(source.read_text())] == []

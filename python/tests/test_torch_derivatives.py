@@ -136,10 +136,8 @@ def test_checkpointing(use_reentrant):
 
 @pytest.mark.parametrize("equation", ["nij,njk,nkl->nil", "nij,njk,nki->"])
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
-@pytest.mark.parametrize("needs", [(True, True, True), (False, True, False)])
-def test_large_gradients_run_as_one_program(equation, dtype, needs, monkeypatch):
-    # Every program is predicted to cost the same, so the one beats the pairs.
-    monkeypatch.setattr("einloom._torch_gradients.predicted_cycles", lambda *_: 1)
+@pytest.mark.parametrize("needs", [(True, True, True), (True, False, True), (False, True, False)])
+def test_large_gradients_run_as_one_program(equation, dtype, needs):
     operands = [torch.randn(40_001, 3, 3, dtype=dtype, requires_grad=need) for need in needs]
     leaves = [operand for operand in operands if operand.requires_grad]
     ours, theirs = einsum(equation, *operands), torch.einsum(equation, *operands)

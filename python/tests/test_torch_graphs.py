@@ -173,7 +173,7 @@ def test_a_torchscript_trace_does_not_need_einloom(equation):
 
 @pytest.mark.parametrize("equation", ["ij,jk", einloom.named("... k, k column -> ... column")])
 def test_without_a_vmap_rule_transforms_go_to_pytorch(equation, monkeypatch):
-    monkeypatch.setattr("einloom.torch.HAS_VMAP_RULE", False)
+    monkeypatch.setattr("einloom.torch.HAS_RULES", False)
     xs, y = samples([(5, 2, 3), (3, 2)])
     graph = make_fx(torch.vmap(lambda x: einsum(equation, x, y.float())))(xs)
     assert_close(graph(2 * xs), 2 * xs @ y.float().double())

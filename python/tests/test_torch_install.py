@@ -15,6 +15,21 @@ def long_strides(tensor):
     return [stride for stride, size in zip(tensor.stride(), tensor.shape, strict=True) if size > 1]
 
 
+def test_the_range_is_pytorchs():
+    factors = [torch.full((10_000,), x) for x in (1e30, 1e-22, 1e-23)]
+    expected = torch.einsum("i,i,i->i", *factors)
+    with Watched() as watched:
+        torch.testing.assert_close(torch.einsum("i,i,i->i", *factors), expected, rtol=1e-5, atol=0)
+    assert watched.taken
+
+
+def test_uninstall_gives_the_operator_its_kernel_back():
+    with Watched() as watched, torch.inference_mode():
+        torch.einsum("bij,bjk->bik", A, B)
+    torch.einsum("bij,bjk->bik", A, B)
+    assert (watched.taken, watched.left) == (["torch.einsum"], [])
+
+
 def test_random_calls_with_gradients():
     taken = 0
     for random in map(Random, range(200)):

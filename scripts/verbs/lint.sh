@@ -1,6 +1,6 @@
 # Run clang-format, ruff, mypy and clang-tidy. Arguments limit clang-tidy to paths that hold them.
 need_format_tools
-need "clang-tidy-19 libeigen3-dev gfortran" run-clang-tidy-19 "clang-tidy 19."
+need "clang-tidy-19 libomp-19-dev libeigen3-dev gfortran" run-clang-tidy-19 "clang-tidy 19."
 
 say clang-format
 sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format-19 --dry-run --Werror

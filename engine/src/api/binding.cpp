@@ -1,12 +1,12 @@
 #include "api/binding.hpp"
 
-#include <bit>
-
 #include "api/cache.hpp"
 #include "api/host.hpp"
 #include "core/memory.hpp"
 #include "plan/planner.hpp"
 #include "run/invoke.hpp"
+#include "run/magnitudes.hpp"
+#include "run/openmp_executor.hpp"
 #include "run/range_guard.hpp"
 #include "run/search_host.hpp"
 #include "run/thread_limits.hpp"
@@ -25,6 +25,13 @@ void prepare_result(void* memory, std::size_t bytes) {
 }
 
 bool may_overlap_itself(const Layout& layout) { return detail::may_overlap_itself(layout); }
+
+bool is_finite(const View& tensor) {
+  return !detail::is_inexact(tensor.dtype()) ||
+         detail::magnitudes_of(detail::reals_of(tensor.layout()), tensor.data(),
+                               *detail::host_machine().kernels)
+             .all_finite;
+}
 
 std::vector<std::vector<std::string>> words_of(const Equation& equation) {
   detail::ParsedEquation parsed = detail::parse(equation);
@@ -83,13 +90,16 @@ void run_plainly(const Plan& plan, const void* const* operands, void* result,
   detail::execute_in_range(planned, planned, {operands, &result, scaling, options});
 }
 
-void with_openmp_team(std::uintptr_t parallel, int size, const std::function<void(int)>& work) {
-  const detail::BorrowedTeam team(std::bit_cast<detail::BorrowedTeam::Parallel>(parallel), size);
+void with_openmp_team(int limit, const std::function<void(int)>& work) {
+  std::optional<UseExecutor> scope;
+  if (Executor* openmp = detail::OpenMpExecutor::find()) scope.emplace(*openmp);
   const int cap = detail::threads_variable();
-  work(cap > 0 ? std::min(size, cap) : size);
+  work(cap > 0 ? std::min(limit, cap) : limit);
 }
 
-int default_threads() { return std::min(detail::thread_cap(0), detail::arena_threads()); }
+bool finds_openmp() { return detail::OpenMpExecutor::find() != nullptr; }
+
+int default_threads() { return std::min(detail::thread_cap(0), detail::allowed_threads()); }
 
 void set_default_threads(int count) { detail::set_process_thread_limit(count); }
 

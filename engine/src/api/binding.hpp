@@ -15,9 +15,9 @@
 #include "core/semirings.hpp"
 #include "core/text.hpp"
 #include "einloom/einloom.hpp"
+#include "platform/float_flags.hpp"
 #include "platform/system.hpp"
-#include "platform/threads.hpp"
-#include "run/shared_team.hpp"
+#include "run/threads.hpp"
 
 namespace einloom::binding {
 
@@ -50,18 +50,15 @@ using detail::refuse_extra;
 // For a `progress` callback that runs signal handlers.
 using detail::is_writing_in_place;
 
-// For sharing threads with other libraries.
-using detail::adopt_openmp;
+// For living in an interpreter.
 using detail::at_fork;
-using detail::Attendance;
-using detail::hold_forks_for_team;
-using detail::nanoseconds_run;
-using detail::OpenMp;
-using detail::own_thread_clock;
-using detail::rest_shared_team;
-using detail::set_team_shared;
-using detail::ThreadClock;
-using detail::try_on_shared_team;
+using detail::keep_off_openmp;
+
+// For a host that reports floating-point errors.
+using detail::invalid_flag;
+using detail::range_flags;
+using detail::take_flags;
+using detail::underflow_flag;
 
 inline constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::complex128) + 1;
 inline constexpr std::size_t max_rank = 64;
@@ -76,6 +73,9 @@ void prepare_result(void* memory, std::size_t bytes);
 
 /// True unless sorting the strides proves that all elements are distinct.
 bool may_overlap_itself(const Layout& layout);
+
+/// Whether a tensor has neither an infinity nor a NaN.
+bool is_finite(const View& tensor);
 
 /// The labels of each input and then of the output, even an implicit one, as written, with "...".
 std::vector<std::vector<std::string>> words_of(const Equation& equation);
@@ -125,8 +125,9 @@ void run_plainly(const Plan& plan, const void* const* operands, void* result,
 int default_threads();
 void set_default_threads(int count);
 
-/// Calls `work(threads)` with this thread's parallel regions on an OpenMP team of `size`, given
-/// the address of its `GOMP_parallel`, or in oneTBB if that is 0. `threads` obeys EINLOOM_THREADS.
-void with_openmp_team(std::uintptr_t parallel, int size, const std::function<void(int)>& work);
+/// Calls `work(threads)` with this thread's parallel regions on the process's OpenMP team, if it
+/// has one. `threads` is the host's `limit`, or EINLOOM_THREADS if that is less.
+void with_openmp_team(int limit, const std::function<void(int)>& work);
+bool finds_openmp();
 
 }  // namespace einloom::binding

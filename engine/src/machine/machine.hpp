@@ -42,7 +42,7 @@ struct Machine {
   /// What the process may take. It shapes only plans that could hardly run otherwise.
   double memory_bytes = endless;
 
-  /// What one core has of a cache. The last holds the tensors that all cores work on, so is whole.
+  /// What one thread has of a cache. The last holds the tensors that all work on, so is whole.
   double bytes(Level level) const {
     const Cache& cache = caches[static_cast<std::size_t>(level)];
     return level == Level::last || cache.cores == 1 ? cache.bytes : cache.bytes / cache.cores;

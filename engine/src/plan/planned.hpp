@@ -17,8 +17,8 @@
 #include "graph/waves.hpp"
 #include "order/search.hpp"
 #include "plan/extended.hpp"
-#include "plan/loss.hpp"
 #include "plan/log_pass.hpp"
+#include "plan/loss.hpp"
 
 namespace einloom::detail {
 

@@ -7,7 +7,7 @@
 
 namespace einloom::detail {
 
-/// A data cache, and how many cores share it.
+/// A data cache, and how many hardware threads share it.
 struct Cache {
   double bytes = 0;
   int cores = 1;

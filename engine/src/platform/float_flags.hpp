@@ -21,6 +21,11 @@ inline unsigned raised_flags(unsigned flags) { return _mm_getcsr() & flags; }
 inline void clear_flags(unsigned flags) { _mm_setcsr(_mm_getcsr() & ~flags); }
 inline void raise_flags(unsigned flags) { _mm_setcsr(_mm_getcsr() | flags); }
 
+/// The flags with the modes, such as that of rounding.
+using FloatState = unsigned;
+inline FloatState float_state() { return _mm_getcsr(); }
+inline void set_float_state(FloatState state) { _mm_setcsr(state); }
+
 #else
 
 inline constexpr unsigned invalid_flag = FE_INVALID;
@@ -30,6 +35,14 @@ inline constexpr unsigned underflow_flag = FE_UNDERFLOW;
 inline unsigned raised_flags(unsigned flags) { return std::fetestexcept(static_cast<int>(flags)); }
 inline void clear_flags(unsigned flags) { std::feclearexcept(static_cast<int>(flags)); }
 inline void raise_flags(unsigned flags) { std::feraiseexcept(static_cast<int>(flags)); }
+
+using FloatState = std::fenv_t;
+inline FloatState float_state() {
+  FloatState state;
+  std::fegetenv(&state);
+  return state;
+}
+inline void set_float_state(const FloatState& state) { std::fesetenv(&state); }
 
 #endif
 

@@ -1,5 +1,5 @@
 // Stands in for all of posix/, in standard C++ alone. Results are the same; what is lost is huge
-// pages, mapped files, the sizes of caches and memory, and notice of a `fork`.
+// pages, mapped files, the sizes of caches and memory, OpenMP's threads, and notice of a `fork`.
 
 #include "platform/cpu.hpp"
 #include "platform/files.hpp"
@@ -37,8 +37,7 @@ bool at_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child
 
 bool can_start_threads(int /*count*/, std::size_t /*stack_bytes*/) { return true; }
 void without_openmp_binding(void (* /*look*/)()) {}
-void settle_own_thread() {}
-ThreadClock own_thread_clock() { return ThreadClock::none; }
-std::optional<std::int64_t> nanoseconds_run(ThreadClock /*clock*/) { return std::nullopt; }
+void* global_symbol(const char* /*name*/) { return nullptr; }
+int process_threads() { return 0; }
 
 }  // namespace einloom::detail

@@ -3,8 +3,6 @@
 // What pools of threads need of the system.
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 
 namespace einloom::detail {
 
@@ -15,23 +13,10 @@ bool can_start_threads(int count, std::size_t stack_bytes);
 /// takes for all that the process may use. This calls `look` with that binding lifted.
 void without_openmp_binding(void (*look)());
 
-/// For a thread of einloom's own: names it, and lifts that binding, which it may have inherited.
-void settle_own_thread();
+/// The address that a name has in the process's global scope, or null.
+void* global_symbol(const char* name);
 
-/// Counts the processor time of one thread, and may be read from any.
-enum class ThreadClock : int { none = 0 };
-ThreadClock own_thread_clock();
-
-/// Nothing for `none`, or once the thread has ended.
-std::optional<std::int64_t> nanoseconds_run(ThreadClock clock);
-
-/// For a loop that spins.
-inline void pause_briefly() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
+/// How many the process has now, or 0 where the system does not tell.
+int process_threads();
 
 }  // namespace einloom::detail

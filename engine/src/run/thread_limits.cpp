@@ -1,5 +1,6 @@
 #include "run/thread_limits.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
@@ -7,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "platform/limits.hpp"
+#include "run/threads.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -25,14 +27,6 @@ int read_threads_variable() {
   return count;
 }
 
-/// OMP_NUM_THREADS lists a count for each level of nesting. It is OpenMP's to refuse, not ours.
-int surroundings_cap() {
-  const char* variable = std::getenv("OMP_NUM_THREADS");
-  const long count = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
-  const int cpus = container_limits().cpus;
-  return count > 0 && count < cpus ? static_cast<int>(count) : cpus;
-}
-
 }  // namespace
 
 int threads_variable() {
@@ -41,11 +35,13 @@ int threads_variable() {
 }
 
 int thread_cap(int requested) {
-  static const int by_default = threads_variable() > 0 ? threads_variable() : surroundings_cap();
+  const int variable = threads_variable();
   if (requested < 0) fail(ErrorKind::argument, "threads is ", requested, ", which is negative");
   if (requested > 0) return requested;
   const int limit = process_limit.load(std::memory_order_relaxed);
-  return limit > 0 ? limit : by_default;
+  if (limit > 0 || variable > 0) return limit > 0 ? limit : variable;
+  static const int quota = container_limits().cpus;
+  return std::min(quota, host_thread_limit());
 }
 
 void set_process_thread_limit(int limit) { process_limit = limit; }

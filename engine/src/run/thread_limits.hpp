@@ -8,7 +8,7 @@ namespace einloom::detail {
 int threads_variable();
 
 /// `RunOptions::threads`, or for 0 the first that is set of: the process's limit, EINLOOM_THREADS,
-/// and the lesser of OMP_NUM_THREADS and the container's quota.
+/// and the lesser of the host's limit and the container's quota.
 int thread_cap(int requested);
 
 /// For tools that limit all of a process's libraries at once. 0 lifts it.

@@ -1,132 +1,125 @@
 #include "run/threads.hpp"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
+#include <cstdlib>
 #include <exception>
-#include <memory>
 #include <thread>
+#include <utility>
 
 #include "platform/float_flags.hpp"
 #include "platform/system.hpp"
-#include "platform/threads.hpp"
-#include "run/ordering.hpp"
-#include "run/shared_team.hpp"
+#include "run/openmp_executor.hpp"
+#include "run/tbb_executor.hpp"
 
 namespace einloom::detail {
 namespace {
 
-/// TBB's state does not survive `fork`, and using it there can hang, so a child runs serially.
+/// Neither oneTBB's threads nor OpenMP's survive `fork`, and using them there can hang.
 std::atomic<bool> is_forked_child = false;
 [[maybe_unused]] const bool fork_handler =
     at_fork(nullptr, nullptr, [] { is_forked_child = true; });
 
-constexpr unsigned carried_flags = range_flags | invalid_flag;
+constinit std::atomic<bool> may_use_openmp = true;
+constinit thread_local Executor* given_executor = nullptr;
 
-thread_local const BorrowedTeam* borrowed_team = nullptr;
-
-/// By design: oneTBB's workers look for more work for longer than this before they sleep.
+/// By design: each pool's threads look for more work for longer than this before they sleep.
 constexpr std::chrono::microseconds spinning_time{50};
+constexpr std::chrono::microseconds openmp_spinning_time{2000};
 thread_local std::chrono::steady_clock::time_point last_burst_end;
 
-/// oneTBB hangs or ends the process if it cannot start a worker, so that is tried ahead of it.
-bool can_have_workers(int count) {
-  static constinit std::atomic<int> proven = 0;
-  if (count <= proven.load(std::memory_order_relaxed)) return true;
-  if (!can_start_threads(count,
-                         tbb::global_control::active_value(tbb::global_control::thread_stack_size)))
-    return false;
-  proven = count;
-  return true;
+/// Null unless this thread's work goes to OpenMP.
+OpenMpExecutor* openmp_in_use() {
+  if (given_executor != nullptr) return dynamic_cast<OpenMpExecutor*>(given_executor);
+  if (!may_use_openmp.load(std::memory_order_relaxed)) return nullptr;
+  OpenMpExecutor* const openmp = OpenMpExecutor::find();
+  return openmp != nullptr && (openmp->is_inside_region() || !is_in_arena()) ? openmp : nullptr;
 }
 
-void run_in_arena(int count, const std::function<void(bool)>& work) {
-  // Isolated, so cancelling the caller's own tasks cannot skip ours; and with the caller's
-  // rounding mode, which workers would otherwise not share.
-  tbb::task_group_context context(tbb::task_group_context::isolated,
-                                  tbb::task_group_context::fp_settings);
-  const std::thread::id caller = std::this_thread::get_id();
-  Ordering region;
-  const auto task = [&](int) {
-    const Ordering within(&region);
-    work(std::this_thread::get_id() == caller);
-  };
-  // While it waits, the caller must not start its other tasks, which may need locks it holds.
-  tbb::this_task_arena::isolate(
-      [&] { tbb::parallel_for(0, count, task, tbb::simple_partitioner(), context); });
+Executor& current_executor() {
+  if (given_executor != nullptr) return *given_executor;
+  Executor* const openmp = openmp_in_use();
+  return openmp != nullptr ? *openmp : tbb_executor();
 }
 
-/// Has another library's threads make all of a region's calls, however few of them come, in the
-/// caller's rounding mode.
+/// A pool that the program hands in there is its own to vouch for.
+bool is_serial() {
+  return is_forked_child && (given_executor == nullptr || openmp_in_use() != nullptr);
+}
+
+/// What the calls of one region share.
 class Region {
  public:
-  Region(int count, const std::function<void(bool)>& work) : work_(work), calls_left_(count - 1) {
-    std::fegetenv(&callers_modes_);
-  }
+  Region(const std::function<void(bool)>& work, const std::function<void()>& poll)
+      : work_(work), poll_(poll) {}
 
-  void join() noexcept {
+  void take_part() noexcept {
     const bool is_caller = std::this_thread::get_id() == caller_;
-    std::fenv_t own_modes;
-    if (!is_caller) {
-      std::fegetenv(&own_modes);
-      std::fesetenv(&callers_modes_);
-    }
-    try {
-      // The caller keeps one call for itself, since only it reports progress.
-      if (is_caller) work_(true);
-      while (calls_left_.fetch_sub(1) > 0) work_(is_caller);
-    } catch (...) {
-      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
-    }
-    if (!is_caller) std::fesetenv(&own_modes);
+    const FloatState own = float_state();
+    set_float_state(callers_);
+    ++busy_;
+    guarded([&] { work_(is_caller); });
+    flags_ |= raised_flags(carried_flags);
+    --busy_;
+    set_float_state(own);
+    guarded([&] {
+      for (; is_caller && poll_ && busy_ > 0; std::this_thread::yield()) poll_();
+    });
   }
 
-  void rethrow_failure() const {
+  void finish() const {
+    if (flags_ != 0) raise_flags(flags_);
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
+  static constexpr unsigned carried_flags = range_flags | invalid_flag;
+
+  template <class Call>
+  void guarded(const Call& call) noexcept {
+    try {
+      call();
+    } catch (...) {
+      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
   const std::function<void(bool)>& work_;
+  const std::function<void()>& poll_;
   std::thread::id caller_ = std::this_thread::get_id();
-  std::fenv_t callers_modes_;
-  std::atomic<int> calls_left_;
+  FloatState callers_ = float_state();
+  std::atomic<unsigned> flags_ = 0;
+  std::atomic<int> busy_ = 0;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr failure_;
 };
 
-bool run_on_shared_team(int count, const std::function<void(bool)>& work) {
-  Region region(count, work);
-  const bool has_run = try_on_shared_team(count, Attendance::any, [&](int) { region.join(); });
-  region.rethrow_failure();
-  return has_run;
-}
-
 }  // namespace
 
-int arena_threads() {
-  if (is_forked_child) return 1;
-  [[maybe_unused]] static const bool has_seen_all_cpus =
-      (without_openmp_binding([] { tbb::this_task_arena::max_concurrency(); }), true);
-  const std::size_t allowed =
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return static_cast<int>(std::min<std::size_t>(tbb::this_task_arena::max_concurrency(), allowed));
+void keep_off_openmp() { may_use_openmp = false; }
+
+int host_thread_limit() {
+  if (const OpenMpExecutor* openmp = openmp_in_use()) return openmp->team_size();
+  // It lists a count for each level of nesting. It is OpenMP's to refuse, not ours.
+  static const char* const variable = std::getenv("OMP_NUM_THREADS");
+  static const long count = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
+  return given_executor == nullptr && count > 0 && count < INT32_MAX ? static_cast<int>(count)
+                                                                     : INT32_MAX;
 }
 
 int available_threads(int cap) {
-  if (cap <= 1 || is_forked_child) return 1;
-  if (borrowed_team != nullptr) return std::min(cap, borrowed_team->size());
-  // However few it is asked for, oneTBB may start all of the arena's.
-  const int threads = arena_threads();
-  return can_have_workers(threads - 1) ? std::min(cap, threads) : 1;
+  return cap <= 1 || is_serial() ? 1 : std::clamp(current_executor().threads(), 1, cap);
+}
+
+int allowed_threads() {
+  if (is_serial()) return 1;
+  const Executor& executor = current_executor();
+  return &executor == &tbb_executor() ? arena_threads() : executor.threads();
 }
 
 Burst::Burst()
     : follows_closely_(std::chrono::steady_clock::now() - last_burst_end <
-                       (is_team_shared() ? team_spinning_time : spinning_time)) {}
+                       (openmp_in_use() != nullptr ? openmp_spinning_time : spinning_time)) {}
 
 Burst::~Burst() { last_burst_end = std::chrono::steady_clock::now(); }
 
@@ -136,39 +129,18 @@ void run_on_threads(int count, const std::function<void(bool)>& work,
     work(true);
     return;
   }
-  std::atomic<unsigned> flags = take_flags(carried_flags);
-  std::atomic<int> busy = 0;
-  const auto take_part = [&](bool is_caller) {
-    ++busy;
-    {
-      const std::unique_ptr<std::atomic<int>, decltype([](auto* left) { --*left; })> leaving(&busy);
-      take_flags(carried_flags);
-      work(is_caller);
-      flags |= take_flags(carried_flags);
-    }
-    for (; is_caller && poll && busy > 0; std::this_thread::yield()) poll();
-  };
-  if (borrowed_team != nullptr) {
-    borrowed_team->run(count, std::ref(take_part));
-  } else if (!is_team_shared() || !run_on_shared_team(count, std::ref(take_part))) {
-    run_in_arena(count, std::ref(take_part));
-  }
-  if (flags != 0) raise_flags(flags);
-}
-
-BorrowedTeam::BorrowedTeam(Parallel parallel, int size)
-    : parallel_(parallel), size_(size), outer_(borrowed_team) {
-  if (parallel != nullptr) borrowed_team = this;
-}
-
-BorrowedTeam::~BorrowedTeam() { borrowed_team = outer_; }
-
-void BorrowedTeam::run(int count, const std::function<void(bool)>& work) const {
-  Region region(count, work);
-  // Always the whole team: libgomp ends the threads that a smaller region leaves out.
-  parallel_([](void* data) { static_cast<Region*>(data)->join(); }, &region,
-            static_cast<unsigned>(size_), 0);
-  region.rethrow_failure();
+  Region region(work, poll);
+  current_executor().run(count, [&region](int) { region.take_part(); });
+  region.finish();
 }
 
 }  // namespace einloom::detail
+
+namespace einloom {
+
+UseExecutor::UseExecutor(Executor& executor)
+    : outer_(std::exchange(detail::given_executor, &executor)) {}
+
+UseExecutor::~UseExecutor() { detail::given_executor = outer_; }
+
+}  // namespace einloom

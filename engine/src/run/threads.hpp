@@ -1,6 +1,6 @@
 #pragma once
 
-// Threads, in the caller's TBB arena.
+// Which executor a thread's work goes to, and running a parallel region on it.
 
 #include <chrono>
 #include <functional>
@@ -10,11 +10,19 @@ namespace einloom::detail {
 /// Between two calls of a `progress` callback that has nothing new to report.
 inline constexpr std::chrono::milliseconds time_between_polls{10};
 
-/// How many the caller's arena allows. It starts none.
-int arena_threads();
+/// For an interpreter, where a runtime in the process is some library's and not the program's:
+/// from now on OpenMP's threads are used only under `UseExecutor`.
+void keep_off_openmp();
+
+/// The limit that the program has set for its own threads: by `omp_set_num_threads` where einloom
+/// works on those, and otherwise by OMP_NUM_THREADS. INT32_MAX for none.
+int host_thread_limit();
 
 /// How many threads can work at once, up to `cap`.
 int available_threads(int cap);
+
+/// The same without a cap, and without finding out whether they can be started.
+int allowed_threads();
 
 /// Lasts as long as a piece of work that could be shared. Workers spin for a while after each, so
 /// one that closely follows another of this thread's is worth sharing even if it is short.
@@ -31,34 +39,11 @@ class Burst {
   bool follows_closely_;
 };
 
-/// Calls `work(is_caller)` `count` times, at once where threads are free, and waits for them all.
-/// While it waits, the caller's thread calls `poll` over and over. It ends with the floating-point
-/// flags of overflow, underflow and invalid operations that any of them raised.
+/// Calls `work(is_caller)` `count` times, at once where threads are free, in the caller's rounding
+/// mode, and waits for them all. While it waits, the caller's thread calls `poll` over and over. It
+/// ends with the floating-point flags of overflow, underflow and invalid operations that any of
+/// them raised, and throws the first exception of any.
 void run_on_threads(int count, const std::function<void(bool)>& work,
                     const std::function<void()>& poll = {});
-
-/// While one lives, this thread's parallel regions run on an OpenMP team, not in TBB. After its own
-/// regions such a team spins for milliseconds, on the cores that TBB's workers would need.
-class BorrowedTeam {
- public:
-  /// `GOMP_parallel`, which the OpenMP libraries of GCC, LLVM and Intel all export.
-  using Parallel = void (*)(void (*body)(void*), void* data, unsigned threads, unsigned flags);
-
-  /// Changes nothing if `parallel` is null.
-  BorrowedTeam(Parallel parallel, int size);
-  ~BorrowedTeam();
-  BorrowedTeam(const BorrowedTeam&) = delete;
-  BorrowedTeam& operator=(const BorrowedTeam&) = delete;
-
-  int size() const { return size_; }
-
-  /// As `run_on_threads`.
-  void run(int count, const std::function<void(bool)>& work) const;
-
- private:
-  Parallel parallel_;
-  int size_;
-  const BorrowedTeam* outer_;
-};
 
 }  // namespace einloom::detail

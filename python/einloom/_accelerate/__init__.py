@@ -8,25 +8,21 @@ import importlib
 import sys
 from types import ModuleType
 
-from einloom._accelerate.imports import ImportWatch
+from einloom._accelerate import imports
 from einloom._accelerate.patches import Patches, Wrap
 
 # For each module of another library, what to call once it is imported.
 _ADAPTERS = {
-    "numpy": ["hosts.numpy:adapt", "pool:share_with_numpy"],
-    "threadpoolctl": ["pool:show_to_threadpoolctl"],
-    "scipy.linalg._fblas": ["pool:share_with_openblas"],
-    "opt_einsum": ["hosts.opt_einsum:adapt"],
-    "cotengra": ["hosts.cotengra:adapt"],
-    "torch": ["hosts.torch:adapt", "pool:share_with_torch"],
-    "pyscf.lib.numpy_helper": ["hosts.pyscf:adapt"],
-    "pyscf.gto.moleintor": ["pool:share_with_pyscf"],
-    "pyscf.cc.rccsdt": ["hosts.pyscf:adapt_triples"],
-    "ebcc": ["hosts.ebcc:adapt"],
-    "tensorly": ["hosts.tensorly:adapt"],
+    "numpy": ["numpy:adapt", "numpy:cache_arrays"],
+    "threadpoolctl": ["threadpoolctl:adapt"],
+    "opt_einsum": ["opt_einsum:adapt"],
+    "cotengra": ["cotengra:adapt"],
+    "torch": ["torch:adapt"],
+    "pyscf.lib.numpy_helper": ["pyscf:adapt"],
+    "pyscf.cc.rccsdt": ["pyscf:adapt_triples"],
+    "ebcc": ["ebcc:adapt"],
+    "tensorly": ["tensorly:adapt"],
 }
-
-_LARGEST_KEPT_BLOCK = (32 << 20) - (16 << 10)
 
 _installed: list[Patches] = []
 
@@ -50,12 +46,7 @@ def install_with(wrap: Wrap | None) -> Patches:
         return _installed[0]
     patches = Patches(wrap)
     _installed.append(patches)
-    # glibc keeps freed blocks for reuse up to the size of the largest that it has unmapped, and
-    # otherwise has each of a host's temporaries faulted in afresh. No page of this one is touched.
-    bytes(_LARGEST_KEPT_BLOCK)
-    watch = ImportWatch(_ADAPTERS.keys(), functools.partial(_adapt, patches))
-    sys.meta_path.insert(0, watch)
-    patches.on_undo(watch.leave)
+    patches.on_undo(imports.watch(_ADAPTERS, functools.partial(_adapt, patches)))
     for name in _ADAPTERS:
         if (module := sys.modules.get(name)) is not None:
             _adapt(patches, name, module)
@@ -67,6 +58,6 @@ def _adapt(patches: Patches, name: str, module: ModuleType) -> None:
         place, _, function = adapter.partition(":")
         # Whatever has changed in a host, the program must still run.
         try:
-            getattr(importlib.import_module(f"{__name__}.{place}"), function)(module, patches)
+            getattr(importlib.import_module(f"{__name__}.hosts.{place}"), function)(module, patches)
         except Exception as error:
             patches.notes.append(f"{name}: {error}")

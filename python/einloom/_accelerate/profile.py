@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
-from einloom._accelerate import patches
-from einloom._accelerate.patches import Attempt
+from einloom._accelerate.replacement import Attempt
 
 _ROWS = 25
 _EQUATION_WIDTH = 48
@@ -35,8 +34,6 @@ class Profile:
 
     def wrap(self, function: str, attempt: Attempt, original: Callable[..., Any]) -> Attempt:
         def timed(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-            if sys.modules.get("torch") and sys.modules["torch"].compiler.is_compiling():
-                return "compiling"
             # A call that is left may make others, whose time is their own.
             outer = getattr(self._thread, "nested", 0.0)
             self._thread.nested = 0.0
@@ -61,12 +58,16 @@ class Profile:
     def seconds(self) -> float:
         return sum(self._seconds.values())
 
-    def report(self, notes: Sequence[str]) -> str:
+    def report(self, notes: Sequence[str], spinning: str) -> str:
         whole = time.perf_counter() - self._start
         rows = sorted(self._seconds, key=lambda row: -self._seconds[row])
         ours = [row for row in rows if row.reason is None]
         left = [row for row in rows if row.reason is not None]
-        lines = [f"einloom: the program took {whole:.3f} s"]
+        lines = [
+            f"einloom: the program took {whole:.3f} s, "
+            f"of which {self.seconds() / whole:.0%} was in contractions",
+            *_threads({row.function for row in ours}, spinning),
+        ]
         lines += self._table("Run by einloom", ours) + self._table("Left to the host", left)
         if notes:
             lines += ["", "Stepped aside:", *(f"  {_one_line(note)}" for note in notes)]
@@ -103,6 +104,23 @@ class Profile:
         return lines
 
 
+def _threads(functions: set[str], spinning: str) -> list[str]:
+    lines = []
+    if "torch.einsum" in functions:
+        lines.append(
+            "Threads are shared with PyTorch: its contractions ran on its OpenMP team."
+            if sys.modules["einloom._engine"]._finds_openmp()
+            else "Threads are not shared with PyTorch, since no OpenMP runtime was found."
+        )
+    if not lines or len(functions) > 1:
+        lines.append(
+            "Threads are not shared with NumPy, whose BLAS has no public way to lend them, "
+            "so einloom uses its own."
+        )
+        lines.append(spinning)
+    return lines
+
+
 def _one_line(text: str) -> str:
     return "".join(x if x.isprintable() else " " for x in text)
 
@@ -128,9 +146,6 @@ def _equation_of(arguments: tuple[Any, ...]) -> str:
 
 
 def _site_of(frame: FrameType) -> str:
-    while frame.f_back and (
-        str(frame.f_globals.get("__name__")).partition(".")[0] in _GO_BETWEENS
-        or frame.f_code.co_filename == patches.__file__
-    ):
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _GO_BETWEENS:
         frame = frame.f_back
     return f"{frame.f_code.co_filename.rpartition('site-packages/')[2]}:{frame.f_lineno}"

@@ -1,12 +1,14 @@
 """What an adapter decides, once for each signature: a call's arguments but for arrays' data."""
 
+import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from einloom._accelerate.patches import Attempt
+from einloom._accelerate.replacement import Attempt
 from einloom._engine import _bind, _Route
 
 Array: TypeAlias = NDArray[Any]
@@ -28,38 +30,56 @@ class Recipe(NamedTuple):
     alpha: Any = 1
     beta: Any = 0
     keeps_0d_array: bool = False  # Or else a 0-d result becomes a scalar.
+    regroups: bool = False  # Whether einloom may sum before it multiplies.
 
 
-def route(decide: Callable[..., Recipe], tiny_einsum: Callable[..., Any] | None = None) -> Attempt:
+def route(decide: Callable[..., Recipe], host_threads: Callable[[], int] | None = None) -> Attempt:
     """`decide` takes the original's arguments. It is asked only about plain arrays and values.
 
-    `tiny_einsum` takes the calls without `optimize` that einloom leaves, and saves them a frame.
+    `host_threads` gives the host's limit at each call. By default that of NumPy's BLAS holds.
     """
-    return _Route(decide, _doubt, tiny_einsum).attempt
+    if host_threads is None and (limit := _blas_threads()):
+        return route(decide, lambda: limit)
+    return _Route(decide, _doubt, host_threads).attempt
 
 
-def recipe_for(call: Sequence[Any], dtype: Any = None, broadcasts: bool = False) -> Recipe:
-    """With a row-major result."""
+def _blas_threads() -> int:
+    """The least of the limits that the libraries' own variables set, or 0."""
+    names = [f"{library}_NUM_THREADS" for library in ("OPENBLAS", "GOTO", "MKL", "BLIS")]
+    texts = [os.environ.get(name, "").strip() for name in [*names, "VECLIB_MAXIMUM_THREADS"]]
+    return min((int(x) for x in texts if x.isdecimal() and 0 < int(x) < 2**31), default=0)
+
+
+def recipe_for(call: Sequence[Any], dtype: Any = None, is_one_loop: bool = False) -> Recipe:
+    """With a row-major result. One loop, as in plain `numpy.einsum`, broadcasts and converts first."""
     operands, inputs, output, sizes = _bind(tuple(call), _shape_of)
     if 0 in sizes:
         raise Left("an operand is empty")
     for operand, labels in zip(operands, inputs, strict=True):
-        if not broadcasts and operand.shape != tuple([sizes[label] for label in labels]):
+        if not is_one_loop and operand.shape != tuple([sizes[label] for label in labels]):
             raise Left("a size of 1 meets another size")
     dtypes = {operand.dtype for operand in operands}
     if any(own.char in "qQ" for own in dtypes) and np.dtype("l").itemsize == 8:
         raise Left("the dtype longlong")
+    uses = Counter(output)
+    for operand, labels in zip(operands, inputs, strict=True):
+        axes = zip(labels, operand.shape, operand.strides, strict=True)
+        uses.update({label for label, size, stride in axes if size > 1 and stride != 0})
+    is_summed_alone = any(count == 1 and label not in output for label, count in uses.items())
+    regroups = len(operands) > 2 or (len(operands) == 2 and is_summed_alone)
     if dtype is None:
         dtype = np.result_type(*dtypes)
-        # Hosts promote pair by pair, so that a pair of integers can wrap.
-        if len(dtypes) > 1 and len(operands) > 2 and any(x.kind in "biu" for x in dtypes):
-            raise Left("integers meet other dtypes")
+        # Hosts promote step by step, so that a pair of integers, or the sum of one, can wrap.
+        if len(dtypes) > 1 and not is_one_loop and any(x.kind in "biu" for x in dtypes):
+            labels = [*output, *(label for term in inputs for label in set(term))]
+            if len(operands) > 2 or 1 in Counter(labels).values():
+                raise Left("integers meet other dtypes")
     elif not all(np.can_cast(own, dtype) for own in dtypes):
         raise Left("an unsafe cast")
     if np.dtype(dtype).char not in "?bhilqBHILQfdFD" or not np.dtype(dtype).isnative:
         raise Left(f"the dtype {np.dtype(dtype)}")
     shape = tuple(sizes[label] for label in output)
-    return Recipe(tuple(call), np.dtype(dtype), shape, tuple(range(len(shape))))
+    return Recipe(tuple(call), np.dtype(dtype), shape, tuple(range(len(shape))), regroups=regroups)
 
 
 def scaled(recipe: Recipe, out: Any = None, alpha: Any = 1, beta: Any = 0) -> Recipe:
@@ -71,6 +91,8 @@ def scaled(recipe: Recipe, out: Any = None, alpha: Any = 1, beta: Any = 0) -> Re
         raise Left("a factor promotes the dtype")
     if out is None:
         return recipe._replace(alpha=alpha)
+    if beta != 0 and recipe.regroups:
+        raise Left("beta, in a call that could not be run again")
     if out.dtype != recipe.dtype or out.shape != recipe.shape or not out.flags.writeable:
         raise Left("out is read-only, or has another dtype or shape")
     return recipe._replace(out=out, alpha=alpha, beta=beta)
@@ -83,7 +105,7 @@ def _shape_of(operand: Any) -> tuple[int, ...]:
 
 
 def _doubt(result: Array, operands: list[Array], underflowed: bool, has_added: bool) -> str | None:
-    """After a run that raised a floating-point flag: a reason to have the original run it again.
+    """After a floating-point flag or an infinity: a reason to have the original run the call again.
 
     That gives the original's warnings, and its values where the order of operations decides them.
     """
@@ -93,8 +115,6 @@ def _doubt(result: Array, operands: list[Array], underflowed: bool, has_added: b
         return None
     if not np.isfinite(result).all():
         return "an overflow or an invalid value"
-    if underflowed and (
-        np.geterr()["under"] != "ignore" or (len(operands) > 2 and not result.all())
-    ):
+    if underflowed and np.geterr()["under"] != "ignore":
         return "an underflow"
     return None

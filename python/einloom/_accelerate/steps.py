@@ -8,9 +8,9 @@ from einloom._accelerate.recipe import Array, Recipe
 from einloom._engine import _numpy_axis_order
 from einloom._network import interleaved
 
-# How a host computes a step: in one loop as plain `numpy.einsum`, as `numpy.tensordot` on its
-# operands in their order, or with `matmul`, as `numpy.einsum` optimises from NumPy 2.4.
-Method: TypeAlias = Literal["loop", "tensordot", "matmul"]
+# How a host computes a step: in one loop as plain `numpy.einsum`, or as `numpy.tensordot` on its
+# operands in their order.
+Method: TypeAlias = Literal["loop", "tensordot"]
 
 
 class Ghost(NamedTuple):
@@ -50,14 +50,6 @@ def laid_out(recipe: Recipe, steps: Iterable[Step], operands: Sequence[Array]) -
             sizes.update(zip(term, operand.shape, strict=True))
         method = step.method if isinstance(step.method, str) else step.method(terms, output, taken)
         shared = [label for label in terms[0] if label in terms[-1]]
-        # With nothing to sum, `matmul` gives way to sums of each and an elementwise product.
-        if method == "matmul" and all(x in output or sizes[x] == 1 for x in shared):
-            method = "loop"
-            for place, term in enumerate(terms):
-                if set(term) - set(output):
-                    terms[place] = kept = "".join(label for label in output if label in term)
-                    order = _loop_axes([taken[place]], [term], kept)
-                    taken[place] = _dense(tuple(sizes[label] for label in kept), order)
         if method == "loop":
             axes = _loop_axes(taken, terms, output)
         else:

@@ -40,9 +40,8 @@ Cache cache_at(int level) {
     const std::string folder = "cache/index" + std::to_string(index);
     if (fact(folder + "/level") != std::to_string(level)) continue;
     const long kib = std::strtol(fact(folder + "/size").c_str(), nullptr, 10);
-    const int cores =
-        cpus_in(fact(folder + "/shared_cpu_map")) / cpus_in(fact("topology/thread_siblings"));
-    if (kib > 0) return {1024 * static_cast<double>(kib), std::max(cores, 1)};
+    if (kib > 0)
+      return {1024 * static_cast<double>(kib), cpus_in(fact(folder + "/shared_cpu_map"))};
   }
 #if defined(_SC_LEVEL1_DCACHE_SIZE)
   constexpr int names[] = {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};

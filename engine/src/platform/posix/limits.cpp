@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <vector>
 
 #if defined(__linux__)
 #include <sys/sysinfo.h>
@@ -34,6 +35,17 @@ void tighten(ContainerLimits& limits, const std::string& group) {
     limits.cpus = static_cast<int>(std::min<std::int64_t>(limits.cpus, (quota - 1) / period + 1));
 }
 
+/// Version 1 mounts a group's controllers under any order of their names.
+std::vector<const char*> mounts_of(const std::string& kinds) {
+  const auto has = [&](const char* kind) {
+    return ("," + kinds + ",").find(kind) != std::string::npos;
+  };
+  if (kinds.empty()) return {""};
+  if (has(",cpu,")) return {"cpu", "cpu,cpuacct", "cpuacct,cpu", kinds.c_str()};
+  if (has(",memory,")) return {"memory", kinds.c_str()};
+  return {};
+}
+
 std::size_t soft_limit(int resource) {
   rlimit limit{};
   return getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX
@@ -49,12 +61,13 @@ ContainerLimits container_limits(const std::string& root) {
   for (std::string number, kinds, path; std::getline(groups, number, ':') &&
                                         std::getline(groups, kinds, ':') &&
                                         std::getline(groups, path);) {
-    if (!kinds.empty() && kinds != "memory" && kinds.find("cpu") == std::string::npos) continue;
-    const std::string mount = (root + "/sys/fs/cgroup/").append(kinds);
-    // A container may see its own group at the top, under a path that only the host has.
-    for (std::size_t end = path.size(); end != std::string::npos; end = path.rfind('/')) {
-      path.resize(end);
-      tighten(limits, mount + path);
+    for (const char* mount : mounts_of(kinds)) {
+      // A container may see its own group at the top, under a path that only the host has.
+      std::string group = path;
+      for (std::size_t end = group.size(); end != std::string::npos; end = group.rfind('/')) {
+        group.resize(end);
+        tighten(limits, (root + "/sys/fs/cgroup/").append(mount).append(group));
+      }
     }
   }
   return limits;

@@ -1,18 +1,18 @@
 #include "platform/threads.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <ctime>
+#include <fstream>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #if defined(__linux__)
-#include <dlfcn.h>
 #include <link.h>
 #include <sched.h>
 #include <unistd.h>
@@ -49,8 +49,20 @@ bool can_start_threads(int count, std::size_t stack_bytes) {
 #if defined(__linux__)
 namespace {
 
+/// One `cpu_set_t` holds only 1,024, and Linux allows 8,192.
+struct CpuSet {
+  std::array<cpu_set_t, 8> parts{};
+
+  void add(int cpu) { CPU_SET_S(cpu, sizeof parts, parts.data()); }
+  int count() const { return CPU_COUNT_S(sizeof parts, parts.data()); }
+
+  /// oneTBB looks at the main thread, whichever thread asks.
+  bool read() { return sched_getaffinity(getpid(), sizeof parts, parts.data()) == 0; }
+  void apply() const { sched_setaffinity(getpid(), sizeof parts, parts.data()); }
+};
+
 /// OpenMP's places are made of the CPUs that the process had before it bound any thread.
-void add_places(const std::string& library, cpu_set_t& cpus) {
+void add_places(const std::string& library, CpuSet& cpus) {
   void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) return;
   const auto places = reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_num_places"));
@@ -59,13 +71,13 @@ void add_places(const std::string& library, cpu_set_t& cpus) {
   for (int place = 0; places && size && list && place < places(); ++place) {
     std::vector<int> numbers(size(place));
     list(place, numbers.data());
-    for (const int number : numbers) CPU_SET(number, &cpus);
+    for (const int number : numbers) cpus.add(number);
   }
   dlclose(handle);
 }
 
-cpu_set_t openmp_cpus() {
-  cpu_set_t cpus{};
+CpuSet openmp_cpus() {
+  CpuSet cpus;
   constexpr std::array variables{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY",
                                  "KMP_AFFINITY"};
   if (std::ranges::none_of(variables, std::getenv)) return cpus;
@@ -86,44 +98,30 @@ cpu_set_t openmp_cpus() {
 }  // namespace
 #endif
 
-void settle_own_thread() {
-#if defined(__linux__)
-  pthread_setname_np(pthread_self(), "einloom");
-  const cpu_set_t all = openmp_cpus();
-  if (CPU_COUNT(&all) > 0) sched_setaffinity(0, sizeof all, &all);
-#endif
-}
-
 void without_openmp_binding(void (*look)()) {
 #if defined(__linux__)
-  // oneTBB looks at the main thread, whichever thread asks.
-  cpu_set_t bound{};
-  const cpu_set_t all = openmp_cpus();
-  if (CPU_COUNT(&all) > 0 && sched_getaffinity(getpid(), sizeof bound, &bound) == 0 &&
-      CPU_COUNT(&all) > CPU_COUNT(&bound)) {
-    sched_setaffinity(getpid(), sizeof all, &all);
+  CpuSet bound;
+  const CpuSet all = openmp_cpus();
+  if (all.count() > 0 && bound.read() && all.count() > bound.count()) {
+    all.apply();
     look();
-    sched_setaffinity(getpid(), sizeof bound, &bound);
+    bound.apply();
   }
 #else
   static_cast<void>(look);
 #endif
 }
 
-ThreadClock own_thread_clock() {
-#if defined(__linux__)
-  static_assert(CLOCK_REALTIME == 0, "no thread's clock has the number of `none`");
-  clockid_t clock{};
-  if (pthread_getcpuclockid(pthread_self(), &clock) == 0) return ThreadClock{clock};
-#endif
-  return ThreadClock::none;
-}
+void* global_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
-std::optional<std::int64_t> nanoseconds_run(ThreadClock clock) {
-  timespec time{};
-  if (clock == ThreadClock::none || clock_gettime(static_cast<clockid_t>(clock), &time) != 0)
-    return std::nullopt;
-  return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
+int process_threads() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "Threads:") {
+  }
+  int count = 0;
+  status >> count;
+  return count;
 }
 
 }  // namespace einloom::detail

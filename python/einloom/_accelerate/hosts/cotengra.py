@@ -30,7 +30,7 @@ def adapt(package: ModuleType, patches: Patches) -> None:
 
     def search(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         optimize = arguments[4] if len(arguments) > 4 else keywords.get("optimize", "auto")
-        tree = find_tree(*arguments, **keywords)
+        tree = find_tree.__wrapped__(*arguments, **keywords)
         if type(optimize) is str and optimize in _SEARCHES:
             _found_by_name[tree] = dict(tree.children)
         return tree

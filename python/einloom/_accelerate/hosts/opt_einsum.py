@@ -27,7 +27,7 @@ def adapt(package: ModuleType, patches: Patches) -> None:
         return stepwise((arguments[0], _steps_of(arguments[1]), *arguments[2:]), keywords)
 
     patches.on_undo(register_with_opt_einsum())
-    patches.replace("opt_einsum.contract", package.contract, "subscripts operands", contract)
+    patches.replace("opt_einsum.contract", package.contract, "", contract)
     # Expressions, and calls with an optimizer object, reach this with a path to follow.
     require_version(package, "3.3", "3.4")
     core = sys.modules["opt_einsum.contract"]._core_contract

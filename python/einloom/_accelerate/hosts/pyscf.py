@@ -5,7 +5,8 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from einloom._accelerate.hosts.numpy import steps_of
+import numpy as np
+
 from einloom._accelerate.patches import Patches, require_version
 from einloom._accelerate.recipe import Array, Left, Recipe, recipe_for, route, scaled
 from einloom._accelerate.steps import Method, Step, laid_out
@@ -16,9 +17,12 @@ _VERSIONS = ["2.15"]
 def adapt(helper: ModuleType, patches: Patches) -> None:
     # Results' layouts follow from how `contract` works inside.
     require_version(sys.modules["pyscf"], *_VERSIONS)
-    patches.replace("pyscf.lib.einsum", helper.einsum, "scripts tensors", route(_einsum))
+    patches.replace("pyscf.lib.einsum", helper.einsum, "scripts tensors", route(_einsum, _threads))
     patches.replace(
-        "pyscf.lib.contract", helper.contract, "subscripts A B alpha beta out", route(_contract)
+        "pyscf.lib.contract",
+        helper.contract,
+        "subscripts A B alpha beta out",
+        route(_contract, _threads),
     )
 
 
@@ -28,7 +32,7 @@ def adapt_triples(rccsdt: ModuleType, patches: Patches) -> None:
         "pyscf.cc.rccsdt",
         rccsdt._einsum,
         "einsum_backend script tensors out alpha beta",
-        route(_triples),
+        route(_triples, _threads),
     )
 
 
@@ -38,7 +42,10 @@ def _einsum(equation: str, *operands: Array, optimize: Any = True, **scaling: An
     if scaling and (len(operands) > 2 or _backend() is not None):
         raise Left("keywords")
     recipe = scaled(recipe_for((equation, *operands)), **scaling)
-    steps = steps_of((equation, *operands), optimize)  # This checks the equation too.
+    # As PySCF asks for them, which checks the equation too. They have fewer fields from NumPy 2.4.
+    search: Any = np.einsum_path
+    found = search(equation, *operands, optimize=optimize, einsum_call=True)[1]
+    steps = [Step(x[0], x[1] if len(x) == 3 else x[2], _method) for x in found]
     if _backend() is not None:
         if _backend() != "pytblis" or not recipe.shape:
             raise Left(f"the backend {_backend()}")
@@ -47,10 +54,10 @@ def _einsum(equation: str, *operands: Array, optimize: Any = True, **scaling: An
             raise Left("mixed dtypes, or no pairs: pytblis hands that to NumPy")
         return recipe
     if len(operands) == 2:
-        steps = [Step((0, 0), equation.replace(" ", ""), "loop")]
+        steps = [Step((0, 0), equation.replace(" ", ""), _method)]
     elif type(optimize) is list:
         recipe = recipe._replace(optimize=optimize)
-    return laid_out(recipe, [step._replace(method=_method) for step in steps], operands)
+    return laid_out(recipe, steps, operands)
 
 
 def _contract(
@@ -63,6 +70,10 @@ def _triples(backend: str, equation: str, *operands: Array, **scaling: Any) -> R
     if scaling.get("out") is None or backend not in ("numpy", "pyscf", "pytblis"):
         raise Left("no out: its backend gets it")
     return scaled(recipe_for((equation, *operands)), **scaling)
+
+
+def _threads() -> int:
+    return int(sys.modules["pyscf.lib"].num_threads())
 
 
 def _backend() -> Any:

@@ -1,141 +1,144 @@
-"""`torch.einsum` on plain CPU tensors, outside autocast and any mode."""
+"""PyTorch's operator `aten::einsum` on plain CPU tensors, outside autocast and any mode.
+
+Its kernel is overridden, so `torch.einsum` stays the function that TorchScript and the compiler know.
+"""
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.compiler import is_compiling
-from torch.overrides import has_torch_function
+from torch.autograd.graph import disable_saved_tensors_hooks, saved_tensors_hooks
 
+from einloom._accelerate import replacement
+from einloom._accelerate.miniature import miniature_of
 from einloom._accelerate.patches import Patches
-from einloom._calls import in_letters
 
 _DTYPES = {torch.float32, torch.float64, torch.complex64, torch.complex128}
 # With fewer elements in two operands, einloom's autograd function costs more than it saves.
 _SMALL = 1 << 14
 _MAX_RANK = 12
 
-
-def adapt(package: ModuleType, patches: Patches) -> None:
-    attempt = functools.partial(_attempt, not patches.is_profiled)
-    patches.replace("torch.einsum", package.einsum, "args", attempt)
+_original = torch.ops.aten.einsum.default.decompose
 
 
-def _attempt(may_shortcut: bool, call: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if keywords or len(call) < 3 or is_compiling():
-        return "one operand, a list of them, or compiling"
-    has_text = type(call[0]) is str
-    tensors = call[1:] if has_text else call[0:-1:2]
+def adapt(_: ModuleType, patches: Patches) -> None:
+    replacement.is_traced = torch.compiler.is_dynamo_compiling
+    attempt = patches.watched("torch.einsum", _attempt, _original)
+
+    def kernel(*call: Any, **keywords: Any) -> Any:
+        result = attempt(call, keywords)
+        return result if type(result) is not str else _original(*call, **keywords)
+
+    # Its kernels last as long as a library does.
+    held = [torch.library.Library("aten", "IMPL")]
+    patches.on_undo(held.clear)
+    for key in ("AutogradCPU", "CPU"):
+        held[0].impl("einsum", kernel, key)
+
+
+def _attempt(call: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    equation, tensors = call
     elements = 0
-    if has_torch_function(tensors):
-        return "a mode or a subclass"
     for tensor in tensors:
-        if not isinstance(tensor, Tensor):
-            return "an operand is no tensor"
-        if tensor.is_nested or not tensor.is_cpu or _is_traced():
-            return "another device, or tracing"
+        if type(tensor) is not Tensor and type(tensor) is not torch.nn.Parameter:
+            return "a subclass"
         elements += tensor.numel()
-    if type(elements) is not int or (len(tensors) <= 2 and elements < _SMALL):
-        # What the original would call, at no more cost than through it.
-        return (
-            torch._VF.einsum(call[0], tensors)
-            if may_shortcut and has_text and len(tensors) == 2
-            else "small"
-        )
-    if not _are_plain()(tensors) or torch.is_autocast_enabled("cpu"):
-        return "autocast, a transform or another layout"
-    if torch.autograd._profiler_enabled():
-        return "PyTorch's profiler is on"
+    if len(tensors) == 1 or (len(tensors) == 2 and elements < _SMALL):
+        return "small, or one operand"
     try:
-        equation = call[0] if has_text else _spelled(call)
-        records = torch.is_grad_enabled()
+        if not _are_plain()(tensors) or not all(tensor.is_cpu for tensor in tensors):
+            return "autocast, a mode, a transform or another layout"
+        needs = [torch.is_grad_enabled() and tensor.requires_grad for tensor in tensors]
+        # A checkpoint must save the same tensors twice, and only one pass may be under a mode.
+        if any(needs) and _has_hooks_on_saved_tensors():
+            return "a checkpoint, or other hooks on saved tensors"
         run = _decide(
             equation,
-            *[(x.dtype, x.shape, x.stride(), records and x.requires_grad) for x in tensors],
+            tuple(keywords.get("path") or ()),
+            *[(x.dtype, x.shape, x.stride(), need) for x, need in zip(tensors, needs, strict=True)],
         )
     except (LookupError, RuntimeError, TypeError, ValueError):
         return "it is refused"
     return run if isinstance(run, str) else run(tensors)
 
 
-def _spelled(call: tuple[Any, ...]) -> str:
-    if not all(
-        x is ... or 0 <= x < 52
-        for labels in [*call[1::2], *call[len(call) // 2 * 2 :]]
-        for x in labels
-    ):
-        raise ValueError("PyTorch has 52 labels")
-    return in_letters(call)
+def _has_hooks_on_saved_tensors() -> bool:
+    try:
+        with disable_saved_tensors_hooks("einloom only looks whether there are any"):
+            return False
+    except RuntimeError:
+        return True
 
 
 @functools.cache
 def _are_plain() -> Callable[[Sequence[Tensor]], bool]:
-    """Imported at the first large call, since registering the operator takes a while."""
+    """Imported at the first large call, since registering the operators takes a while."""
     import einloom.torch  # noqa: F401
-    from einloom._torch_memory import are_plain
+    from einloom._torch_dispatch import are_plain
 
     return are_plain
 
 
 @functools.lru_cache(maxsize=4096)
-def _decide(equation: str, *layouts: Any) -> Callable[[Sequence[Tensor]], Tensor] | str:
+def _decide(
+    equation: str, flat_path: tuple[int, ...], *layouts: Any
+) -> Callable[[Sequence[Tensor]], Tensor] | str:
     from einloom._network import bind
     from einloom._torch_autograd import contract_plain
     from einloom._torch_contraction import Contraction
 
     dtypes, shapes, _, needs = zip(*layouts, strict=True)
     dtype = dtypes[0]
-    if len(set(dtypes)) > 1 or dtype not in _DTYPES or len(layouts) == 1:
-        return "its dtypes, or one operand"
+    if len(set(dtypes)) > 1 or dtype not in _DTYPES:
+        return "its dtypes"
     _, network = bind((equation, *shapes), tuple)
     if 0 in network.sizes or len(network.sizes) > _MAX_RANK + network.sizes.count(1):
         return "an empty operand, or many labels"
-    # PyTorch itself shows the result's layout, or refuses the call, on miniatures of the operands.
-    saved: list[Tensor] = []
-    with (
-        torch.inference_mode(False),
-        torch.autograd.graph.saved_tensors_hooks(saved.append, lambda _: None),
-    ):
-        miniatures = [_miniature(*x[1:3]).requires_grad_(x[3]) for x in layouts]
-        model = torch._VF.einsum(equation, miniatures, path=_pytorchs_path(equation, shapes))
-    axes = sorted(range(model.ndim), key=lambda axis: -model.stride(axis))
-    contraction = Contraction(network.inputs, tuple(network.output[axis] for axis in axes))
-    back = [axes.index(axis) for axis in range(model.ndim)]
+    axes, is_kept = _as_pytorch_would(equation, flat_path, layouts)
+    back = [axes.index(axis) for axis in range(len(axes))]
+    # PyTorch's order is followed. Without a path, that is from left to right.
+    path = [flat_path[at : at + 2] for at in range(0, len(flat_path), 2)]
+    path = path or [(0, 1), *((0, last) for last in range(len(layouts) - 2, 0, -1))]
+    whole = Contraction(network.inputs, tuple(network.output[axis] for axis in axes), path)
+    steps = whole.pairs(shapes) if any(needs) else []
+
     # Where PyTorch keeps a copy for the backward pass, a program may go on to change the operand.
-    kept = {tensor.untyped_storage().data_ptr() for tensor in saved}
-    copies = [
-        sum(needs) > need and miniature.untyped_storage().data_ptr() not in kept
-        for miniature, need in zip(miniatures, needs, strict=True)
-    ]
+    copies = set()
+    waiting: list[tuple[int | None, bool]] = [*enumerate(needs)]
+    for step, _ in steps:
+        pair = step.take(waiting)
+        for (index, _), (_, is_saved) in zip(pair, reversed(pair), strict=True):
+            if is_saved and index is not None and not is_kept[index]:
+                copies.add(index)
+        waiting.append((None, any(need for _, need in pair)))
 
     def run(tensors: Sequence[Tensor]) -> Tensor:
-        tensors = [x.clone() if copy else x for x, copy in zip(tensors, copies, strict=True)]
-        result = contract_plain(contraction, tensors, dtype, True)
+        operands = [x.clone() if index in copies else x for index, x in enumerate(tensors)]
+        for step, contraction in steps:
+            operands.append(contract_plain(contraction, step.take(operands), dtype))
+        result = operands[0] if steps else contract_plain(whole, operands, dtype)
         return result if back == sorted(back) else result.permute(back)
 
     return run
 
 
-def _miniature(shape: Sequence[int], strides: Sequence[int]) -> Tensor:
-    """With extents of at most 2, and strides in the same order."""
-    ranks = sorted(set(strides))
-    small = [stride and 2 ** ranks.index(stride) for stride in strides]
-    memory = torch.zeros(1 + sum(small), dtype=torch.float32, device="cpu")
-    return memory.as_strided([min(size, 2) for size in shape], small)
-
-
-def _pytorchs_path(equation: str, shapes: Sequence[Any]) -> list[int] | None:
-    search = torch.backends.opt_einsum
-    if len(shapes) <= 2 or not search.enabled or not search.is_available():
-        return None
-    steps, _ = search.get_opt_einsum().contract_path(
-        equation, *shapes, shapes=True, optimize=search.strategy
+def _as_pytorch_would(
+    equation: str, path: tuple[int, ...], layouts: Sequence[Any]
+) -> tuple[list[int], list[bool]]:
+    """The result's axes from the outermost, and which operands it keeps. Or else its refusal."""
+    saved: list[Tensor] = []
+    with torch.inference_mode(False), saved_tensors_hooks(saved.append, lambda _: None):
+        miniatures = []
+        for _, shape, strides, need in layouts:
+            *small, count = miniature_of(shape, strides)
+            memory = torch.zeros(count, dtype=torch.float32, device="cpu")
+            miniatures.append(memory.as_strided(*small).requires_grad_(need))
+        model = _original(equation, miniatures, path=list(path) or None)
+    kept = {tensor.untyped_storage().data_ptr() for tensor in saved}
+    return (
+        sorted(range(model.ndim), key=lambda axis: -model.stride(axis)),
+        [miniature.untyped_storage().data_ptr() in kept for miniature in miniatures],
     )
-    return [*itertools.chain.from_iterable(steps)]
-
-
-_is_traced = torch._C._is_tracing

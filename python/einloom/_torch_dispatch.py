@@ -1,0 +1,57 @@
+"""What PyTorch's dispatcher would do with a call, as far as its public interface tells."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+library = torch.library.Library("einloom", "DEF")
+
+# Before PyTorch 2.5 an operator can have neither its own rule for vmap nor a kernel that passes the
+# call on. What must go through the dispatcher is then computed by PyTorch.
+HAS_RULES = hasattr(torch.library, "register_vmap")
+
+# The dispatcher answers this itself: each mode, transform, tracer and wrapper has a key, and the
+# first of those that applies picks the kernel.
+library.define("are_plain(Tensor[] tensors) -> bool")
+library.impl("are_plain", lambda _: True, "CPU")
+for _key in ("Autograd", "Conjugate"):
+    library.impl("are_plain", torch.library.fallthrough_kernel, _key)
+for _key in (
+    "AutocastCPU",
+    "Batched",
+    "CompositeExplicitAutograd",
+    "FuncTorchDynamicLayerBackMode",
+    "FuncTorchDynamicLayerFrontMode",
+    "FuncTorchGradWrapper",
+    "Functionalize",
+    "Negative",
+    "NestedTensorCPU",
+    "PreDispatch",
+    "Python",
+    "PythonDispatcher",
+    "PythonTLSSnapshot",
+    "Tracer",
+    "VmapMode",
+    "ZeroTensor",
+):
+    library.impl("are_plain", lambda _: False, _key)
+_are_plain = torch.ops.einloom.are_plain.default
+
+
+def are_plain(tensors: Sequence[Any]) -> bool:
+    """Whether a call would go through autograd straight to the CPU kernel."""
+    for tensor in tensors:
+        if not isinstance(tensor, Tensor):
+            return False
+    return bool(_are_plain(tensors))
+
+
+def is_transformed(tensor: Tensor) -> bool:
+    """Whether it stands for another under `torch.func` or a vmap, and so has no storage."""
+    try:
+        tensor.untyped_storage()
+    except RuntimeError:
+        return True
+    return False
