@@ -5,7 +5,6 @@ program fock_matrix
   double precision :: eri(6, 6, 6, 6), density(4, 4), fock(4, 4)
   character(:), allocatable :: why
 
-  why = ""
   call random_number(eri)
   call random_number(density)
   associate (g => eri(:4, :4, :4, :4))

@@ -8,7 +8,9 @@ check_language(Fortran)
 
 function(einloom_c_flags target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -pedantic
-    $<$<COMPILE_LANGUAGE:C>:-std=c99> $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018>
+    $<$<COMPILE_LANGUAGE:C>:-std=c99>
+    # gfortran reads the length of a `message` that is not allocated yet, and warns of itself.
+    $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018 -Wno-maybe-uninitialized>
     $<$<BOOL:${EINLOOM_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 

@@ -13,7 +13,7 @@
 namespace einloom::detail {
 namespace {
 
-ContainerLimits limits_with(std::initializer_list<std::pair<const char*, const char*>> files) {
+ContainerLimits limits_with(const std::map<std::string, std::string>& files) {
   const auto root = std::filesystem::temp_directory_path() /
                     ("einloom-" + std::to_string(std::random_device()()));
   for (const auto& [name, text] : files) {

@@ -3,7 +3,7 @@
 import importlib as _importlib
 import sys as _sys
 
-# Under `python -m einloom` this runs with the user's folder first in the path, so it imports little.
+# Under `python -m einloom` this runs with the user's folder first in the path. It imports little.
 TYPE_CHECKING = False
 
 __all__ = [

@@ -146,7 +146,7 @@ def _gradients_at_once(
 
 
 def _spread(gradient: Tensor, own: Sequence[int], labels: Sequence[int], shape: Any) -> Tensor:
-    """From axes with the labels `own` to the operand's. It is constant along those that it lacks."""
+    """From axes with the labels `own` to the operand's. It is constant along the others."""
     if own == labels:
         return gradient
     gradient = gradient.permute([own.index(label) for label in labels if label in own])

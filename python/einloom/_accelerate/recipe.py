@@ -51,7 +51,7 @@ def _blas_threads() -> int:
 
 
 def recipe_for(call: Sequence[Any], dtype: Any = None, is_one_loop: bool = False) -> Recipe:
-    """With a row-major result. One loop, as in plain `numpy.einsum`, broadcasts and converts first."""
+    """With a row-major result. One loop, as in `numpy.einsum`, broadcasts and converts first."""
     operands, inputs, output, sizes = _bind(tuple(call), _shape_of)
     if 0 in sizes:
         raise Left("an operand is empty")

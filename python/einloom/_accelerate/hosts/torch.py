@@ -1,6 +1,6 @@
 """PyTorch's operator `aten::einsum` on plain CPU tensors, outside autocast and any mode.
 
-Its kernel is overridden, so `torch.einsum` stays the function that TorchScript and the compiler know.
+Its kernel is overridden, so `torch.einsum` stays the function that compilers know.
 """
 
 import functools
