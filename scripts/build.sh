@@ -18,26 +18,48 @@ with_python() {
   cmake_settings+=(-DEINLOOM_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python-venv/bin/python")
 }
 
-# Sets $torch_python to an interpreter that has PyTorch and the Python tests' packages.
-with_torch() {
-  torch_python=${EINLOOM_PEERS_PYTHON:-$PWD/build/torch-venv/bin/python}
-  if [[ -z ${EINLOOM_PEERS_PYTHON:-} ]] && command -v micromamba >/dev/null; then
-    need_conda build/torch-prefix "python=$(python_version build/python-venv/bin/python)" pip \
-      "$conda_torch" $(grep ^numpy= python/tests/requirements.txt)
-    torch_python=$PWD/build/torch-prefix/bin/python
-    "$torch_python" -m pip install --quiet --root-user-action=ignore -r python/tests/requirements.txt
-  elif [[ -z ${EINLOOM_PEERS_PYTHON:-} ]]; then
-    need_venv build/torch-venv python/tests/torch-requirements.txt
+# The newest NumPy needs a later Python than Debian's. PyTorch and Numba must have wheels for it.
+newest_python=3.13
+
+# with_interpreter NAME REQUIREMENTS VERSION [GIVEN INTERPRETER]
+# Sets $python to the given interpreter, or to one that has the requirements, and $package_path to a
+# folder with einloom built for it. Without micromamba the version is that of python3.
+with_interpreter() {
+  local folder=build/$1-prefix requirements=$2
+  python=${4:-$PWD/$folder/bin/python}
+  if [[ -z ${4:-} ]] && command -v micromamba >/dev/null; then
+    need_conda "$folder" "python=$3" pip
+    "$python" -m pip install --quiet --root-user-action=ignore --no-compile --upgrade -r "$requirements"
+  elif [[ -z ${4:-} ]]; then
+    need_venv "$folder" "$requirements"
   fi
-  "$torch_python" -c "import torch"
+
+  with_python
+  package_path=$PWD/build/release/python
+  if [[ $(python_version "$python") == "$(python_version build/python-venv/bin/python)" ]]; then
+    build release --target einloom_python
+    return
+  fi
+  folder=build/python-$(python_version "$python")
+  package_path=$PWD/$folder/python
+  need_build_tools
+  use_ccache
+  build/python-venv/bin/pip install --quiet --disable-pip-version-check --upgrade \
+    --target "$folder/tools" "$(grep ^nanobind= python/tests/requirements.txt)"
+  PYTHONPATH=$PWD/$folder/tools cmake --preset release -B "$folder" --log-level=WARNING \
+    -DEINLOOM_BUILD_TESTS=OFF -DEINLOOM_BUILD_TOOLS=OFF -DEINLOOM_BUILD_PYTHON=ON \
+    "-DPython_EXECUTABLE=$python"
+  PYTHONPATH=$PWD/$folder/tools cmake --build "$folder" --target einloom_python --parallel "$jobs"
 }
 
-# Builds the Python package, and sets $hosts_python to an interpreter that has the jobs' programs.
+# The newest NumPy, SciPy, PyTorch and opt_einsum.
+with_torch() {
+  with_interpreter torch python/tests/torch-requirements.txt $newest_python "${EINLOOM_PEERS_PYTHON:-}"
+}
+
+# Those, and the jobs' programs.
 with_hosts() {
-  with_python
-  build release --target einloom_python
-  hosts_python=${EINLOOM_HOSTS_PYTHON:-$PWD/build/hosts-venv/bin/python}
-  if [[ -z ${EINLOOM_HOSTS_PYTHON:-} ]]; then need_venv build/hosts-venv bench/jobs/requirements.txt; fi
+  with_interpreter hosts bench/jobs/requirements.txt $newest_python "${EINLOOM_HOSTS_PYTHON:-}"
 }
 
 # configure PRESET

@@ -44,7 +44,7 @@ def einsum_elsewhere(
         raise ValueError("a beta other than 0 needs out")
     operands = operands_of(arguments)
     if _library_of(*operands, out) != "torch":
-        storing = "unsafe" if is_unchecked else keywords.get("casting", "safe")
+        storing: Casting = "unsafe" if is_unchecked else keywords.get("casting", "safe")
         return _by_numpy(arguments, out, optimize, alpha, beta, storing, keywords)
     if not isinstance(out, np.ndarray):
         return _tensors.einsum(arguments, out, alpha, beta, is_unchecked, **keywords)

@@ -9,7 +9,6 @@ import ml_dtypes
 import numpy as np
 import opt_einsum
 import pytest
-import sparse
 
 import einloom
 from support import assert_same, integers
@@ -227,12 +226,13 @@ def test_tensordot_of_dtypes_that_only_numpy_has(name):
 @pytest.mark.parametrize("axes", [0, 1, ([0, 1], [1, 0])])
 @pytest.mark.parametrize("order", [1, -1])
 def test_tensordot_of_sparse_and_dask(axes, order):
+    sparse = pytest.importorskip("sparse")
     wraps = [sparse.COO.from_numpy, lambda x: da.from_array(x, chunks=2)][::order]
     lazy = einloom.tensordot(wraps[0](A), wraps[1](B), axes)
     assert_same(sparse.asnumpy(lazy.compute()), np.tensordot(A, B, axes))
 
 
-@pytest.mark.parametrize("wrap", [da.from_array, sparse.COO.from_numpy, Wrapped])
+@pytest.mark.parametrize("wrap", [da.from_array, lambda x: pytest.importorskip("sparse").COO.from_numpy(x), Wrapped])
 @pytest.mark.parametrize(("other", "axes"), [(B[:1], 1), (B[:2], 1), (B, ([0, 1], [1]))])
 def test_tensordot_refuses_unequal_axes_for_every_library(wrap, other, axes):
     with pytest.raises(ValueError, match="shape-mismatch"):

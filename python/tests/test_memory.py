@@ -68,6 +68,8 @@ def test_a_limit_does_not_change_the_result(dtype):
         arguments = network.arguments(operands)
         old = sparse_units(generator, network.shape_of(network.output), dtype)
         scaling = {"alpha": random.choice([1, -2]), "beta": random.choice([0, 1, 3])}
+        if dtype == "bool":
+            scaling = {name: bool(x) for name, x in scaling.items()}
         expected = einloom.einsum(*arguments, out=old.copy(), **scaling)
         for limit, plan in limits_met(network, dtype):
             sliced += "slices of" in str(plan)

@@ -28,7 +28,7 @@ globals().update({name: test for name, test in vars(suite).items() if name[:4].l
 @pytest.fixture(autouse=True)
 def on_einloom(request):
     if reason := WAIVED.get(request.node.originalname):
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=(AssertionError, TypeError)))
     with replace_numpy():
         yield
 

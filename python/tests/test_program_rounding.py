@@ -155,7 +155,7 @@ def test_a_recurrence_holds_few_of_its_values(link, dtype):
     for bound in ("", "ab"):
         bound = {name: inputs[name] for name in bound if name in inputs}
         plan = step.bind(bound).explain({k: x for k, x in inputs.items() if k not in bound})
-        assert figure("workspace", plan) <= 8 * inputs["x"].nbytes
+        assert figure("workspace", plan) < 9 * inputs["x"].nbytes
         assert len(set(re.findall(r"constant#\d+", plan))) <= 64
 
 

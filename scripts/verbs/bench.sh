@@ -19,12 +19,12 @@ install_peers() {
 }
 
 module=race
+package_path=$top/build/release/python
 case ${1:-} in
   jobs)
     shift
     module=jobs
     with_hosts
-    python=$hosts_python
     ;;
   compare | report | -h | --help)
     need_venv build/peers-venv bench/race/requirements.txt
@@ -42,4 +42,4 @@ esac
 
 # Paths among the arguments are the caller's.
 cd "$caller"
-PYTHONPATH=$top/bench:$top/build/release/python exec "$python" -P -m $module "$@"
+PYTHONPATH=$top/bench:$package_path exec "$python" -P -m $module "$@"

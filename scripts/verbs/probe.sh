@@ -18,9 +18,9 @@ fi
 with_python
 build release --target einloom_python
 python=${EINLOOM_PEERS_PYTHON:-$top/build/python-venv/bin/python}
+package_path=$top/build/release/python
 if [[ ${1:-} == torch ]]; then
   with_torch
-  python=$torch_python
 elif [[ ${1:-} == language-model && -z ${EINLOOM_PEERS_PYTHON:-} ]]; then
   need_venv build/language-model-venv bench/probes/language-model-requirements.txt
   python=$top/build/language-model-venv/bin/python
@@ -28,4 +28,4 @@ fi
 
 # Paths among the arguments are the caller's.
 cd "$caller"
-PYTHONPATH=$top/bench:$top/build/release/python exec "$python" -P -m probes "$@"
+PYTHONPATH=$top/bench:$package_path exec "$python" -P -m probes "$@"

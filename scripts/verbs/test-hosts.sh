@@ -1,8 +1,13 @@
 # Install PySCF, quimb and the other hosts (several GB), and run our tests and theirs under einloom.
-with_hosts
-export PYTHONPATH=$PWD/build/release/python
+run_own_tests() {
+  PYTHONPATH=$package_path "$python" -m pytest --quiet -p no:cacheprovider \
+    python/tests/test_{install,guest,torch_install,torch_guest}.py "$@"
+}
+
 if (($# == 0)); then
-  "$hosts_python" -m pytest --quiet -p no:cacheprovider \
-    python/tests/test_hosts.py python/tests/test_torch_install.py
+  with_interpreter oldest python/tests/oldest-requirements.txt 3.11
+  run_own_tests python/tests/test_torch.py
 fi
-"$hosts_python" scripts/upstream_tests.py build/upstream "$@"
+with_hosts
+if (($# == 0)); then run_own_tests python/tests/test_hosts.py; fi
+PYTHONPATH=$package_path "$python" scripts/upstream_tests.py build/upstream "$@"

@@ -1,7 +1,4 @@
-# Install PyTorch and run the tests that need it. Arguments go to pytest.
-with_python
-build release --target einloom_python
+# Install the newest PyTorch, NumPy, SciPy and opt_einsum, and test on them. Arguments go to pytest.
 with_torch
-PYTHONPATH=build/release/python "$torch_python" -m pytest --quiet -p no:cacheprovider \
-  python/tests/test_torch*.py python/tests/test_libraries.py python/tests/test_docs.py \
-  python/tests/test_released.py "$@"
+PYTHONPATH=$package_path "$python" -m pytest --quiet -p no:cacheprovider --numprocesses "$jobs" \
+  python/tests/test_torch*.py python/tests/test_{install,guest,libraries,docs,released}.py "$@"

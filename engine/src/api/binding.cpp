@@ -7,7 +7,6 @@
 #include "run/invoke.hpp"
 #include "run/magnitudes.hpp"
 #include "run/openmp_executor.hpp"
-#include "run/range_guard.hpp"
 #include "run/search_host.hpp"
 #include "run/thread_limits.hpp"
 #include "run/threads.hpp"
@@ -87,7 +86,7 @@ void run_plainly(const Plan& plan, const void* const* operands, void* result,
                  const RunOptions& options) {
   const detail::PlannedEinsum& planned = planned_of(plan);
   const detail::Scaling scaling = detail::resolve_scaling(options, planned.compute_dtype, false);
-  detail::execute_in_range(planned, planned, {operands, &result, scaling, options});
+  detail::run_unchecked(planned, {operands, &result, scaling, options});
 }
 
 void with_openmp_team(int limit, const std::function<void(int)>& work) {

@@ -26,6 +26,10 @@ constexpr double first_room_share = 0.85;
 constexpr double most_buffers_bytes = 0x1p29;  // For 256 threads.
 constexpr double next_room_share = 0.85;       // Of what the last try used.
 
+/// By design: an extended plan has larger steps, so a limit that the plan just meets could refuse
+/// it.
+constexpr std::size_t least_extended_bytes = 1 << 20;
+
 void note_risks_to_range(PlannedEinsum& plan) {
   // What a user names is computed as written, so it underflows in plain loops too.
   const auto is_chosen = [&](int tensor) {
@@ -247,7 +251,8 @@ double first_room(std::size_t limit) {
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,
                 const Target& target, const Poll& poll, PlannedEinsum& plan) {
-  if (memory_limit && plan.is_extended) *memory_limit /= extended_growth;
+  if (memory_limit && plan.is_extended)
+    memory_limit = std::max(*memory_limit, least_extended_bytes) / extended_growth;
   Planner(boundary, target, poll, plan).plan(std::move(graph), memory_limit);
   plan.is_extended ? spread_temporaries(plan) : note_risks_to_range(plan);
 }

@@ -58,7 +58,9 @@ void check_workspace(const PlannedEinsum& plan, Operands operands, Results resul
   }
 }
 
-void run(const PlannedEinsum& plan, const Call& call) {
+}  // namespace
+
+void run_unchecked(const PlannedEinsum& plan, const Call& call) {
   if (plan.stripping) {
     *call.options.exponent = execute_stripped(plan, call);
     return;
@@ -68,8 +70,6 @@ void run(const PlannedEinsum& plan, const Call& call) {
   execute_in_range(plan, shared ? *shared : plan, call);
   if (plan.hidden_terms) expose_hidden_terms(plan, call.operands, call.results[0], call.options);
 }
-
-}  // namespace
 
 void check_machine_memory(const PlannedEinsum& plan, bool has_out, const RunOptions& options) {
   double bytes = options.workspace.empty() ? static_cast<double>(plan.workspace_bytes) : 0;
@@ -102,9 +102,9 @@ void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool 
       addresses[index] = set_aside(addresses[index], operands[index].layout(), copies);
   }
   if (!options.progress || (copies.empty() && !overwrites_old_values(plan, scaling)))
-    return run(plan, {addresses, results.data(), scaling, options});
+    return run_unchecked(plan, {addresses, results.data(), scaling, options});
   AllOrNothing whole(options);
-  run(plan, {addresses, results.data(), scaling, whole.options(), &whole});
+  run_unchecked(plan, {addresses, results.data(), scaling, whole.options(), &whole});
   whole.finish();
 }
 

@@ -2,7 +2,7 @@
 
 // The checks that depend on a call's addresses and options, ahead of running a plan.
 
-#include "plan/planned.hpp"
+#include "run/execute.hpp"
 
 namespace einloom::detail {
 
@@ -20,5 +20,8 @@ inline void invoke(const PlannedEinsum& plan, Operands operands, void* result, b
                    const RunOptions& options) {
   invoke(plan, operands, Results(&result, 1), is_callers, options);
 }
+
+/// The rest of `invoke`, for a call that is known to be sound.
+void run_unchecked(const PlannedEinsum& plan, const Call& call);
 
 }  // namespace einloom::detail

@@ -61,8 +61,9 @@ class _NotifyingLoader:
         return _NotifyingLoader, (self._name, self._loader)
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__spec__ is not None and module.__spec__.loader is self:
-            module.__loader__ = module.__spec__.loader = self._loader
+        spec: Any = module.__spec__
+        if spec is not None and spec.loader is self:
+            module.__loader__ = spec.loader = self._loader
         self._loader.exec_module(module)
         if (notify := _listeners.get(self._name)) is not None:
             notify(self._name, sys.modules.get(self._name, module))

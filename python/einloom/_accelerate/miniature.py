@@ -1,19 +1,26 @@
 """Tiny stand-ins for operands, on which a host itself shows what it would return and keep."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
-def miniature_of(shape: Sequence[int], strides: Sequence[int]) -> tuple[list[int], list[int], int]:
-    """A shape with extents of at most 2, strides without signs, and the elements that they span.
+def small_sizes(shapes: Iterable[Sequence[int]]) -> dict[int, int]:
+    """For each size, the least that keeps their order, since NumPy sorts axes by it."""
+    sizes = sorted({1}.union(*shapes))
+    return {size: place for place, size in enumerate(sizes, 1)}
+
+
+def miniature_of(
+    shape: Sequence[int], strides: Sequence[int], sizes: Mapping[int, int]
+) -> tuple[list[int], list[int], int]:
+    """A shape, strides without signs, and the elements that they span.
 
     The strides keep their order, and two axes can be merged just where the given ones can.
     """
     small = [0] * len(shape)
-    inner: tuple[int, int] | None = None  # Where the last long axis ends: given, and here.
+    end, small_end = 1, 1  # Of the last long axis.
     for axis in sorted(range(len(shape)), key=lambda axis: (abs(strides[axis]), shape[axis])):
         stride = abs(strides[axis])
-        end, small_end = inner or (1, 1)
         small[axis] = stride and small_end + (stride != end)
         if stride and shape[axis] > 1:
-            inner = stride * shape[axis], 2 * small[axis]
-    return [min(size, 2) for size in shape], small, inner[1] if inner else 1
+            end, small_end = stride * shape[axis], small[axis] * sizes[shape[axis]]
+    return [sizes[size] for size in shape], small, small_end

@@ -15,6 +15,7 @@ class Patches:
     def __init__(self, wrap: Wrap | None) -> None:
         self._wrap = wrap
         self._undoers: list[Callable[[], object]] = []
+        self._replacements: list[Replacement] = []
         self.notes: list[str] = []  # Why an adapter stepped aside.
 
     def on_undo(self, undoer: Callable[[], object]) -> None:
@@ -23,6 +24,13 @@ class Patches:
     def undo(self) -> None:
         while self._undoers:
             self._undoers.pop()()
+        for replacement in self._replacements:
+            replacement.attempt = None
+        # Any module may have imported one meanwhile.
+        for _, names in _namespaces():
+            if Replacement in set(map(type, names.values())):
+                found = [(key, x) for key, x in list(names.items()) if type(x) is Replacement]
+                names.update({key: x.__wrapped__ for key, x in found})
 
     def watched(self, name: str | None, attempt: Attempt, original: Callable[..., Any]) -> Attempt:
         """`name` is for the profile."""
@@ -44,26 +52,21 @@ class Patches:
         replacement.attempt = self.watched(
             name, attempt, lambda *call, **keywords: replacement.leave(*call, **keywords)
         )
-        _rebind(function, replacement, function.__module__.partition(".")[0])
-
-        def restore() -> None:
-            replacement.attempt = None
-            _rebind(replacement, function, None)
-
-        self.on_undo(restore)
+        self._replacements.append(replacement)
+        package = function.__module__.partition(".")[0]
+        for module_name, names in _namespaces():
+            if module_name.partition(".")[0] == package:
+                names.update({key: replacement for key, x in list(names.items()) if x is function})
         return replacement
 
 
-def _rebind(old: Any, new: Any, package: str | None) -> None:
-    for module_name, module in list(sys.modules.items()):
-        if issubclass(type(module), ModuleType) and package in (
-            None,
-            module_name.partition(".")[0],
-        ):
-            # `vars` would have a lazy module load.
-            names = object.__getattribute__(module, "__dict__")
-            for name in [name for name, value in list(names.items()) if value is old]:
-                names[name] = new
+def _namespaces() -> list[tuple[str, dict[str, Any]]]:
+    # `vars` would have a lazy module load.
+    return [
+        (name, object.__getattribute__(module, "__dict__"))
+        for name, module in list(sys.modules.items())
+        if issubclass(type(module), ModuleType)
+    ]
 
 
 def require_version(package: ModuleType, *known: str) -> None:

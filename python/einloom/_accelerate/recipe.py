@@ -71,8 +71,8 @@ def recipe_for(call: Sequence[Any], dtype: Any = None, is_one_loop: bool = False
         dtype = np.result_type(*dtypes)
         # Hosts promote step by step, so that a pair of integers, or the sum of one, can wrap.
         if len(dtypes) > 1 and not is_one_loop and any(x.kind in "biu" for x in dtypes):
-            labels = [*output, *(label for term in inputs for label in set(term))]
-            if len(operands) > 2 or 1 in Counter(labels).values():
+            mentions = [*output, *(label for term in inputs for label in set(term))]
+            if len(operands) > 2 or 1 in Counter(mentions).values():
                 raise Left("integers meet other dtypes")
     elif not all(np.can_cast(own, dtype) for own in dtypes):
         raise Left("an unsafe cast")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from einloom._accelerate.miniature import miniature_of
+from einloom._accelerate.miniature import miniature_of, small_sizes
 from einloom._accelerate.patches import Patches
 from einloom._accelerate.recipe import Array, Left, Recipe, recipe_for, route, scaled
 from einloom._accelerate.replacement import Replacement
@@ -99,20 +99,21 @@ def _einsum(
         recipe = recipe._replace(optimize=optimize)
     # NumPy's own order decides the layout, and whether a 0-d result is a scalar.
     path = np.einsum_path(*call, optimize=optimize)[0]
-    model = original(*with_operands(call, map(_miniature, operands)), optimize=path, order=order)
-    if np.shape(model) != tuple(min(size, 2) for size in recipe.shape):
+    sizes = small_sizes(x.shape for x in operands)
+    miniatures = [_miniature(x, sizes) for x in operands]
+    model = original(*with_operands(call, miniatures), optimize=path, order=order)
+    if np.shape(model) != tuple(sizes[size] for size in recipe.shape):
         raise Left("an order for a scalar")
     axes = sorted(recipe.axes, key=lambda axis: -abs(model.strides[axis]))
     return recipe._replace(axes=tuple(axes), keeps_0d_array=isinstance(model, np.ndarray))
 
 
-def _miniature(array: Array) -> Array:
-    shape, strides, count = miniature_of(array.shape, [x // array.itemsize for x in array.strides])
+def _miniature(array: Array, sizes: dict[int, int]) -> Array:
+    given = [stride // array.itemsize for stride in array.strides]
+    shape, strides, count = miniature_of(array.shape, given, sizes)
     memory = np.zeros(count, array.dtype)
     small = np.ndarray(shape, array.dtype, memory, strides=[x * array.itemsize for x in strides])
-    return (
-        np.flip(small, [axis for axis, x in enumerate(array.strides) if x < 0]) if shape else small
-    )
+    return small[(*(slice(None, None, -1 if stride < 0 else 1) for stride in given), ...)]
 
 
 def _tensordot(a: Array, b: Array, axes: Any = 2) -> Recipe:
