@@ -1,53 +1,20 @@
 """Writes conformance/cases/*.json. Needs NumPy, PyTorch and ml_dtypes, and never einloom."""
 
 import argparse
+import importlib
+import pkgutil
 import sys
 from pathlib import Path
+from types import ModuleType
 
-from topics import (
-    broadcasting,
-    casting,
-    documented,
-    dtypes,
-    equations,
-    errors,
-    exponents,
-    ieee,
-    large,
-    limits,
-    narrow,
-    output,
-    pitfalls,
-    programs,
-    promotion,
-    ranges,
-    scaling,
-    semirings,
-    strides,
-)
+import topics
 from topics.support.json_text import to_text
 
-TOPICS = (
-    broadcasting,
-    casting,
-    documented,
-    dtypes,
-    equations,
-    errors,
-    exponents,
-    ieee,
-    large,
-    limits,
-    narrow,
-    output,
-    pitfalls,
-    programs,
-    promotion,
-    ranges,
-    scaling,
-    semirings,
-    strides,
-)
+
+def every_topic() -> list[ModuleType]:
+    found = pkgutil.walk_packages(topics.__path__, "topics.")
+    names = [x.name for x in found if not x.ispkg and not x.name.startswith("topics.support.")]
+    return [importlib.import_module(name) for name in names]
 
 
 def main() -> int:
@@ -56,10 +23,10 @@ def main() -> int:
     check = parser.parse_args().check
 
     stale = []
-    for topic in TOPICS:
+    for topic in every_topic():
         path = Path(__file__).parent / "cases" / f"{topic.__name__.rpartition('.')[2]}.json"
         about = f"{topic.__doc__} Written by conformance/generate.py."
-        # The oldest that has its keys, so that older runners read all that they can.
+        # The first version of the format that has the topic's keys.
         version = getattr(topic, "VERSION", 1)
         document = {"version": version, "about": about, "cases": list(topic.cases())}
         text = to_text(document) + "\n"

@@ -6,8 +6,8 @@ from math import inf, nan
 
 import numpy as np
 
-from .support.cases import allowing, by_hand, case
-from .support.tensors import COMPLEX, FLOATS, Json, filled, given
+from ..support.cases import allowing, by_hand, case
+from ..support.tensors import COMPLEX, FLOATS, Json, filled, given
 
 SMALLEST = {"float16": 2.0**-24, "bfloat16": 2.0**-133, "float32": 2.0**-149, "float64": 2.0**-1074}
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .support.cases import by_hand, case
-from .support.tensors import (
+from ..support.cases import by_hand, case
+from ..support.tensors import (
     COMPLEX,
     DTYPES,
     FLOATS,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from math import inf, nan
 
-from .support.cases import by_hand, case, refusal
-from .support.tensors import COMPLEX, DTYPES, Json, counting, filled, given, patterned
+from ..support.cases import by_hand, case, refusal
+from ..support.tensors import COMPLEX, DTYPES, Json, counting, filled, given, patterned
 
 
 def cases() -> Iterator[Json]:

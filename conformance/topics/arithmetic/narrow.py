@@ -6,8 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from .support.cases import case
-from .support.tensors import HALVES, Json, Shape, Tensor, filled, patterned
+from ..support.cases import case
+from ..support.tensors import HALVES, Json, Shape, Tensor, filled, patterned
 
 # Each sum leaves its last pair and its last four short, and each row its last vector.
 PRODUCTS = {

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .support.cases import by_hand, case
-from .support.tensors import Json, filled
+from ..support.cases import by_hand, case
+from ..support.tensors import Json, filled
 
 # The square of 2 to this power is out of range. Powers of two keep every result exact.
 FAR = {"bfloat16": 90, "float32": 90, "complex64": 90, "float64": 700, "complex128": 700}

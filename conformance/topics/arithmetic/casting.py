@@ -6,9 +6,9 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .support.cases import by_hand, case, refusal
-from .support.oracle import Spelling
-from .support.tensors import COMPLEX, DTYPES, FLOATS, Json, Tensor, filled, given
+from ..support.cases import by_hand, case, refusal
+from ..support.oracle import Spelling
+from ..support.tensors import COMPLEX, DTYPES, FLOATS, Json, Tensor, filled, given
 
 VERSION = 3
 

@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from .support.cases import by_hand, case
-from .support.tensors import COMPLEX, DTYPES, FLOATS, Json, Tensor, filled, given
+from ..support.cases import by_hand, case
+from ..support.tensors import COMPLEX, DTYPES, FLOATS, Json, Tensor, filled, given
 
 
 def _telling(dtype: str) -> Tensor:

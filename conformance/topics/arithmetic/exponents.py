@@ -5,9 +5,9 @@ from math import inf
 
 from numpy.typing import ArrayLike
 
-from .support.cases import by_hand, case, labels, refusal
-from .support.oracle import Spelling, epsilon
-from .support.tensors import COMPLEX, FLOATS, Json, Tensor, counting, filled, given
+from ..support.cases import by_hand, case, labels, refusal
+from ..support.oracle import Spelling, epsilon
+from ..support.tensors import COMPLEX, FLOATS, Json, Tensor, counting, filled, given
 
 VERSION = 2
 
@@ -57,8 +57,8 @@ def cases() -> Iterator[Json]:
     yield _case("no_order_vanishes", "i,j,i->", *mixed, values=1, exponent=-20)
     hidden = given([1e30 if index == 50 else 1 for index in range(100)], "float32")
     yield _case("one_large_element", "i,i,i->", hidden.times(3), values=1, exponent=90)
-    for dtype, size in (("float32", 1e30), ("complex64", 1e30), ("float64", 1e200)):
-        apart = given([1 / size, size], dtype), given([size, 1 / size], dtype)
+    for dtype, large in (("float32", 1e30), ("complex64", 1e30), ("float64", 1e200)):
+        apart = given([1 / large, large], dtype), given([large, 1 / large], dtype)
         yield _case(f"{dtype}_large_elements_never_meet", "i,i->", *apart, values=2, exponent=0)
     # The second class is the likelier, though it falls 6,000 powers of ten behind on the way.
     evidence = given([1, 1e-100]).times(60), given([1e-101, 1]).times(60)

@@ -7,8 +7,8 @@ from math import inf, log, nan
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .support.cases import by_hand, case, refusal
-from .support.tensors import Array, Json, Tensor, counting, filled, given, normal, patterned
+from ..support.cases import by_hand, case, refusal
+from ..support.tensors import Array, Json, Tensor, counting, filled, given, normal, patterned
 
 VERSION = 2
 SUMS = {"max_plus": np.maximum, "min_plus": np.minimum, "log": np.logaddexp}

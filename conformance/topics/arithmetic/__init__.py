@@ -1,0 +1,1 @@
+"""The topics about values: dtypes, rounding, range and semirings."""
