@@ -116,7 +116,6 @@ Node parse(std::string_view text, const std::string& name) {
   if (text.size() > max_file_bytes) {
     throw Error(name + ": larger than the limit of " + std::to_string(max_file_bytes) + " bytes");
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw Error(name + ":1: the file is empty");
   }
