@@ -1,5 +1,6 @@
 # Tests of the build itself and of the documentation.
 include(DocExamples.cmake)
+include(Layout.cmake)
 
 add_test(NAME includes.order COMMAND ${CMAKE_COMMAND} -Droot=${PROJECT_SOURCE_DIR}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/include_order.cmake)
