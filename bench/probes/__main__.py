@@ -6,22 +6,12 @@ import sys
 from pathlib import Path
 
 from race import workload
-from race.case import Case
+from race.cases.case import Case
+from race.cases.program import Program
 from race.files import InputError
-from race.program import Program
 
-from probes import (
-    blas,
-    calls,
-    first_calls,
-    installed,
-    networks,
-    orders,
-    programs,
-    semirings,
-    slices,
-    widening,
-)
+from probes import blas, calls, installed, programs, semirings, widening
+from probes.search import first_calls, networks, orders, slices
 
 
 def positive(text: str) -> float:

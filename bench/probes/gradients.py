@@ -9,8 +9,8 @@ from typing import Any
 from unittest import mock
 
 import torch
-from race.case import Case
-from race.operands import make_operands
+from race.cases.case import Case
+from race.cases.operands import make_operands
 
 from einloom import _torch_memory
 from einloom.torch import einsum

@@ -6,9 +6,9 @@ import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from race.operands import make_inputs
-from race.program import Program
-from race.term_by_term import term_by_term
+from race.cases.operands import make_inputs
+from race.cases.program import Program
+from race.cases.term_by_term import term_by_term
 
 import einloom
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from race.dtypes import numpy_dtype
+from race.cases.dtypes import numpy_dtype
 
 import einloom
 from probes.timing import least_seconds

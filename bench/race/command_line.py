@@ -10,20 +10,22 @@ from dataclasses import asdict
 from pathlib import Path
 from time import monotonic
 
-from race import dtypes, isa, machine, native, workload
+from race import machine, native, workload
+from race.cases import dtypes
+from race.cases.jitter import MOST_PERCENT, jittered
 from race.compare import compare
 from race.files import InputError
-from race.heat import Method
-from race.jitter import MOST_PERCENT, jittered
 from race.join import join
 from race.libraries import MODULES, OURS, takes_part
-from race.process import WorkerError
 from race.publish import OUTPUT_HELP, name_reports, output_files, write_reports
 from race.report import sections, terminal
 from race.report.wording import printable
 from race.results import Results, read_results
-from race.run import run
 from race.stored_peers import StoredPeers
+from race.timing import isa
+from race.timing.heat import Method
+from race.timing.process import WorkerError
+from race.timing.run import run
 
 EXTRAS = ("scaling", "memory", "reference", "roofline")
 # Thread pools that wait by spinning lose far more than the share that is taken from them.

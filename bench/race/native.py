@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from race.case import Case
+from race.cases.case import Case
+from race.cases.program import Program
 from race.files import InputError, read_json
-from race.process import unhindered_environment
-from race.program import Program
 from race.results import Peaks
+from race.timing.process import unhindered_environment
 
 # Terms x operands: about a tenth of a second of the reference engine.
 REFERENCE_BUDGET = 10**7

@@ -1,21 +1,32 @@
 """Reads workload files and selects their cases."""
 
+import math
 import sys
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from race import dtypes, labels, one_liner, views
-from race.case import Case, ContractionPath
+from race.cases import dtypes, labels, one_liner, views
+from race.cases.case import Case, ContractionPath
+from race.cases.program import Program
 from race.files import InputError, read_json
-from race.program import Program
 
 FOLDER = Path(__file__).resolve().parent.parent / "workloads"
 BUILT_IN = ("applications", "documented", "idioms", "narrow", "pitfalls", "programs")
 VERSION = 2
 _KEYS_OF_VERSION_2 = ("by_hand", "operands", "views", "result_dtype", "program")
+_BITS_A_UNIT = {"log2_multiply_adds": 1.0, "log10_multiply_adds": math.log2(10)}
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Published:
+    """The orders that others found for a network, and the log2 multiply-adds that they claim."""
+
+    paths: list[ContractionPath]
+    costs: list[float]
 
 
 def locate(name: str) -> Path:
@@ -25,9 +36,33 @@ def locate(name: str) -> Path:
 
 def read(path: Path) -> list[Case | Program]:
     """The cases to execute."""
+
+    def read_one(node: Any, layout: str) -> Case | Program:
+        if "program" in node:
+            return _read_program(node, path.stem)
+        return _read_case(node, path.stem, layout)
+
+    if cases := _read_each(path, read_one, only_executed=True):
+        return cases
+    raise InputError(f"{path}: there is no case to execute")
+
+
+def read_networks(path: Path) -> list[tuple[Case, Published]]:
+    """Every case, executed or not, for a search of its order."""
+
+    def read_one(node: Any, layout: str) -> tuple[Case, Published]:
+        if "inputs" not in node:
+            raise ValueError('a network needs "inputs", "output" and "sizes"')
+        case = _read_case(node, path.stem, layout)
+        return case, _read_published(node, len(case.shapes))
+
+    return _read_each(path, read_one, only_executed=False)
+
+
+def _read_each(path: Path, read_one: Callable[[Any, str], _T], only_executed: bool) -> list[_T]:
     root = read_json(path)
     place = str(path)
-    cases: list[Case | Program] = []
+    cases = []
     try:
         version = _get(root, "version", int, VERSION)
         if not 1 <= version <= VERSION:
@@ -35,16 +70,10 @@ def read(path: Path) -> list[Case | Program]:
         layout = _get(root, "result_layout", str, "any")
         for number, node in enumerate(_get(root, "cases", list)):
             place = f"{path}: cases[{number}]"
-            if _get(node, "execute", bool, True):
-                known = _known_keys(node, version, place)
-                if "program" in known:
-                    cases.append(_read_program(known, path.stem))
-                else:
-                    cases.append(_read_case(known, path.stem, layout))
+            if _get(node, "execute", bool, True) or not only_executed:
+                cases.append(read_one(_known_keys(node, version, place), layout))
     except ValueError as error:
         raise InputError(f"{place}: {error}") from error
-    if not cases:
-        raise InputError(f"{path}: there is no case to execute")
     return cases
 
 
@@ -133,7 +162,7 @@ def _read_case(node: Any, workload: str, layout: str) -> Case:
         dtype=dtype,
         row_major_result=layout == "C",
         zero_strides=_get(node, "zero_strides", bool, False),
-        stored_path=_read_path(_get(node, "paths", dict), len(shapes)) if "paths" in node else None,
+        stored_path=_read_stored_path(node, len(shapes)),
         sources=sources,
         asked_dtype=result_dtype if "result_dtype" in node else None,
         by_hand=_read_by_hand(node, len(shapes)),
@@ -183,11 +212,27 @@ def _read_by_hand(node: Any, operands: int) -> dict[str, str]:
     return texts
 
 
-def _read_path(paths: dict[str, Any], operands: int) -> ContractionPath:
-    if not paths:
+def _read_published(node: Any, operands: int) -> Published:
+    paths = [_read_path(stored, operands) for stored in _get(node, "paths", dict, {}).values()]
+    best = _get(node, "published_best", dict, {})
+    costs = []
+    for key in best.keys() & _BITS_A_UNIT:
+        if type(best[key]) not in (int, float):
+            raise ValueError(f'"{key}" must be a number')
+        costs.append(best[key] * _BITS_A_UNIT[key])
+    return Published(paths, costs)
+
+
+def _read_stored_path(node: Any, operands: int) -> ContractionPath | None:
+    if "paths" not in node:
+        return None
+    if not (paths := _get(node, "paths", dict)):
         raise ValueError('"paths" is empty')
-    chosen = paths.get("opt_flops", next(iter(paths.values())))
-    path = tuple(_integers(step, "path", 0) for step in _get(chosen, "path", list))
+    return _read_path(paths.get("opt_flops", next(iter(paths.values()))), operands)
+
+
+def _read_path(node: Any, operands: int) -> ContractionPath:
+    path = tuple(_integers(step, "path", 0) for step in _get(node, "path", list))
     for step in path:
         if not step or len(set(step)) < len(step) or max(step) >= operands:
             raise ValueError(f"the step {list(step)} needs distinct positions below {operands}")

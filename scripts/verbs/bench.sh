@@ -25,6 +25,9 @@ case ${1:-} in
     module=jobs
     with_hosts
     python=$hosts_python
+    if [[ -z ${EINLOOM_HOSTS_PYTHON:-} ]]; then
+      "$python" -m pip install --quiet --disable-pip-version-check -r bench/race/requirements.txt
+    fi
     ;;
   compare | report | -h | --help)
     need_venv build/peers-venv bench/race/requirements.txt

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from race.case import Case, ContractionPath
-from race.dtypes import BFLOAT16, UnsupportedError
-from race.operands import Array, operands_from
-from race.program import Program
+from race.cases.case import Case, ContractionPath
+from race.cases.dtypes import BFLOAT16, UnsupportedError
+from race.cases.operands import Array, operands_from
+from race.cases.program import Program
 
 OURS = "einloom"
 NAIVE = "numpy"

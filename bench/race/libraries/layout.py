@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from race.case import Case
+from race.cases.case import Case
 from race.libraries import Call
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from race.case import Case
-from race.dtypes import BFLOAT16
+from race.cases.case import Case
+from race.cases.dtypes import BFLOAT16
+from race.cases.operands import Array
 from race.libraries import Call
 from race.machine import core_count
-from race.operands import Array
 
 torch = import_module("torch")
 torch.set_num_threads(core_count())

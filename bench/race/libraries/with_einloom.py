@@ -4,9 +4,9 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from race.dtypes import numpy_dtype
+from race.cases.dtypes import numpy_dtype
+from race.cases.operands import as_called
 from race.libraries import Call, Job, ProgramJob
-from race.operands import as_called
 
 einloom = import_module("einloom")
 VERSION = f"{einloom.__version__} ({einloom.isa()})"

@@ -4,11 +4,11 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from race.case import Case
+from race.cases.case import Case
+from race.cases.operands import operands_from
+from race.cases.steps import peers_path
+from race.cases.term_by_term import Einsum, term_by_term
 from race.libraries import Call, Job, ProgramJob
-from race.operands import operands_from
-from race.steps import peers_path
-from race.term_by_term import Einsum, term_by_term
 
 jax = import_module("jax")
 jax.config.update("jax_enable_x64", True)

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from race.cases.operands import as_called
 from race.libraries import Call, Job, refuse_bfloat16
 from race.libraries.layout import in_demanded_layout
-from race.operands import as_called
 
 VERSION = np.__version__
 

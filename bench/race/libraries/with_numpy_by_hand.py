@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from race import one_liner
+from race.cases import one_liner
+from race.cases.operands import as_called
 from race.libraries import Call, Job, refuse_bfloat16
 from race.libraries.layout import in_demanded_layout
-from race.operands import as_called
 
 VERSION = np.__version__
 

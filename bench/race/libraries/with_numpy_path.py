@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from race.case import Case
-from race.labels import LETTERS
+from race.cases.case import Case
+from race.cases.labels import LETTERS
+from race.cases.operands import as_called, squeezed
+from race.cases.steps import follow, peers_path, steps_of
+from race.cases.term_by_term import Einsum, term_by_term
 from race.libraries import Call, Job, ProgramJob, refuse_bfloat16, refuse_result_dtype
 from race.libraries.layout import in_demanded_layout
-from race.operands import as_called, squeezed
-from race.steps import follow, peers_path, steps_of
-from race.term_by_term import Einsum, term_by_term
 
 _BLAS = np.show_config(mode="dicts").get("Build Dependencies", {}).get("blas", {})
 VERSION = f"{np.__version__} ({_BLAS.get('name')} {_BLAS.get('version')})"

@@ -3,12 +3,12 @@
 from functools import partial
 from importlib import import_module
 
-from race.case import Case
+from race.cases.case import Case
+from race.cases.operands import as_called
+from race.cases.steps import peers_path
+from race.cases.term_by_term import Einsum, term_by_term
 from race.libraries import Call, Job, ProgramJob, refuse_bfloat16, refuse_result_dtype
 from race.libraries.layout import in_demanded_layout
-from race.operands import as_called
-from race.steps import peers_path
-from race.term_by_term import Einsum, term_by_term
 
 opt_einsum = import_module("opt_einsum")
 VERSION = opt_einsum.__version__

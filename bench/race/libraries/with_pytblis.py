@@ -4,13 +4,13 @@ from functools import partial
 from importlib import import_module, metadata
 from typing import Any
 
-from race.case import Case, ContractionPath
-from race.dtypes import UnsupportedError
+from race.cases.case import Case, ContractionPath
+from race.cases.dtypes import UnsupportedError
+from race.cases.operands import Array, squeezed
+from race.cases.steps import follow, peers_path, steps_of
+from race.cases.term_by_term import Einsum, term_by_term
 from race.libraries import Call, Job, ProgramJob, refuse_result_dtype
 from race.machine import core_count
-from race.operands import Array, squeezed
-from race.steps import follow, peers_path, steps_of
-from race.term_by_term import Einsum, term_by_term
 
 pytblis = import_module("pytblis")
 pytblis.set_num_threads(core_count())

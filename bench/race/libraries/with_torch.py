@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from race.case import Case
+from race.cases.case import Case
+from race.cases.operands import as_called, squeezed
+from race.cases.steps import follow, peers_path, steps_of
+from race.cases.term_by_term import Einsum, term_by_term
 from race.libraries import Call, Job, ProgramJob, refuse_result_dtype
 from race.libraries.tensors import TORCH_VERSION, as_tensors, in_demanded_layout, torch
-from race.operands import as_called, squeezed
-from race.steps import follow, peers_path, steps_of
-from race.term_by_term import Einsum, term_by_term
 
 VERSION = TORCH_VERSION
 

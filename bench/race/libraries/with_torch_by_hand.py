@@ -1,9 +1,9 @@
 """The case's one-liner for PyTorch."""
 
-from race import one_liner
+from race.cases import one_liner
+from race.cases.operands import as_called
 from race.libraries import Call, Job
 from race.libraries.tensors import TORCH_VERSION, as_tensors, in_demanded_layout, torch
-from race.operands import as_called
 
 VERSION = TORCH_VERSION
 

@@ -4,32 +4,33 @@ from collections.abc import Callable, Sequence
 
 from race.libraries import OURS
 from race.report import figures
-from race.report.plot import Axis, Plot
+from race.report.plot import BLUE, GREY, ORANGE, Chart, styled
 from race.report.wording import factor, full_name
 from race.results import CaseResult, Peaks
 
 Point = tuple[float, float]
 Locator = Callable[[CaseResult, str], Point | None]
 
-_LEGEND = {"ours": OURS, "peer": "fastest peer"}
 
-
+@styled
 def ratios(cases: Sequence[CaseResult]) -> str:
     bars = [(ratio, case) for case in figures.worst_first(cases) if (ratio := case.ratio())]
     if not bars:
         return ""
-    axis = Axis("fastest peer's time over einloom's", [1, *(ratio for ratio, _ in bars)])
-    plot = Plot("cases, worst first; point at a bar for its name", axis)
-    width = 1 / max(len(bars), 20)
-    for place, (ratio, case) in enumerate(bars):
-        span = ((place + 0.1) * width, (place + 0.9) * width)
-        hint = f"{case.name}: {factor(ratio)} against {case.best_peer}"
-        plot.bar(span, ratio, "ours" if ratio >= 1 else "peer", hint)
-    plot.line((0, 1), (1, 1))
-    plot.legend({"ours": "einloom wins", "peer": "a peer wins"})
-    return plot.svg()
+    chart = Chart("fastest peer's time over einloom's", "y")
+    chart.axes.set(xlabel="cases, worst first; point at a bar for its name", xticks=[])
+    chart.axes.set_xlim(-0.5, max(len(bars), 20) - 0.5)
+    chart.axes.use_sticky_edges = False
+    chart.axes.axhline(1, color=GREY)
+    drawn = chart.axes.bar(range(len(bars)), [ratio - 1 for ratio, _ in bars], bottom=1)
+    for bar, (ratio, case) in zip(drawn, bars, strict=True):
+        bar.set_color(BLUE if ratio >= 1 else ORANGE)
+        chart.hint(bar, f"{case.name}: {factor(ratio)} against {case.best_peer}")
+    chart.legend({BLUE: "einloom wins", ORANGE: "a peer wins"})
+    return chart.svg()
 
 
+@styled
 def roofline(cases: Sequence[CaseResult], peaks: Peaks | None) -> str:
     def locate(case: CaseResult, library: str) -> Point | None:
         seconds = case.seconds(library)
@@ -38,20 +39,20 @@ def roofline(cases: Sequence[CaseResult], peaks: Peaks | None) -> str:
         return case.flops / case.bytes, case.flops / seconds / 1e9
 
     titles = ("operations a byte of operands and result", "GFLOP/s")
-    if not peaks or not all(vars(peaks).values()):
-        return _svg(_scatter(cases, locate, titles))
-    bandwidth = peaks.copy_gb_per_second
-    ridges = [(roof / bandwidth, roof) for roof in (peaks.float64_gflops, peaks.float32_gflops)]
-    scatter = _scatter(cases, locate, titles, ridges)
-    if scatter:
-        plot, x_axis, y_axis = scatter
-        start = max(x_axis.low, y_axis.low / bandwidth)
-        plot.line((start, start * bandwidth), max(ridges))
-        for ridge in ridges:
-            plot.line(ridge, (x_axis.high, ridge[1]))
-    return _svg(scatter)
+    chart = _scatter(cases, locate, titles)
+    if chart and peaks and all(vars(peaks).values()):
+        slope = peaks.copy_gb_per_second
+        ridges = [(roof / slope, roof) for roof in (peaks.float64_gflops, peaks.float32_gflops)]
+        chart.axes.update_datalim(ridges)
+        chart.axes.autoscale_view()
+        left, right = chart.axes.get_xlim()
+        chart.axes.set(xlim=(left, right), ylim=chart.axes.get_ylim())
+        for ridge, roof in ridges:
+            chart.axes.plot([left, ridge, right], [left * slope, roof, roof], color=GREY)
+    return _svg(chart)
 
 
+@styled
 def bandwidth(cases: Sequence[CaseResult], peaks: Peaks | None) -> str:
     """For cases without arithmetic, which a roofline cannot show."""
 
@@ -61,15 +62,13 @@ def bandwidth(cases: Sequence[CaseResult], peaks: Peaks | None) -> str:
             return None
         return case.bytes / 2**20, case.bytes / seconds / 1e9
 
-    roof = peaks.copy_gb_per_second if peaks else 0
-    titles = ("MiB read and written", "GB/s of cases without arithmetic")
-    scatter = _scatter(cases, locate, titles, [(100, roof)] if roof else [])
-    if scatter and roof:
-        plot, x_axis, _ = scatter
-        plot.line((x_axis.low, roof), (x_axis.high, roof))
-    return _svg(scatter)
+    chart = _scatter(cases, locate, ("MiB read and written", "GB/s of cases without arithmetic"))
+    if chart and peaks and peaks.copy_gb_per_second:
+        chart.axes.axhline(peaks.copy_gb_per_second, color=GREY)
+    return _svg(chart)
 
 
+@styled
 def scaling(cases: Sequence[CaseResult]) -> str:
     def locate(case: CaseResult, library: str) -> Point | None:
         speedups = list(figures.thread_speedups(case).values())
@@ -77,9 +76,13 @@ def scaling(cases: Sequence[CaseResult]) -> str:
             return None
         return case.seconds_by_threads["1"] * 1e3, speedups[-1]
 
-    return _svg(_scatter(cases, locate, ("ms on one thread", "gain from all cores"), [(1, 1)]))
+    chart = _scatter(cases, locate, ("ms on one thread", "gain from all cores"))
+    if chart:
+        chart.axes.axhline(1, color=GREY)
+    return _svg(chart)
 
 
+@styled
 def first_calls(cases: Sequence[CaseResult]) -> str:
     def locate(case: CaseResult, library: str) -> Point | None:
         seconds, first = case.seconds(library), case.timings[library].first_call_seconds
@@ -88,6 +91,7 @@ def first_calls(cases: Sequence[CaseResult]) -> str:
     return _svg(_scatter(cases, locate, ("warm call, ms", "first call with planning, ms")))
 
 
+@styled
 def memory(cases: Sequence[CaseResult]) -> str:
     def locate(case: CaseResult, library: str) -> Point | None:
         peak = case.timings[library].peak_bytes
@@ -99,30 +103,22 @@ def memory(cases: Sequence[CaseResult]) -> str:
     return _svg(_scatter(cases, locate, titles))
 
 
-def _scatter(
-    cases: Sequence[CaseResult],
-    locate: Locator,
-    titles: tuple[str, str],
-    also_in_view: Sequence[Point] = (),
-) -> tuple[Plot, Axis, Axis] | None:
+def _scatter(cases: Sequence[CaseResult], locate: Locator, titles: tuple[str, str]) -> Chart | None:
     dots = [
-        (point, "ours" if library == OURS else "peer", f"{full_name(case)}: {library}")
+        (point, BLUE if library == OURS else ORANGE, f"{full_name(case)}: {library}")
         for case in cases
         for library in (case.best_peer, OURS)
         if library and library in case.timings and (point := locate(case, library))
     ]
     if not dots:
         return None
-    xs, ys = zip(*(point for point, _, _ in dots), *also_in_view, strict=True)
-    x_axis, y_axis = Axis(titles[0], xs), Axis(titles[1], ys)
-    plot = Plot(x_axis, y_axis)
-    for point, style, hint in dots:
-        plot.dot(*point, style, hint)
-    plot.legend(
-        {style: name for style, name in _LEGEND.items() if any(d[1] == style for d in dots)}
-    )
-    return plot, x_axis, y_axis
+    chart = Chart(titles[1], "xy")
+    chart.axes.set_xlabel(titles[0])
+    for point, colour, hint in dots:
+        chart.dot(*point, colour, hint)
+    chart.legend({colour: OURS if colour == BLUE else "fastest peer" for _, colour, _ in dots})
+    return chart
 
 
-def _svg(scatter: tuple[Plot, Axis, Axis] | None) -> str:
-    return scatter[0].svg() if scatter else ""
+def _svg(chart: Chart | None) -> str:
+    return chart.svg() if chart else ""

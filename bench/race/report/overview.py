@@ -1,51 +1,41 @@
 """One picture of a whole race: a row for each workload, and a dot for each case."""
 
-from html import escape
-
 from race.libraries import OURS
 from race.report import figures
-from race.report.plot import Axis, text_at
+from race.report.plot import BLUE, GREY, ORANGE, Chart, styled
 from race.report.wording import factor, outcome, printable
 from race.results import CaseResult, Results
 
-WIDTH, LEFT, RIGHT = 860, 120, 680
-TOP, ROW, FOOT = 46, 26, 24
-# The middle grey reads on light and dark pages alike.
-STYLE = (
-    "text{font:13px system-ui,sans-serif;fill:#7d8590}path{stroke:#8884}.level{stroke:#7d8590}"
-    "circle{fill-opacity:.65}.ours{fill:#1f77c4}.peer{fill:#e07b20}"
-    ".mean{stroke:#7d8590;stroke-width:3}"
-)
+_ROW_INCHES = 0.36
 
 
+@styled
 def report(results: Results) -> str:
     rows = figures.by_workload(results)
-    ratios = [ratio for case in results.cases if (ratio := case.ratio())]
-    axis = Axis("The fastest peer's time over einloom's; orange is a loss", [1, *ratios])
-    bottom = TOP + ROW * len(rows)
-    parts = [
-        text_at(LEFT, 16, axis.title, "start"),
-        text_at(WIDTH, TOP - 8, "geometric mean", "end"),
-    ]
-    for tick in axis.ticks():
-        x = _x(axis, tick)
-        parts.append(_upright(x, TOP, bottom, "level" if tick == 1 else "grid"))
-        parts.append(text_at(x, TOP - 8, f"{tick:g}x", "middle"))
-    for place, (name, cases) in enumerate(rows.items()):
-        y = TOP + ROW * (place + 0.5)
+    height = max(len(rows), 1)
+    title = "The fastest peer's time over einloom's; orange is a loss"
+    chart = Chart(title, "x", inches=(8, _ROW_INCHES * height))
+    ratios = [1.0, *(ratio for case in results.cases if (ratio := case.ratio()))]
+    left = min(ratios) / 1.3
+    chart.axes.set(xlim=(left, max(ratios) * 1.3), ylim=(height - 0.5, -0.5))
+    chart.axes.set_xlabel(printable(_conditions(results)), loc="left")
+    chart.axes.axvline(1, color=GREY, gid="level")
+    tallies = []
+    for row, cases in enumerate(rows.values()):
         ranked = _ranked(cases)
+        for place, (ratio, hint) in enumerate(ranked):
+            # Neighbours take turns at five heights, so that fewer hide each other.
+            y = row + 0.12 * ((2 * place + 2) % 5 - 2)
+            chart.dot(max(ratio, left), y, BLUE if ratio >= 1 else ORANGE, hint)
         tally = f"{sum(ratio < 1 for ratio, _ in ranked)} of {len(ranked)} lost"
-        parts += [text_at(LEFT - 8, y + 4, name, "end"), *_dots(axis, ranked, y)]
         if standing := figures.standing(cases):
-            parts.append(_upright(_x(axis, standing.mean), y - 10, y + 10, "mean"))
+            chart.axes.vlines(standing.mean, row - 0.4, row + 0.4, GREY, linewidth=3, zorder=3)
             tally = f"{factor(standing.mean)}, {tally}"
-        parts.append(text_at(WIDTH, y + 4, tally, "end"))
-    parts.append(text_at(LEFT, bottom + FOOT - 6, _conditions(results), "start"))
-    opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH + 4} {bottom + FOOT}" '
-        f'role="img"><title>{escape(axis.title)}</title><style>{STYLE}</style>'
-    )
-    return "\n".join([opening, *parts, "</svg>\n"])
+        tallies.append(tally)
+    chart.axes.set_yticks(range(len(rows)), map(printable, rows))
+    chart.axes.secondary_yaxis("right").set_yticks(range(len(rows)), tallies)
+    chart.axes.set_title("geometric mean", loc="right", x=1.01, horizontalalignment="left")
+    return chart.svg() + "\n"
 
 
 def _conditions(results: Results) -> str:
@@ -70,21 +60,3 @@ def _ranked(cases: list[CaseResult]) -> list[tuple[float, str]]:
         for case in cases
         if case.best_peer and OURS in case.timings
     )
-
-
-def _dots(axis: Axis, ranked: list[tuple[float, str]], y: float) -> list[str]:
-    """Neighbours take turns at five heights, so that fewer hide each other."""
-    return [
-        f'<circle class="{"ours" if ratio >= 1 else "peer"}" '
-        f'cx="{_x(axis, max(ratio, axis.low)):.1f}" cy="{y + 3 * ((2 * place + 2) % 5 - 2):.1f}" '
-        f'r="3"><title>{escape(printable(hint))}</title></circle>'
-        for place, (ratio, hint) in enumerate(ranked)
-    ]
-
-
-def _x(axis: Axis, ratio: float) -> float:
-    return LEFT + (RIGHT - LEFT) * axis.share(ratio)
-
-
-def _upright(x: float, top: float, bottom: float, style: str) -> str:
-    return f'<path class="{style}" d="M{x:.1f} {top:.1f}V{bottom:.1f}"/>'

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from race.jitter import MOST_PERCENT
+from race.cases.jitter import MOST_PERCENT
 from race.libraries import OURS
 from race.report import figures
 from race.report.document import Block, Caution, Heading, Table

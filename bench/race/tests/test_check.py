@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from race.check import expect, find_fault
-from race.operands import make_operands
-from race.steps import peers_path
+from race.cases.operands import make_operands
+from race.cases.steps import peers_path
 from race.tests.support import make_case
+from race.timing.check import expect, find_fault
 
 
 def fault_of(case, result):

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from race.command_line import main
@@ -30,6 +35,27 @@ def test_race_then_race_against_stored_peers(tmp_path, capsys):
     assert new.cases[1].ratio() is None
     assert "NOT ONE RUN" in capsys.readouterr().out
     assert all("NOT ONE RUN" in (tmp_path / f"new.{end}").read_text() for end in ("md", "html"))
+
+
+def test_lines_count_the_cases(tmp_path, capsys):
+    write_workload(tmp_path, case_node(), case_node(name="two"))
+    assert main(["load.json", "--libraries=einloom", *BRIEFLY]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[:2] for line in lines[1:3]] == [["1/2", "load/one"], ["2/2", "load/two"]]
+
+
+def test_without_matplotlib_the_other_reports_are_written(tmp_path):
+    (tmp_path / "race").write_text(to_json(results_of(timed_case("a", einloom=1.0, jax=2.0))))
+    code = "import runpy, sys; sys.modules['matplotlib'] = None; runpy.run_module('race')"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "report", "race", "-o", "out/plain"],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "pip install matplotlib" in done.stderr
+    assert {file.name for file in tmp_path.glob("out/*")} == {"plain.json", "plain.md"}
 
 
 def test_the_seed_is_reported_and_seeds_do_not_mix(tmp_path, capsys):

@@ -2,11 +2,11 @@ from contextlib import closing
 
 import pytest
 
-from race.contender import Contender
-from race.heat import Method, deserves_round, race_case
 from race.libraries import MODULES
 from race.results import Timing
 from race.tests.support import make_case
+from race.timing.contender import Contender
+from race.timing.heat import Method, deserves_round, race_case
 
 UNRULY = "race.tests.unruly_library"
 PATIENT = Method(rounds=2, case_seconds=1e5, cut_off=False)

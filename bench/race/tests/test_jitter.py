@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from race import workload
-from race.jitter import jittered
-from race.operands import make_operands
+from race.cases.jitter import jittered
+from race.cases.operands import make_operands
 from race.tests.support import make_case
 
 SEEDS = range(40)

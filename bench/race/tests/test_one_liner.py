@@ -4,12 +4,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from race import one_liner, workload
-from race.contender import Contender
+from race import workload
+from race.cases import one_liner
 from race.files import InputError
-from race.heat import Method, race_case
 from race.libraries import MODULES
 from race.tests.support import make_case
+from race.timing.contender import Contender
+from race.timing.heat import Method, race_case
 
 a, b = np.arange(9.0).reshape(3, 3) * 1j, np.arange(9.0).reshape(3, 3) + 1
 

@@ -6,8 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
+import pytest
+
 from race.join import join
 from race.report import overview
+from race.report.plot import ORANGE
 from race.results import read_results
 from race.tests.support import results_of, timed_case
 
@@ -21,14 +25,28 @@ def test_losses_lie_left_of_level_and_names_stay_text():
         timed_case("broken", einloom="wrong", numpy=1.0),
     ]
     picture = ElementTree.fromstring(overview.report(results_of(*cases)))
-    level = float(picture.find(f"{SVG}path[@class='level']").get("d")[1:].split()[0])
-    broken, loss, win = picture.iter(f"{SVG}circle")
-    assert (broken.get("class"), broken[0].text) == ("peer", "broken: wrong")
-    assert float(broken.get("cx")) < float(loss.get("cx")) < level < float(win.get("cx"))
-    assert (loss.get("class"), loss[0].text) == ("peer", "<b>& : 0.50x")
+    level = float(picture.find(f".//{SVG}g[@class='level']/{SVG}path").get("d").split()[1])
+    dots = {
+        mark.findtext(f"{SVG}title"): mark.find(f".//{SVG}use")
+        for mark in picture.iterfind(f".//{SVG}g[{SVG}title]")
+    }
+    assert list(dots) == ["broken: wrong", "<b>& : 0.50x", "won: 8.00x"]
+    broken, loss, win = (float(dot.get("x")) for dot in dots.values())
+    assert broken < loss < level < win
+    assert [ORANGE in dot.get("style") for dot in dots.values()] == [True, True, False]
     words = " ".join(picture.itertext())
     assert "2.00x, 2 of 3 lost" in words
     assert "cases without a ratio" in words
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["$x^$ and $y$", "<script>&amp;", "\\frac_{", "\u884c\u5217"])
+def test_a_workloads_name_is_drawn_as_written(name):
+    results = results_of(replace(timed_case("one", einloom=1.0, numpy=2.0), workload=name))
+    with matplotlib.rc_context({"text.usetex": True}):
+        text = overview.report(results)
+    assert name in [element.text for element in ElementTree.fromstring(text).iter(f"{SVG}text")]
+    assert text == overview.report(results)
 
 
 def test_whole_jobs_join_a_race_of_any_seed(tmp_path):

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from race import check, workload
+from race import workload
+from race.cases.operands import make_inputs
 from race.files import InputError
 from race.libraries import ProgramJob, with_numpy_path
-from race.operands import make_inputs
 from race.tests.support import write_workload
+from race.timing import check
 
 NODE = {
     "name": "mine",

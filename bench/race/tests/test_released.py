@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from race import native, workload
+from race.cases.jitter import jittered
 from race.command_line import main
-from race.jitter import jittered
 from race.results import read_results
 
 V1 = Path(__file__).resolve().parents[3] / "support/released/v1"

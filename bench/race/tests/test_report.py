@@ -44,8 +44,9 @@ def test_page_holds_every_chart_and_fetches_nothing():
     text = page.report(results)
     charts = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", text, re.DOTALL)]
     assert len({chart.get("aria-label") for chart in charts}) == 6
+    assert "<title>load/copy: jax</title>" in text
     assert "1.75x" in text and "77.0 s" in text and "2.00 s / 1.00 s" in text
-    assert not re.search("src=|href=|url\\(|<script", text)
+    assert not re.search(r'src=|href="(?!#)|url\((?!#)|<script', text)
 
 
 def test_results_survive_json_and_damage_is_located(tmp_path):

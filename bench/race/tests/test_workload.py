@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from probes import networks
+from probes.search import networks
 
 from race import workload
+from race.cases.operands import PERIOD, as_called, make_operands, squeezed
+from race.cases.steps import count_bytes, count_flops, follow, peers_path, steps_of
 from race.files import InputError
-from race.operands import PERIOD, as_called, make_operands, squeezed
-from race.steps import count_bytes, count_flops, follow, peers_path, steps_of
 from race.tests.support import case_node, make_case, write_workload
 
 
@@ -151,6 +151,37 @@ def test_in_version_1_the_later_keys_are_notes(tmp_path, capsys):
     assert '"views" is ignored' in capsys.readouterr().err
     with pytest.raises(InputError, match="1 to 2, not 3"):
         workload.read(write_workload(tmp_path, case_node(), version=3))
+
+
+RING = {
+    "name": "ring",
+    "inputs": [[0, 1], [1, 2], [2, 0]],
+    "output": [],
+    "sizes": {"0": 2, "1": 4, "2": 8},
+    "execute": False,
+}
+
+
+def test_networks_come_with_all_that_is_published(tmp_path):
+    paths = {"opt_flops": {"path": [[0, 1], [0, 1]]}, "other": {"path": [[1, 2], [0, 1]]}}
+    ring = RING | {"paths": paths, "published_best": {"log10_multiply_adds": 3, "note": ""}}
+    ((case, published),) = workload.read_networks(write_workload(tmp_path, ring))
+    assert case.shapes == ((2, 4), (4, 8), (8, 2))
+    assert published.paths == [((0, 1), (0, 1)), ((1, 2), (0, 1))]
+    assert [2**cost for cost in published.costs] == [pytest.approx(1000)]
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        (case_node(), "a network needs"),
+        (RING | {"sizes": {"0": 2}}, '"1" is missing'),
+        (RING | {"published_best": {"log2_multiply_adds": "low"}}, "must be a number"),
+    ],
+)
+def test_a_faulty_network_is_located(tmp_path, node, cause):
+    with pytest.raises(InputError, match=rf"cases\[1\]: .*{cause}"):
+        workload.read_networks(write_workload(tmp_path, RING, node))
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):

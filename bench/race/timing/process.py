@@ -9,8 +9,8 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from race.isa import holding_variables
 from race.results import Status
+from race.timing.isa import holding_variables
 
 # These would hold a library to older kernels or to fewer cores.
 _HANDICAPS = (
@@ -35,7 +35,7 @@ def unhindered_environment() -> dict[str, str]:
 class Process:
     def __init__(self) -> None:
         environment = unhindered_environment() | holding_variables()
-        folders = (str(Path(__file__).resolve().parent.parent), environment.get("PYTHONPATH"))
+        folders = (str(Path(__file__).resolve().parents[2]), environment.get("PYTHONPATH"))
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         self._connection, theirs = Pipe()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -43,7 +43,7 @@ class Process:
             # In a group of its own a worker is spared Ctrl-C, and if this process is killed the
             # system wakes it to hang up, where it would otherwise stay stopped for good.
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "race.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "race.timing.worker", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,

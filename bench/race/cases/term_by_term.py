@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from race.case import Case
-from race.program import Program, Term
+from race.cases.case import Case
+from race.cases.program import Program, Term
 
 Einsum = Callable[..., Any]
 Run = Callable[[Mapping[str, Any]], tuple[Any, ...]]

@@ -3,7 +3,7 @@
 from time import perf_counter
 from typing import Any
 
-from race.process import Process, WorkerError
+from race.timing.process import Process, WorkerError
 
 START_TIMEOUT = 120.0
 

@@ -7,12 +7,12 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from race.case import Case
-from race.operands import as_called, make_operands
+from race.cases.case import Case
+from race.cases.operands import as_called, make_operands
 
 import einloom
-from probes.isolated import Failure, run_isolated
-from probes.networks import Network
+from probes.search.isolated import Failure, run_isolated
+from probes.search.networks import Network
 from probes.timing import least_seconds
 
 ELEMENT_BYTES = 8

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from race import labels
-from race.files import InputError, read_json
-from race.steps import walk
-from race.workload import matching_names
+from race import workload
+from race.cases import labels
+from race.cases.case import Case
+from race.cases.steps import walk
 
 
 @dataclass(frozen=True)
@@ -59,22 +58,12 @@ class Network:
 
 
 def read(path: Path, filters: Sequence[str]) -> list[Network]:
-    try:
-        networks = [_network(case) for case in read_json(path)["cases"]]
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a file of networks: {error!r}") from error
-    wanted = matching_names([network.name for network in networks], filters, "network")
-    return [network for network in networks if network.name in wanted]
+    cases = workload.read_networks(path)
+    wanted = workload.matching_names([case.name for case, _ in cases], filters, "network")
+    return [_network(case, published) for case, published in cases if case.name in wanted]
 
 
-def _network(case: dict[str, Any]) -> Network:
-    inputs = [tuple(term) for term in case["inputs"]]
-    sizes = {label: int(case["sizes"][str(label)]) for label in chain(*inputs)}
-    network = Network(case["name"], inputs, tuple(case["output"]), sizes)
-    costs = [network.log2_cost(stored["path"]) for stored in case.get("paths", {}).values()]
-    best = case.get("published_best", {})
-    if "log2_multiply_adds" in best:
-        costs.append(float(best["log2_multiply_adds"]))
-    if "log10_multiply_adds" in best:
-        costs.append(best["log10_multiply_adds"] * math.log2(10))
-    return Network(network.name, inputs, network.output, sizes, min(costs, default=None))
+def _network(case: Case, published: workload.Published) -> Network:
+    network = Network(case.name, case.labels, case.output, case.sizes)
+    costs = [*published.costs, *map(network.log2_cost, published.paths)]
+    return replace(network, published=min(costs, default=None))

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from time import monotonic
 
-from race.case import Case
-from race.contender import Contender
-from race.heat import Method, race_case
+from race.cases.case import Case
+from race.cases.program import Program
 from race.libraries import MODULES, NAIVE, OURS
-from race.process import WorkerError
-from race.program import Program
-from race.progress import Progress
 from race.report.terminal import case_line
 from race.report.wording import printable
 from race.results import Results
 from race.stored_peers import StoredPeers
+from race.timing.contender import Contender
+from race.timing.heat import Method, race_case
+from race.timing.process import WorkerError
 
 
 def run(
@@ -26,32 +25,29 @@ def run(
     results: Results,
 ) -> None:
     """Adds to `results` case by case, so that an interrupted race keeps what it has measured."""
-    progress = Progress(len(cases))
     with ExitStack() as stack:
-        stack.callback(progress.clear)
         # Works out the expected results. It is a worker so that its BLAS threads are paused too.
         judge = stack.enter_context(closing(Contender("judge", MODULES[NAIVE])))
         contenders = [stack.enter_context(closing(Contender(*item))) for item in modules.items()]
         for contender in contenders:
-            progress.show(0, f"starting {contender.name}")
             try:
                 contender.start()
                 results.libraries[contender.name] = contender.version
             except WorkerError as fault:
                 results.libraries[contender.name] = f"{fault.status}: {fault}"
-                progress.clear()
-                print(printable(f"{contender.name}: {fault.status}: {fault}"), flush=True)
                 if contender.name == OURS:
                     raise
+            finally:
+                if state := results.libraries.get(contender.name):
+                    print(printable(f"{contender.name}: {state}"), flush=True)
         stored.declare(results)
 
         name_width = max(len(case.workload) + len(case.name) + 1 for case in cases)
-        for done, case in enumerate(cases):
+        for done, case in enumerate(cases, 1):
             if monotonic() > deadline:
                 return
-            progress.show(done, printable(case.name))
             result = race_case(case, contenders, judge, method)
             stored.lend(result)
             results.cases.append(result)
-            progress.clear()
-            print(case_line(result, name_width), flush=True)
+            count = f"{done:{len(str(len(cases)))}}/{len(cases)}"
+            print(count, case_line(result, name_width), flush=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from race.case import Case, ContractionPath
-from race.dtypes import BFLOAT16, epsilon_of, kind_of, numpy_dtype
-from race.labels import Shape
-from race.operands import Array, make_inputs, make_operands, squeezed
-from race.program import Program
-from race.steps import Step, follow, peers_path, steps_of
-from race.term_by_term import term_by_term
+from race.cases.case import Case, ContractionPath
+from race.cases.dtypes import BFLOAT16, epsilon_of, kind_of, numpy_dtype
+from race.cases.labels import Shape
+from race.cases.operands import Array, make_inputs, make_operands, squeezed
+from race.cases.program import Program
+from race.cases.steps import Step, follow, peers_path, steps_of
+from race.cases.term_by_term import term_by_term
 
 MOST_SAMPLES = 1024
 MOST_INDICES_PER_AXIS = 8

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import einloom
-from probes.isolated import Failure, run_isolated
-from probes.networks import Network
+from probes.search.isolated import Failure, run_isolated
+from probes.search.networks import Network
 
 # Up to this many operands, the search is held to the published costs.
 MODERATE_OPERANDS = 1000

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from race.labels import Labels, Shape
-from race.views import PLAIN, stored_axes
+from race.cases.labels import Labels, Shape
+from race.cases.views import PLAIN, stored_axes
 
 ContractionPath = tuple[tuple[int, ...], ...]
 

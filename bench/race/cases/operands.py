@@ -8,11 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from race import views
-from race.case import Case
-from race.dtypes import kind_of, numpy_dtype
-from race.labels import Shape
-from race.program import Program
+from race.cases import views
+from race.cases.case import Case
+from race.cases.dtypes import kind_of, numpy_dtype
+from race.cases.labels import Shape
+from race.cases.program import Program
 
 Array = NDArray[Any]
 

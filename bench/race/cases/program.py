@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from race.case import Case
-from race.labels import Labels, Shape, spell
+from race.cases.case import Case
+from race.cases.labels import Labels, Shape, spell
 
 _MENTION = r"(\w+)\s*\[([\w\s,]*)\]"
 _STATEMENT = re.compile(rf"\s*{_MENTION}\s*([+-]?)=(.*)", re.DOTALL)

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from race.case import Case, ContractionPath
-from race.dtypes import size_of
-from race.labels import Labels, spell
-from race.program import Program
+from race.cases.case import Case, ContractionPath
+from race.cases.dtypes import size_of
+from race.cases.labels import Labels, spell
+from race.cases.program import Program
 
 Tensor = TypeVar("Tensor")
 

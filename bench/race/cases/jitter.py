@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import replace
 
-from race.case import Case
-from race.program import Program
-from race.views import stored_axes
+from race.cases.case import Case
+from race.cases.program import Program
+from race.cases.views import stored_axes
 
 MOST_PERCENT = 30
 

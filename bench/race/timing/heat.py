@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from race.case import Case, ContractionPath
-from race.contender import Contender
+from race.cases.case import Case, ContractionPath
+from race.cases.program import Program
+from race.cases.steps import count_bytes, count_flops, peers_path, steps_of
 from race.libraries import NAIVE, OURS, takes_part
 from race.machine import core_count
-from race.process import WorkerError
-from race.program import Program
 from race.results import CaseResult, Status, Timing
-from race.steps import count_bytes, count_flops, peers_path, steps_of
+from race.timing.contender import Contender
+from race.timing.process import WorkerError
 
 # Multiples of the best peer's time, past which a peer gets no more rounds, gets no round after
 # its first call, or has its first call cut off.

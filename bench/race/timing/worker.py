@@ -12,12 +12,13 @@ from multiprocessing.connection import Connection
 from time import perf_counter
 from typing import Any
 
-from race import check, machine
-from race.case import Case, ContractionPath
-from race.dtypes import UnsupportedError
+from race import machine
+from race.cases.case import Case, ContractionPath
+from race.cases.dtypes import UnsupportedError
+from race.cases.operands import make_inputs, make_stored
+from race.cases.program import Program
 from race.libraries import ONE_LINERS, Call, Job, ProgramJob
-from race.operands import make_inputs, make_stored
-from race.program import Program
+from race.timing import check
 
 # Long enough to warm the caches and wake the threads after another library's turn.
 ROUND_SECONDS = 0.01

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from race.case import Case
-from race.operands import Array, as_called, make_operands
+from race.cases.case import Case
+from race.cases.operands import Array, as_called, make_operands
 
-from probes.isolated import Answer, Failure, run_isolated
+from probes.search.isolated import Answer, Failure, run_isolated
 
 SAMPLES = 1000
 

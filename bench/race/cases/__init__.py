@@ -1,0 +1,1 @@
+"""What is raced: einsums and programs, their operands and their steps."""

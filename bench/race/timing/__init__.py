@@ -1,0 +1,1 @@
+"""How a race is run: a process for each library, its rounds, and the check of its results."""
