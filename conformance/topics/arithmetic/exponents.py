@@ -5,9 +5,9 @@ from math import inf
 
 from numpy.typing import ArrayLike
 
-from .support.cases import by_hand, case, labels, refusal
-from .support.oracle import Spelling, epsilon
-from .support.tensors import COMPLEX, FLOATS, Json, Tensor, counting, filled, given
+from ..support.cases import by_hand, case, labels, refusal
+from ..support.oracle import Spelling, epsilon
+from ..support.tensors import COMPLEX, FLOATS, Json, Tensor, counting, filled, given
 
 VERSION = 2
 
