@@ -136,7 +136,7 @@ add_library(einloom
   src/plan/program_planner.cpp
   src/plan/steps.cpp
   src/plan/storage.cpp
-  src/plan/twins.cpp
+  src/plan/repeated.cpp
   src/run/all_or_nothing.cpp
   src/run/copies.cpp
   src/run/crew.cpp
@@ -168,7 +168,7 @@ add_library(einloom
   src/api/host.cpp
   src/api/program.cpp
   src/api/program_plans.cpp
-  src/api/recent_plans.cpp)
+  src/api/einsum_plans.cpp)
 add_library(einloom::einloom ALIAS einloom)
 einloom_target(einloom)
 target_link_libraries(einloom PUBLIC einloom_core PRIVATE TBB::tbb)

@@ -3,6 +3,7 @@
 // Wide arithmetic and plain loops, for einsums and programs alike.
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <vector>
 
@@ -44,6 +45,14 @@ Wide plus(Wide x, Wide y) {
 template <class Wide>
 Wide times(Wide x, Wide y) {
   return x * y;
+}
+
+/// In the semirings whose product is a sum.
+inline Real semiring_plus(Semiring semiring, Real x, Real y) {
+  if (std::isnan(x) || std::isnan(y)) return x + y;
+  const Real best = semiring == Semiring::min_plus ? std::min(x, y) : std::max(x, y);
+  if (semiring != Semiring::log || std::isinf(best)) return best;
+  return best + std::log1p(std::exp(-std::abs(x - y)));
 }
 
 template <class Wide>

@@ -2,6 +2,7 @@
 
 #include "core/casting.hpp"
 #include "core/problem.hpp"
+#include "core/semirings.hpp"
 #include "einloom/reference.hpp"
 #include "loops.hpp"
 #include "statements.hpp"
@@ -61,6 +62,25 @@ void add_product(const detail::Product& product, DType dtype, const std::vector<
   });
 }
 
+/// The same where a product is a sum. Such a program has no numbers.
+void add_in_semiring(const detail::Product& product, const Formulas& formulas,
+                     const std::vector<Layout>& layouts, const Elements<Real>& known,
+                     std::vector<Real>& target) {
+  const Labels summed = summed_labels(product.output, product.sizes.size());
+  Indices indices(product.sizes);
+  auto next = target.begin();
+  indices.loop(product.output, [&] {
+    indices.loop(summed, [&] {
+      Real all = 0;
+      for (const detail::Mention& factor : product.factors)
+        all += known[factor.value][indices.offset(factor.labels, layouts[factor.value])];
+      *next = semiring_plus(formulas.semiring, *next, all);
+    });
+    *next = added(Real{0}, *next, 0, formulas.dtype);
+    ++next;
+  });
+}
+
 template <class Wide>
 void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
                     const std::vector<MutableView>& outs) {
@@ -75,8 +95,14 @@ void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
         *next++ = load<Wide>(input, offset, formulas.dtype);
       });
     }
-    for (const detail::Product& term : value.terms)
-      add_product(term, formulas.dtype, layouts, known, elements);
+    if (formulas.semiring == Semiring::sum_product) {
+      for (const detail::Product& term : value.terms)
+        add_product(term, formulas.dtype, layouts, known, elements);
+    } else if constexpr (std::is_same_v<Wide, Real>) {
+      if (value.input < 0) std::ranges::fill(elements, detail::zero_of(formulas.semiring));
+      for (const detail::Product& term : value.terms)
+        add_in_semiring(term, formulas, layouts, known, elements);
+    }
     known.push_back(std::move(elements));
   }
   for (std::size_t index = 0; index < outs.size(); ++index) {
@@ -100,8 +126,10 @@ Call bind_call(std::string_view text, const std::map<std::string, View>& inputs,
   const detail::ParsedProgram parsed = detail::parse_program(text);
   std::vector<std::string> outputs = detail::output_names(parsed, options.outputs);
   std::vector<View> views = detail::in_order(inputs, detail::input_names(parsed), "input", &parsed);
-  Formulas formulas = detail::bind_program(parsed, detail::layouts_of(views), outputs,
-                                           options.compute_dtype, options.casting);
+  detail::check_arithmetic(parsed, options);
+  if (options.strip_exponent)
+    detail::fail(ErrorKind::argument, "the reference engine strips only an einsum's exponent");
+  Formulas formulas = detail::bind_program(parsed, detail::layouts_of(views), options);
   for (std::size_t input = 0; input < views.size() && detail::keeps_integers(options); ++input)
     detail::check_integers(parsed.values[parsed.inputs[input]].name, views[input], formulas.dtype);
   return {std::move(views), std::move(outputs), std::move(formulas)};

@@ -14,14 +14,6 @@ using detail::Problem;
 using reference::plus;
 using reference::times;
 
-/// In the semirings whose product is a sum.
-Real semiring_plus(Semiring semiring, Real x, Real y) {
-  if (std::isnan(x) || std::isnan(y)) return x + y;
-  const Real best = semiring == Semiring::min_plus ? std::min(x, y) : std::max(x, y);
-  if (semiring != Semiring::log || std::isinf(best)) return best;
-  return best + std::log1p(std::exp(-std::abs(x - y)));
-}
-
 /// value * 2^power. The power is 0 unless the exponent is stripped.
 template <class Wide>
 struct Scaled {

@@ -29,7 +29,7 @@ double costliest_step_cycles(const PlannedEinsum& plan) {
   for (const PlannedWave& wave : plan.waves) {
     for (const PlannedSubtree& subtree : wave.subtrees) {
       for (const PlacedStep& placed : subtree.steps)
-        most = std::max(most, {subtree.pieces() * placed.step.cycles, placed.step.cycles});
+        most = std::max(most, {subtree.pieces() * placed.load().cycles, placed.load().cycles});
     }
   }
   return most.second;

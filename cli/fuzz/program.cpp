@@ -37,7 +37,7 @@ void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
   inputs.reserve(parsed.inputs.size());
   for (const int input : parsed.inputs)
     inputs.emplace_back(DType::complex64, std::vector<std::int64_t>(parsed.values[input].rank, 2));
-  Formulas formulas = bind_program(parsed, inputs, parsed.default_outputs, {});
+  Formulas formulas = bind_program(parsed, inputs, {});
   for (const int input : parsed.inputs)
     formulas.values[input].is_constant = (lot >> input % 8 & 2) != 0;
   const SearchRequest request{1, Search::greedy};

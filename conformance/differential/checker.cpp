@@ -94,7 +94,8 @@ Plan plan_near_limit(const Call& call, const Variant& variant) {
     Options options = call.options;
     options.memory_limit = limit;
     auto plan = detail::plan_einsum(call.equation, call.operands, options,
-                                    {variant.machine, variant.overrides});
+                                    {variant.machine, variant.overrides}, {}, nullptr,
+                                    detail::repeats_among(call.originals, std::identity()));
     check_limit(*plan, limit);
     return Plan(std::move(plan));
   });

@@ -70,7 +70,9 @@ bool cache_survives() {
     const View repeated(&one, {length}, {0});
     return *einsum("i->", repeated).data<double>() == static_cast<double>(length);
   };
-  for (std::size_t entry = 0; entry < detail::max_cached_plans; ++entry) call();
+  // A plan takes more than this, so these fill it.
+  constexpr std::size_t least_plan_bytes = 2048;
+  for (std::size_t entry = 0; entry < detail::max_cached_bytes / least_plan_bytes; ++entry) call();
   return survives("the plan cache", call);
 }
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <random>
 
-#include "api/cache.hpp"
+#include "api/einsum_plans.hpp"
 #include "api/host.hpp"
 #include "einloom/einloom.hpp"
 #include "plan/planner.hpp"
@@ -103,6 +103,33 @@ TEST_CASE("a plan of 10,000 operands is kept, and of a larger one the order", "[
   const auto again = plan(20'000);
   CHECK(again != huge);
   CHECK(explain(*again) == explain(*huge));
+}
+
+TEST_CASE("thousands of small plans are all kept", "[process]") {
+  release_memory();
+  const std::vector<double> data(8000);
+  const auto plan = [&](int number) {
+    const View a(data.data(), {2 + number % 20, 2 + number / 20 % 20});
+    const View b(data.data(), {2 + number / 20 % 20, 2 + number / 400});
+    return cached_plan("ij,jk", {a, b}, {}, nullptr);
+  };
+  std::vector<std::shared_ptr<const PlannedEinsum>> first(4000);
+  for (int number = 0; number < std::ssize(first); ++number) first[number] = plan(number);
+  int replanned = 0;
+  for (int number = 0; number < std::ssize(first); ++number)
+    replanned += plan(number) != first[number] ? 1 : 0;
+  CHECK(replanned == 0);
+}
+
+TEST_CASE("only an array that is passed twice shares products, and no copy of it", "[process]") {
+  const std::vector<double> data(std::size_t{4} * 400 * 400);
+  const auto matrix = [&](std::size_t place) { return View(&data[place * 400 * 400], {400, 400}); };
+  const auto products = [&](Operands operands) {
+    return multiply_adds(*cached_plan("ab,bc,cd,de", operands, {}, nullptr)) / 400 / 400 / 400;
+  };
+  CHECK(products({matrix(0), matrix(0), matrix(0), matrix(0)}) == 2);
+  CHECK(products({matrix(0), matrix(1), matrix(0), matrix(1)}) == 2);
+  CHECK(products({matrix(0), matrix(1), matrix(2), matrix(3)}) == 3);
 }
 
 TEST_CASE("an empty tensor may have any strides", "[process]") {

@@ -104,7 +104,7 @@ double balance(const PlannedEinsum& plan) {
       continue;
     }
     for (const PlacedStep& placed : subtree.steps)
-      parallel += placed.step.cycles / balance(placed.step);
+      parallel += placed.load().cycles / balance(placed.contraction()->step);
   }
   return serial / parallel;
 }

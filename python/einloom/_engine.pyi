@@ -43,6 +43,9 @@ def program(
     optimize: str | bool | None = "auto",
     memory_limit: float | None = None,
     casting: Casting = "safe",
+    semiring: str = "sum_product",
+    strip_exponent: bool = False,
+    search_seconds: float | None = None,
 ) -> Program: ...
 def _stored_plan(*equation_and_shapes: Any, **keywords: Any) -> Plan: ...
 def _unchecked_program(program: Program, /) -> Program: ...

@@ -45,8 +45,9 @@ bool read_call(PyObject* const* arguments, std::size_t count, PyObject* names,
 nb::object einsum_on_engine(PyObject* const* arguments, std::size_t count, PyObject* names) {
   Signature signature(0);
   const bool may_repeat = read_call(arguments, count, names, signature);
-  if (const auto verdict = may_repeat ? find_verdict(signature) : nullptr)
-    return as_returned(carry_out(*verdict, signature));
+  signature.finish();
+  if (const Decided decided = may_repeat ? find_verdict(signature) : Decided{}; decided.plan)
+    return as_returned(carry_out(decided, signature));
 
   auto [equation, operands] = read_positionals({arguments, count});
   Library library = Library::einloom;
@@ -67,7 +68,7 @@ nb::object einsum_on_engine(PyObject* const* arguments, std::size_t count, PyObj
   nb::object result = evaluate(equation, operands, settings, nullptr);
   if (may_repeat && reads_only_operands && settings.plan_that_ran &&
       binding::facts_of(*settings.plan_that_ran).cycles < cycles_worth_releasing_gil)
-    keep_verdict(signature, {.plan = settings.plan_that_ran, .options = settings.run});
+    keep_verdict(signature, {.options = settings.run}, settings.plan_that_ran);
   return result;
 }
 

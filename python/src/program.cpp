@@ -90,7 +90,7 @@ std::vector<nb::object> inputs_of(const AnyProgram& program, const Named& given)
 }
 
 AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, nb::handle optimize,
-                        nb::handle memory_limit, nb::handle casting) {
+                        nb::handle memory_limit, nb::handle casting, nb::handle semiring, nb::handle strip_exponent, nb::handle search_seconds) {
   if (!PyUnicode_Check(text.ptr()) && !PyBytes_Check(text.ptr()))
     raise(PyExc_TypeError, "a program is a str, not ", name_of_type(Py_TYPE(text.ptr())));
   if (!optimize.is_none() && !PyBool_Check(optimize.ptr()) && !PyUnicode_Check(optimize.ptr()))
@@ -100,9 +100,15 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   read_keyword("optimize", optimize, 0, settings);
   read_keyword("memory_limit", memory_limit, 0, settings);
   read_keyword("casting", casting, 0, settings);
+  read_keyword("semiring", semiring, 0, settings);
+  read_keyword("strip_exponent", strip_exponent, 0, settings);
   ProgramOptions options{.memory_limit = settings.options.memory_limit,
                          .search = settings.options.search,
-                         .casting = settings.options.casting};
+                         .casting = settings.options.casting,
+ .semiring = settings.options.semiring,
+ .strip_exponent = settings.options.strip_exponent};
+  if (!search_seconds.is_none())
+    options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   if (!outputs.is_none()) options.outputs = read_names(outputs);
   if (!outputs.is_none() && options.outputs.empty()) raise(PyExc_ValueError, "outputs is empty");
   if (settings.dtype.is_valid()) options.compute_dtype = dtype_of(as_descr(settings.dtype));
@@ -117,15 +123,15 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   const nb::tuple names = tuple_of(plans->source().outputs);
   return {std::move(plans),
           nb::make_tuple(text, names, settings.dtype.is_valid() ? settings.dtype : nb::none(),
-                         optimize, memory_limit, casting)};
+                         optimize, memory_limit, casting, semiring, strip_exponent, search_seconds)};
 }
 
 /// As a pickle of version 1 means it.
 AnyProgram unchecked_program(const AnyProgram& program) {
   binding::ProgramSource source = program.source();
   source.options.casting = binding::unchecked;
-  nb::list arguments(program.arguments);
-  nb::del(arguments[arguments.size() - 1]);
+  constexpr int arguments_in_version_1 = 5;
+  const nb::object arguments = program.arguments[nb::slice(arguments_in_version_1)];
   return {std::make_shared<const binding::ProgramPlans>(std::move(source)), nb::tuple(arguments)};
 }
 
@@ -162,14 +168,16 @@ struct Outs {
     if (!std::ranges::equal(given, written, &nb::handle::is)) binding::check_apart(asked, bytes);
   }
 
-  nb::tuple finish() {
+  /// Each goes with its exponent, if there are any.
+  nb::tuple finish(std::span<const double> exponents) {
     nb::list results;
     for (std::size_t index = 0; index < given.size(); ++index) {
       const nb::object& out = given[index];
       if (out.is_valid() && !out.is(written[index]) &&
           PyArray_CopyInto(as_array(out), as_array(written[index])) < 0)
         throw nb::python_error();
-      results.append(out.is_valid() ? out : as_returned(std::move(written[index])));
+      const nb::object result = out.is_valid() ? out : as_returned(std::move(written[index]));
+      results.append(exponents.empty() ? result : nb::make_tuple(result, exponents[index]));
     }
     return nb::tuple(results);
   }
@@ -197,8 +205,10 @@ nb::tuple call(const AnyProgram& program, const nb::args& mappings, nb::handle o
     if (!result.is_valid()) result = new_result(ready->plan().results[results.size()]);
     results.push_back(PyArray_DATA(as_array(result)));
   }
+  std::vector<double> exponents(program.source().options.strip_exponent ? results.size() : 0);
+  if (!exponents.empty()) settings.run.exponent = exponents.data();
   program.run(layouts, *ready, inputs, results, !out.is_none(), settings.run);
-  return outs.finish();
+  return outs.finish(exponents);
 }
 
 AnyProgram bind(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
@@ -308,7 +318,7 @@ void define_program(nb::module_& module) {
 
   module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
              nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
-             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
+             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe", nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false, nb::arg("search_seconds") = nb::none(),
              "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.");
   module.def("_unchecked_program", unchecked_program);
 }

@@ -1,7 +1,6 @@
 #include "resources.hpp"
 
 #include "array_cache.hpp"
-#include "verdicts.hpp"
 
 // threadpoolctl knows a library by the symbols that it exports.
 extern "C" {
@@ -23,7 +22,6 @@ void define_resources(nb::module_& module) {
   module.def(
       "release_memory",
       [] {
-        forget_verdicts();
         empty_array_cache();
         release_memory();
       },

@@ -8,7 +8,6 @@
 #include <array>
 #include <numeric>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace einloom::python {
@@ -16,7 +15,6 @@ namespace {
 
 /// NumPy refuses more. The sort is quadratic, and one layout matters little in so large a network.
 constexpr std::size_t max_labels = 64;
-constexpr std::size_t max_cached_orders = 1 << 14;
 
 /// What the operands that vary along two labels say to moving the first inside the second.
 enum class Vote : std::uint8_t { none, move, stay };
@@ -166,12 +164,12 @@ Order kept_order(const Equation& equation, std::span<const Layout> operands) {
 }
 
 Order kept_order(const Equation& equation, std::span<const nb::object> arrays) {
-  // The GIL guards the cache.
-  static auto& cache = *new std::unordered_map<std::uint64_t, Order>;
-  const std::uint64_t key = fingerprint(equation, arrays);
-  if (const auto found = cache.find(key); found != cache.end()) return found->second;
-  if (cache.size() == max_cached_orders) cache.clear();
-  return cache.emplace(key, find_order(equation, arrays)).first->second;
+  binding::CacheKey key(binding::Cached::binding_order);
+  key.add(fingerprint(equation, arrays));
+  if (const auto found = binding::plan_cache().find<Order>(key)) return *found;
+  const Order order = find_order(equation, arrays);
+  binding::plan_cache().insert(key, std::make_shared<const Order>(order), sizeof order);
+  return order;
 }
 
 }  // namespace einloom::python

@@ -28,7 +28,7 @@ bool is_worth_deciding(const Signature& signature) {
   static int decided = 0;
   if (decided < decided_at_first_sight) return ++decided, true;
   static std::array<std::pair<std::size_t, int>, 1 << 14> sightings;
-  const std::size_t hash = std::hash<std::string_view>()(signature.bytes());
+  const std::size_t hash = std::hash<std::string_view>()(signature.key().bytes());
   auto& [last, count] = sightings[hash % sightings.size()];
   count = std::exchange(last, hash) == hash ? count + 1 : 1;
   return count >= sightings_worth_deciding;
@@ -47,8 +47,8 @@ Layout layout_in_order(DType dtype, const Dims& shape, const Dims& axes) {
 
 /// From a `Recipe` of _accelerate/recipe.py.
 /// The first `positional` arrays were passed without a keyword.
-Verdict verdict_for(nb::handle recipe, std::span<PyArrayObject* const> arrays,
-                    std::size_t positional) {
+Decided keep_recipe(nb::handle recipe, const Signature& signature, std::size_t positional) {
+  const std::span<PyArrayObject* const> arrays = signature.arrays();
   const auto call = nb::cast<nb::tuple>(recipe.attr("call"));
   const auto [equation, given] = read_positionals(call);
   Settings settings;
@@ -77,9 +77,12 @@ Verdict verdict_for(nb::handle recipe, std::span<PyArrayObject* const> arrays,
           : layout_in_order(dtype, read_dims(recipe.attr("shape")), read_dims(recipe.attr("axes")));
   // Refused now, so that the original gets the call.
   binding::check_scales(settings.run, dtype, result.dtype(), Casting::safe);
-  return {find_plan(equation, operands, settings.options, &result, 0), settings.out.is_valid(),
-          nb::cast<bool>(recipe.attr("keeps_0d_array")), settings.run,
-          nb::cast<bool>(recipe.attr("regroups"))};
+  return keep_verdict(signature,
+                      {.has_out = settings.out.is_valid(),
+                       .keeps_0d_array = nb::cast<bool>(recipe.attr("keeps_0d_array")),
+                       .options = settings.run,
+                       .regroups = nb::cast<bool>(recipe.attr("regroups"))},
+                      find_plan(equation, operands, settings.options, &result, 0));
 }
 
 /// _accelerate/recipe.py describes the three callables.
@@ -90,21 +93,21 @@ struct Route {
   std::int64_t number;
 };
 
-Verdict decide(const Route& route, const Signature& signature, std::size_t positional,
+Decided decide(const Route& route, const Signature& signature, std::size_t positional,
                nb::handle arguments, nb::handle keywords) {
   Verdict refusal;
   // After an error, the original is left to raise its own, if it refuses the call too.
   try {
-    nb::object answer = owned(PyObject_Call(route.decide.ptr(), arguments.ptr(), keywords.ptr()));
-    if (!PyUnicode_Check(answer.ptr())) return verdict_for(answer, signature.arrays(), positional);
-    refusal.reason = std::move(answer);
+    const nb::object recipe =
+        owned(PyObject_Call(route.decide.ptr(), arguments.ptr(), keywords.ptr()));
+    return keep_recipe(recipe, signature, positional);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
-    refusal.reason = nb::str(error.value());
+    refusal.reason = text_of(error.value().ptr());
   } catch (const Error& error) {
-    refusal.reason = nb::str(error.what());
+    refusal.reason = error.what();
   }
-  return refusal;
+  return keep_verdict(signature, std::move(refusal), std::nullopt);
 }
 
 nb::object reason_without_verdict(const Signature& signature) {
@@ -131,26 +134,26 @@ nb::object attempt(const Route& route, nb::handle arguments, nb::handle keywords
   PyObject* value = nullptr;
   for (Py_ssize_t at = 0; PyDict_Next(keywords.ptr(), &at, &name, &value) != 0;)
     is_read = is_read && signature.read(name) && signature.read(value);
-  std::shared_ptr<const Verdict> verdict;
-  if (is_read) {
-    verdict = find_verdict(signature);
-    if (!verdict && is_worth_deciding(signature))
-      verdict = keep_verdict(signature, decide(route, signature, positional, arguments, keywords));
-  }
-  if (!verdict || !verdict->plan)
-    return verdict ? verdict->reason : reason_without_verdict(signature);
+  signature.finish();
+  Decided decided = is_read ? find_verdict(signature) : Decided{};
+  if (is_read && !decided.verdict && is_worth_deciding(signature))
+    decided = decide(route, signature, positional, arguments, keywords);
+  const Verdict* const verdict = decided.verdict.get();
+  if (verdict == nullptr) return reason_without_verdict(signature);
+  if (!decided.plan)
+    return owned(PyUnicode_FromFormat("%s", verdict->reason.value_or("").c_str()));
 
-  const int threads = threads_for(route, *verdict->plan);
+  const int threads = threads_for(route, *decided.plan);
   constexpr unsigned watched = binding::range_flags | binding::invalid_flag;
   binding::take_flags(watched);
-  nb::object result = carry_out(*verdict, signature, threads);
+  nb::object result = carry_out(decided, signature, threads);
   // An infinite operand raises no flag, though its 0 * inf may have been regrouped away.
   const unsigned flags = binding::take_flags(watched);
   if (flags != 0 || (verdict->regroups && !binding::is_finite({PyArray_DATA(as_array(result)),
-                                                               verdict->plan->output_layout()}))) {
+                                                               decided.plan->output_layout()}))) {
     nb::list operands;
     for (PyArrayObject* array :
-         signature.arrays().first(binding::facts_of(*verdict->plan).operands.size()))
+         signature.arrays().first(binding::facts_of(*decided.plan).operands.size()))
       operands.append(nb::handle(reinterpret_cast<PyObject*>(array)));
     nb::object reason = route.doubt(result, operands, (flags & binding::underflow_flag) != 0,
                                     value_of(verdict->options.beta).number != 0.0);

@@ -16,10 +16,10 @@ bool is_plain(PyArray_Descr* descr) {
 
 bool Signature::read(PyObject* value, int depth) {
   if (PyArray_CheckExact(value) && read_array(as_array(value))) return true;
-  add(reinterpret_cast<std::uintptr_t>(Py_TYPE(value)));
+  key_.add(reinterpret_cast<std::uintptr_t>(Py_TYPE(value)));
   if ((PyTuple_CheckExact(value) || PyList_CheckExact(value)) && depth < max_depth) {
     const bool is_tuple = PyTuple_CheckExact(value);
-    add(Py_SIZE(value));
+    key_.add(Py_SIZE(value));
     for (Py_ssize_t index = 0; index < Py_SIZE(value); ++index) {
       if (!read((is_tuple ? PyTuple_GetItem : PyList_GetItem)(value, index), depth + 1))
         return false;
@@ -35,12 +35,12 @@ bool Signature::read_array(PyArrayObject* array) {
   if (!PyArray_ISALIGNED(array) || !is_plain(PyArray_DESCR(array))) return false;
   const std::int64_t rank = PyArray_NDIM(array);
   // Odd, unlike the address of a type.
-  add(rank << 16 | PyArray_TYPE(array) << 2 | (PyArray_ISWRITEABLE(array) ? 3 : 1));
+  key_.add(rank << 16 | PyArray_TYPE(array) << 2 | (PyArray_ISWRITEABLE(array) ? 3 : 1));
   for (int axis = 0; axis < rank; ++axis) {
-    add(PyArray_DIM(array, axis));
-    add(PyArray_STRIDE(array, axis));
+    key_.add(PyArray_DIM(array, axis));
+    key_.add(PyArray_STRIDE(array, axis));
   }
-  arrays_.append(&array, 1);
+  arrays_.push_back(array);
   return true;
 }
 
@@ -50,22 +50,21 @@ bool Signature::read_leaf(PyObject* value) {
     Py_ssize_t size = 0;
     const char* text = PyUnicode_AsUTF8AndSize(value, &size);
     if (text == nullptr) return PyErr_Clear(), false;
-    add(size);
-    bytes_.append(text, static_cast<std::size_t>(size));
+    key_.add(std::string_view(text, static_cast<std::size_t>(size)));
   } else if (PyLong_CheckExact(value) || PyBool_Check(value) ||
              Py_IS_TYPE(value, &PyLongArrType_Type)) {
     int overflow = 0;
-    add(PyLong_AsLongLongAndOverflow(value, &overflow));
+    key_.add(PyLong_AsLongLongAndOverflow(value, &overflow));
     return overflow == 0;
   } else if (PyFloat_CheckExact(value) || Py_IS_TYPE(value, &PyDoubleArrType_Type)) {
-    add(PyFloat_AsDouble(value));
+    key_.add(PyFloat_AsDouble(value));
   } else if (PyComplex_CheckExact(value)) {
-    add(PyComplex_RealAsDouble(value));
-    add(PyComplex_ImagAsDouble(value));
+    key_.add(PyComplex_RealAsDouble(value));
+    key_.add(PyComplex_ImagAsDouble(value));
   } else if (PyArray_DescrCheck(value)) {
     return is_plain(as_descr(value));
   } else if (PyType_Check(value)) {
-    add(reinterpret_cast<std::uintptr_t>(value));
+    key_.add(reinterpret_cast<std::uintptr_t>(value));
     return !PyType_HasFeature(reinterpret_cast<PyTypeObject*>(value), Py_TPFLAGS_HEAPTYPE);
   } else {
     return value == Py_None || value == Py_Ellipsis;

@@ -1,65 +1,39 @@
 #include "verdicts.hpp"
 
-#include <unordered_map>
-
 #include "evaluate.hpp"
 #include "results.hpp"
 
 namespace einloom::python {
-namespace {
 
-// As docs/api.md states.
-constexpr std::size_t max_verdicts = 8192;
-constexpr std::size_t max_bytes = std::size_t{32} << 20;
-
-struct Table {
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  std::unordered_map<std::string, std::shared_ptr<const Verdict>, Hash, std::equal_to<>> verdicts;
-  std::size_t bytes = 0;
-};
-
-/// The GIL guards it. Never destroyed, since Python may be gone by then.
-Table& table() {
-  static Table& instance = *new Table;
-  return instance;
+Decided find_verdict(const Signature& signature) {
+  Decided found{binding::plan_cache().find<Verdict>(signature.key())};
+  if (!found.verdict || found.verdict->reason) return found;
+  found.plan = found.verdict->plan.lock();
+  if (!found.plan) found.verdict = nullptr;
+  return found;
 }
 
-}  // namespace
-
-std::shared_ptr<const Verdict> find_verdict(const Signature& signature) {
-  const auto found = table().verdicts.find(signature.bytes());
-  return found != table().verdicts.end() ? found->second : nullptr;
+Decided keep_verdict(const Signature& signature, Verdict verdict, std::optional<Plan> plan) {
+  // A weak reference keeps the plan's own object, though not what that holds.
+  constexpr std::size_t bytes = sizeof verdict + 1024;
+  if (plan) verdict.plan = binding::WeakPlan(*plan);
+  Decided decided{std::make_shared<const Verdict>(std::move(verdict)), std::move(plan)};
+  binding::plan_cache().insert(signature.key(), decided.verdict, bytes);
+  return decided;
 }
 
-std::shared_ptr<const Verdict> keep_verdict(const Signature& signature, Verdict verdict) {
-  const std::size_t bytes = sizeof verdict + signature.bytes().size() +
-                            (verdict.plan ? binding::memory_bytes(*verdict.plan) : 0);
-  auto kept = std::make_shared<const Verdict>(std::move(verdict));
-  if (bytes > max_bytes) return kept;
-  if (table().verdicts.size() == max_verdicts || table().bytes + bytes > max_bytes)
-    forget_verdicts();
-  if (table().verdicts.emplace(signature.bytes(), kept).second) table().bytes += bytes;
-  return kept;
-}
-
-void forget_verdicts() { table() = {}; }
-
-nb::object carry_out(const Verdict& verdict, const Signature& signature, int threads) {
+nb::object carry_out(const Decided& decided, const Signature& signature, int threads) {
+  const Verdict& verdict = *decided.verdict;
   RunOptions options = verdict.options;
   if (threads > 0) options.threads = threads;
-  const Plan& plan = verdict.plan.value();
+  const Plan& plan = decided.plan.value();
   const binding::PlanFacts facts = binding::facts_of(plan);
   const std::span<PyArrayObject* const> arrays = signature.arrays();
   if (!verdict.has_out && facts.cycles < cycles_worth_releasing_gil) {
-    ShortVector<const void*, 16> addresses;
-    for (PyArrayObject* array : arrays) {
-      const void* data = PyArray_DATA(array);
-      addresses.append(&data, 1);
-    }
+    binding::SmallVector<const void*, 16> addresses;
+    for (PyArrayObject* array : arrays) addresses.push_back(PyArray_DATA(array));
     nb::object result = new_result(plan.output_layout());
-    binding::run_plainly(plan, addresses.span().data(), PyArray_DATA(as_array(result)), options);
+    binding::run_plainly(plan, addresses.begin(), PyArray_DATA(as_array(result)), options);
     return result;
   }
   // Held, since another thread may take them out of a list while the GIL is released.

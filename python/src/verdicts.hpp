@@ -11,8 +11,8 @@
 namespace einloom::python {
 
 struct Verdict {
-  /// The plan's operands are the call's first arrays, and any `out` is the next.
-  std::optional<Plan> plan = {};
+  /// Its operands are the call's first arrays, and any `out` is the next.
+  binding::WeakPlan plan = {};
   bool has_out = false;
   bool keeps_0d_array = false;
   RunOptions options = {};
@@ -20,17 +20,21 @@ struct Verdict {
   /// Whether the plan may sum before it multiplies, where another library would not.
   bool regroups = false;
 
-  /// Without a plan: why the call is left to another library.
-  nb::object reason = {};
+  /// If the call is left to another library: why.
+  std::optional<std::string> reason = {};
 };
 
-/// Null if there is none.
-std::shared_ptr<const Verdict> find_verdict(const Signature& signature);
-std::shared_ptr<const Verdict> keep_verdict(const Signature& signature, Verdict verdict);
-void forget_verdicts();
+/// Either member may be empty: there is no verdict, or it leaves the call.
+struct Decided {
+  std::shared_ptr<const Verdict> verdict = {};
+  std::optional<Plan> plan = {};
+};
+
+Decided find_verdict(const Signature& signature);
+Decided keep_verdict(const Signature& signature, Verdict verdict, std::optional<Plan> plan);
 
 /// Runs the verdict's plan on the signature's arrays, and returns the result as an array.
 /// `threads`, unless 0, takes the place of the verdict's own.
-nb::object carry_out(const Verdict& verdict, const Signature& signature, int threads = 0);
+nb::object carry_out(const Decided& decided, const Signature& signature, int threads = 0);
 
 }  // namespace einloom::python

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace einloom::python {
 namespace {
-
-constexpr std::size_t max_cached_equations = 1024;
-constexpr std::size_t max_cached_equation_bytes = 1024;
 
 /// The result's axis for each of the operand's. Nothing if one is summed.
 using Destinations = std::optional<std::vector<int>>;
@@ -28,20 +24,14 @@ Destinations find_destinations(const Equation& equation, PyArrayObject* array) {
   return destinations;
 }
 
-/// Valid until the next call. The GIL guards the cache.
-const Destinations& cached_destinations(const Equation& equation, PyArrayObject* array) {
-  static auto& cache = *new std::unordered_map<std::string, Destinations>;
-  static auto& uncached = *new Destinations;
+Destinations cached_destinations(const Equation& equation, PyArrayObject* array) {
   const detail::Spelling& spelling = spelling_of(equation);
-  if (spelling.text.size() > max_cached_equation_bytes) {
-    return uncached = find_destinations(equation, array);
-  }
-  std::string key = spelling.text;
-  key += static_cast<char>(spelling.notation);
-  key += static_cast<char>(PyArray_NDIM(array));
-  if (const auto found = cache.find(key); found != cache.end()) return found->second;
-  if (cache.size() == max_cached_equations) cache.clear();
-  return cache.emplace(std::move(key), find_destinations(equation, array)).first->second;
+  binding::CacheKey key(binding::Cached::binding_view);
+  key.add_all(std::string_view(spelling.text), spelling.notation, PyArray_NDIM(array));
+  if (const auto found = binding::plan_cache().find<Destinations>(key)) return *found;
+  const auto found = std::make_shared<const Destinations>(find_destinations(equation, array));
+  binding::plan_cache().insert(key, found, sizeof(int) * binding::max_rank);
+  return *found;
 }
 
 }  // namespace

@@ -71,13 +71,11 @@ def test_adding_to_out_keeps_its_other_triangle():
 
 
 @pytest.mark.parametrize("equation", ["ij,jk,kl,lm->im", "ij,kj,kl,ml->im", "ij,jk,kl,li->"])
-def test_equal_operands_share_products_by_value(equation):
-    a = np.random.default_rng(0).random((400, 400))
-    result = einloom.einsum(equation, a, a, a, a, alpha=2)
-    np.testing.assert_allclose(result, 2 * np.einsum(equation, a, a, a, a, optimize=True))
-    copies = [a.copy() for _ in range(4)]
-    np.testing.assert_array_equal(einloom.einsum(equation, *copies, alpha=2), result)
-    copies[2][-1, -1] = 1000
-    np.testing.assert_allclose(
-        einloom.einsum(equation, *copies), np.einsum(equation, *copies, optimize=True)
-    )
+def test_one_array_passed_several_times_shares_products(equation):
+    a, b = np.random.default_rng(0).random((2, 400, 400))
+    planned = einloom.plan(equation, *[a.shape] * 4)
+    # A plan for repeated operands must never serve others of the same layouts.
+    for operands in [(a, a, a, a), (a, b, a, b), (a, a, b, a), (a, a.T, a, a.T), (b, a, a, a)] * 2:
+        expected = np.einsum(equation, *operands, optimize=True)
+        np.testing.assert_allclose(einloom.einsum(equation, *operands, alpha=2), 2 * expected)
+        np.testing.assert_allclose(planned(*operands), expected)

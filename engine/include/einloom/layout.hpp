@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "einloom/dtype.hpp"
+#include "einloom/small_vector.hpp"
 
 namespace einloom {
 
@@ -32,23 +33,14 @@ class Dims {
     for (const auto value : values) push_back(static_cast<std::int64_t>(value));
   }
 
-  void push_back(std::int64_t value) {
-    if (spilled_.empty() && local_size_ < local_.size()) {
-      local_[local_size_++] = value;
-      return;
-    }
-    if (spilled_.empty()) spill();
-    spilled_.push_back(value);
-  }
+  void push_back(std::int64_t value) { values_.push_back(value); }
 
-  std::size_t size() const noexcept { return spilled_.empty() ? local_size_ : spilled_.size(); }
-  bool empty() const noexcept { return size() == 0; }
-  const std::int64_t* begin() const noexcept {
-    return spilled_.empty() ? local_.data() : spilled_.data();
-  }
-  std::int64_t* begin() noexcept { return spilled_.empty() ? local_.data() : spilled_.data(); }
-  const std::int64_t* end() const noexcept { return begin() + size(); }
-  std::int64_t* end() noexcept { return begin() + size(); }
+  std::size_t size() const noexcept { return static_cast<std::size_t>(values_.size()); }
+  bool empty() const noexcept { return values_.empty(); }
+  const std::int64_t* begin() const noexcept { return values_.begin(); }
+  std::int64_t* begin() noexcept { return values_.begin(); }
+  const std::int64_t* end() const noexcept { return values_.end(); }
+  std::int64_t* end() noexcept { return values_.end(); }
   std::int64_t operator[](std::size_t axis) const noexcept { return begin()[axis]; }
   std::int64_t& operator[](std::size_t axis) noexcept { return begin()[axis]; }
 
@@ -57,11 +49,7 @@ class Dims {
   }
 
  private:
-  void spill();
-
-  std::array<std::int64_t, 8> local_{};
-  std::size_t local_size_ = 0;
-  std::vector<std::int64_t> spilled_;
+  detail::SmallVector<std::int64_t, 8> values_;
 };
 
 /// How a tensor lies in memory: all a plan needs to know of it.

@@ -31,6 +31,15 @@ struct ProgramOptions {
   Search search = Search::automatic;
 
   Casting casting = Casting::safe;
+
+  /// What `*` and `+` are. In all but the first a program has no numbers, and does not subtract.
+  Semiring semiring = Semiring::sum_product;
+
+  /// Whether each output is a mantissa. `RunOptions::exponent` then points to one double for each.
+  bool strip_exponent = false;
+
+  /// How long the searches for all long terms take together.
+  std::optional<double> search_seconds = {};
 };
 
 /// Statements such as "r[i,a] += 2 * t[k,c] * g[k,c,i,a]", planned as one for fixed layouts.

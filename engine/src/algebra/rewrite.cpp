@@ -202,11 +202,22 @@ void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   const Naming name = [&](const Product& pair) {
     return rewriting.shares ? keys.sum_of({pair}) : named(pair, formulas);
   };
+  // Only the search for one term's order knows of slices.
+  const auto is_searched = [&](const Product& term) {
+    return term.factors.size() > (rewriting.shares ? max_shared_factors : 2);
+  };
+  SearchRequest request = rewriting.request;
+  if (request.seconds) {
+    double count = 0;
+    for (const Value& value : formulas.values)
+      count += static_cast<double>(std::ranges::count_if(value.terms, is_searched));
+    *request.seconds /= std::max(count, 1.0);
+  }
   for (const int value : needed_values(formulas, formulas.outputs)) {
     std::vector<Product> terms = std::move(formulas.values[value].terms);
     for (Product& term : terms) {
-      if (term.factors.size() > max_shared_factors)
-        term = in_pairs(std::move(term), rewriting.request, rewriting.host, formulas.dtype, name);
+      if (is_searched(term))
+        term = in_pairs(std::move(term), request, rewriting.host, formulas.dtype, name);
     }
     keys.merge_like_terms(terms);
     formulas.values[value].terms = std::move(terms);
@@ -256,7 +267,7 @@ Formulas split_off_constants(Formulas& formulas, int input_count) {
     if (!formulas.values[value].is_constant) gather_constants(value, formulas, keys);
   }
 
-  Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype};
+  Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype, formulas.semiring};
   for (const int value : constants.outputs) {
     formulas.values[value].input = input_count++;
     formulas.values[value].terms.clear();

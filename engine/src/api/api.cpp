@@ -1,4 +1,4 @@
-#include "api/cache.hpp"
+#include "api/einsum_plans.hpp"
 #include "api/host.hpp"
 #include "core/text.hpp"
 #include "einloom/einloom.hpp"

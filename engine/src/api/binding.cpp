@@ -1,6 +1,6 @@
 #include "api/binding.hpp"
 
-#include "api/cache.hpp"
+#include "api/einsum_plans.hpp"
 #include "api/host.hpp"
 #include "core/memory.hpp"
 #include "plan/planner.hpp"
@@ -57,15 +57,13 @@ Plan new_plan(const Equation& equation, std::vector<Layout> operands, const Opti
 
 Plan cached_plan(const Equation& equation, Operands operands, const Options& options,
                  const Layout* out, const RunOptions& search) {
-  return Plan(detail::cached_plan(equation, operands, options, out, search));
+  return Plan(detail::cached_plan(equation, operands, options, out, search, true));
 }
 
 PlanFacts facts_of(const Plan& plan) {
   const detail::PlannedEinsum& planned = planned_of(plan);
   return {planned.operands, planned.compute_dtype, planned.cycles};
 }
-
-std::size_t memory_bytes(const Plan& plan) { return planned_of(plan).memory_bytes(); }
 
 MainSlices main_slices(const Plan& plan) {
   const std::vector<detail::PlannedWave>& waves = planned_of(plan).waves;

@@ -9,9 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "api/cache.hpp"
 #include "api/program_plans.hpp"
 #include "core/casting.hpp"
 #include "core/dtypes.hpp"
+#include "core/repeats.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
 #include "einloom/einloom.hpp"
@@ -46,6 +48,15 @@ using detail::ProgramPlans;
 using detail::ProgramSource;
 using detail::ReadyProgram;
 using detail::refuse_extra;
+
+// For what a binding has found out about a call.
+using detail::Cached;
+using detail::CacheKey;
+using detail::max_repeating_operands;
+using detail::plan_cache;
+using detail::Repeats;
+using detail::repeats_among;
+using detail::SmallVector;
 
 // For a `progress` callback that runs signal handlers.
 using detail::is_writing_in_place;
@@ -103,8 +114,21 @@ struct PlanFacts {
 
 PlanFacts facts_of(const Plan& plan);
 
-/// About what it holds on the heap.
-std::size_t memory_bytes(const Plan& plan);
+/// Refers to a plan without keeping it, so that it counts once against the cache's budget.
+class WeakPlan {
+ public:
+  WeakPlan() = default;
+  explicit WeakPlan(const Plan& plan) : plan_(shared_plan_of(plan)) {}
+
+  /// Nothing once the cache has dropped it.
+  std::optional<Plan> lock() const {
+    auto plan = plan_.lock();
+    return plan ? std::optional(Plan(std::move(plan))) : std::nullopt;
+  }
+
+ private:
+  std::weak_ptr<const detail::PlannedEinsum> plan_;
+};
 
 /// The label and chunk of each slice of a plan's costliest wave, and that wave's cycles.
 struct MainSlices {

@@ -7,14 +7,14 @@
 #include "api/host.hpp"
 #include "core/casting.hpp"
 #include "einloom/einloom.hpp"
+#include "run/hidden_terms.hpp"
 #include "run/search_host.hpp"
 
 namespace einloom::detail {
 namespace {
 
-// By design. The latest plan is always kept, and others while they hold no more than these.
-constexpr std::size_t max_plans = 64;
-constexpr std::size_t max_older_share = 2;  // Of the latest one's bytes, with `max_cached_bytes`.
+/// By design: beside `max_cached_bytes`, there is room for this many plans as large as the latest.
+constexpr std::size_t kept_large_plans = 3;
 
 /// Row-major, except that what was broadcast stays so.
 std::shared_ptr<const Tensor> copy_of(const View& view) {
@@ -33,19 +33,14 @@ std::shared_ptr<const Tensor> copy_of(const View& view) {
   return copy;
 }
 
-bool serves(const ProgramCall& planned, const PlannedEinsum& plan, const ProgramCall& call,
-            bool is_gradient) {
-  if (planned.inputs != call.inputs || planned.weak_inputs != call.weak_inputs ||
-      planned.held_inputs != call.held_inputs)
-    return false;
-  for (std::size_t index = 0; index < call.outs.size(); ++index) {
-    const Layout& result = plan.results[index];
-    // A new gradient may be real where the compute dtype is complex.
-    const bool is_new = !planned.outs[index] ||
-                        (!is_gradient && result == Layout(plan.compute_dtype, result.shape()));
-    if (call.outs[index] ? *call.outs[index] != result : !is_new) return false;
-  }
-  return true;
+/// With `has_outs` false, that of the same call with new outputs.
+CacheKey key_of(const ProgramCall& call, bool has_outs) {
+  const auto& [inputs, is_constant, outs, held_inputs, weak_inputs, is_extended] = call;
+  CacheKey key(Cached::program);
+  key.add_all(inputs, is_constant, held_inputs, weak_inputs, is_extended);
+  if (has_outs && std::ranges::any_of(outs, [](const auto& out) { return out.has_value(); }))
+    key.add(outs);
+  return key;
 }
 
 }  // namespace
@@ -129,16 +124,23 @@ void ProgramPlans::check_values(const ProgramCall& call, Operands inputs, DType 
   for (int input = 0; input < std::ssize(constants_); ++input) {
     if (!constants_[input]) check_value(call, input, *next++, dtype);
   }
+  if (source_.options.semiring == Semiring::sum_product) return;
+  std::vector<View> all;
+  all.reserve(constants_.size());
+  next = inputs.begin();
+  for (const auto& constant : constants_) all.push_back(constant ? View(*constant) : *next++);
+  refuse_opposite_infinities(source_.options.semiring, source_.inputs, all);
 }
 
 std::shared_ptr<const ReadyProgram> ProgramPlans::find(const ProgramCall& call) const {
-  const std::lock_guard lock(cache_mutex());
-  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return serves(entry.call, entry.program->plan(), call, !source_.derivatives.empty());
-  });
-  if (found == entries_.end()) return nullptr;
-  entries_.splice(entries_.begin(), entries_, found);
-  return found->program;
+  if (auto found = cache_.find<ReadyProgram>(key_of(call, true))) return found;
+  // The plan for new outputs also serves outs that are laid out as those would be.
+  auto found = cache_.find<ReadyProgram>(key_of(call, false));
+  const auto suits = [](const std::optional<Layout>& out, const Layout& result) {
+    return !out || *out == result;
+  };
+  if (!found || !std::ranges::equal(call.outs, found->plan().results, suits)) return nullptr;
+  return found;
 }
 
 std::shared_ptr<const ReadyProgram> ProgramPlans::ready(const ProgramCall& call,
@@ -150,16 +152,8 @@ std::shared_ptr<const ReadyProgram> ProgramPlans::ready(const ProgramCall& call,
   }
   const auto program =
       std::make_shared<const ReadyProgram>(std::move(planned), constants_, options);
-  std::list<Entry> passing{{call, program}};  // Allocated and freed outside the lock.
-  const std::lock_guard lock(cache_mutex());
-  entries_.splice(entries_.begin(), passing);
-  const std::size_t room = max_cached_bytes + (1 + max_older_share) * program->memory_bytes();
-  auto end = entries_.begin();
-  for (std::size_t bytes = 0, count = 0; end != entries_.end(); ++end) {
-    bytes += end->program->memory_bytes();
-    if (bytes > room || ++count > max_plans) break;
-  }
-  passing.splice(passing.begin(), entries_, end, entries_.end());
+  const std::size_t bytes = program->memory_bytes();
+  cache_.insert(key_of(call, true), program, bytes, max_cached_bytes + kept_large_plans * bytes);
   return program;
 }
 

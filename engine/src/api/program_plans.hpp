@@ -2,11 +2,11 @@
 
 // A program that takes any layouts, and keeps the plans for those it has met.
 
-#include <list>
 #include <memory>
 #include <optional>
 #include <set>
 
+#include "api/cache.hpp"
 #include "run/ready_program.hpp"
 
 namespace einloom::detail {
@@ -54,18 +54,13 @@ class ProgramPlans {
   std::string explain(const ProgramCall& call, const RunOptions& options) const;
 
  private:
-  struct Entry {
-    ProgramCall call;
-    std::shared_ptr<const ReadyProgram> program;
-  };
-
   void check_value(const ProgramCall& call, int input, const View& view, DType dtype) const;
 
   ProgramSource source_;
   Constants constants_;
   WeakNames weak_;
   std::vector<std::string> inputs_;
-  mutable std::list<Entry> entries_;  ///< The last used first, under `cache_mutex`.
+  mutable PlanCache cache_;
 };
 
 }  // namespace einloom::detail

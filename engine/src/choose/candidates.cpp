@@ -80,7 +80,7 @@ bool is_worth_sweeping(const Scheme& scheme, const Chunks& whole) {
          std::min(reuse, nest.extent[summand_group]) <= most_swept_reuse;
 }
 
-using Choices = ShortList<SchemeChoice, 12>;
+using Choices = SmallVector<SchemeChoice, 12>;
 
 /// One choice, with nothing packed, for each group that could fill the lanes.
 Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {

@@ -13,7 +13,7 @@ struct Candidate {
 
 /// Four groups for the lanes, eight sets of tensors to pack, and some that sweep, straddle or
 /// have narrow feeds.
-using Candidates = ShortList<Candidate, 64>;
+using Candidates = SmallVector<Candidate, 64>;
 
 /// Cheapest first. Those that cost over `slack` times the least may be left out, so an endless
 /// slack lists all. `exchanged` is `swapped(nest)`.

@@ -9,6 +9,8 @@
 #include "core/dtypes.hpp"
 #include "core/geometry.hpp"
 #include "core/overlap.hpp"
+#include "core/problem.hpp"
+#include "core/semirings.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -151,12 +153,31 @@ class StatementBinder {
 
 }  // namespace
 
-DType dtype_of(std::span<const Layout> inputs, std::optional<DType> asked) {
+DType dtype_of(std::span<const Layout> inputs, const ProgramOptions& options) {
   std::vector<DType> dtypes;
   for (const Layout& input : inputs) dtypes.push_back(input.dtype());
-  const DType dtype = asked ? *asked : dtypes.empty() ? DType::float64 : promote(dtypes);
+  if (options.semiring != Semiring::sum_product) dtypes.push_back(DType::float32);
+  const DType dtype =
+      options.compute_dtype.value_or(inputs.empty() ? DType::float64 : promote(dtypes));
   size_of(dtype);  // Refuses a value outside the enumeration.
+  check_arithmetic({.semiring = options.semiring, .strip_exponent = options.strip_exponent}, dtype,
+                   inputs);
+  if (options.strip_exponent && is_half(dtype))
+    fail(ErrorKind::dtype, "a program strips exponents in float32 or wider, not ", name_of(dtype));
   return dtype;
+}
+
+void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options) {
+  check_arithmetic({.semiring = options.semiring, .strip_exponent = options.strip_exponent},
+                   DType::float64, {});
+  if (options.semiring == Semiring::sum_product) return;
+  for (const WrittenValue& value : parsed.values) {
+    for (const WrittenTerm& term : value.terms) {
+      if (!term.is_negated && term.numbers.empty()) continue;
+      fail_at(ErrorKind::argument, term.spot, "the semiring ", name_of(options.semiring),
+              " has no numbers and no subtraction; pass a weight as a scalar input");
+    }
+  }
 }
 
 std::vector<std::string> input_names(const ParsedProgram& parsed) {
@@ -184,14 +205,13 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
 }
 
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
-                      std::span<const std::string> outputs, std::optional<DType> compute_dtype,
-                      Casting casting) {
-  check_casting(casting);
-  Formulas formulas{{}, {}, dtype_of(inputs, compute_dtype)};
+                      const ProgramOptions& options) {
+  check_casting(options.casting);
+  Formulas formulas{{}, {}, dtype_of(inputs, options), options.semiring};
   int input = 0;
   for (const WrittenValue& written : parsed.values) {
     if (!written.terms.empty()) {
-      formulas.add(StatementBinder(written, formulas, casting).bind());
+      formulas.add(StatementBinder(written, formulas, options.casting).bind());
       continue;
     }
     const Dims& shape = inputs[input].shape();
@@ -202,7 +222,7 @@ Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> input
     }
     formulas.add({written.name, shape, {}, input++});
   }
-  for (const std::string& name : outputs)
+  for (const std::string& name : output_names(parsed, options.outputs))
     formulas.outputs.push_back(parsed.assigned.find(name)->second);
   return formulas;
 }

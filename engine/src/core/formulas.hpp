@@ -8,6 +8,7 @@
 
 #include "core/program_parser.hpp"
 #include "core/scaling.hpp"
+#include "einloom/program.hpp"
 
 namespace einloom::detail {
 
@@ -52,6 +53,9 @@ struct Formulas {
   std::vector<int> outputs;
   DType dtype;
 
+  /// In any but the ordinary one, a coefficient counts equal terms.
+  Semiring semiring = Semiring::sum_product;
+
   int add(Value value) {
     values.push_back(std::move(value));
     return static_cast<int>(values.size()) - 1;
@@ -59,7 +63,10 @@ struct Formulas {
 };
 
 /// Of a whole program.
-DType dtype_of(std::span<const Layout> inputs, std::optional<DType> asked);
+DType dtype_of(std::span<const Layout> inputs, const ProgramOptions& options);
+
+/// Throws for a text or options that cannot go with the semiring, or with stripping the exponent.
+void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options);
 
 std::vector<std::string> input_names(const ParsedProgram& parsed);
 
@@ -70,8 +77,7 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
 /// `inputs` begins with those of `parsed`, in their order; any more only take part in promotion.
 /// Values keep the order of `parsed`.
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
-                      std::span<const std::string> outputs, std::optional<DType> compute_dtype,
-                      Casting casting = Casting::safe);
+                      const ProgramOptions& options);
 
 /// Throws unless `out` can take an output of this shape and dtype.
 void check_out(std::string_view name, const Layout& out, const Dims& shape, DType dtype,

@@ -47,12 +47,6 @@ void check_reach(const Layout& layout) {
 
 }  // namespace
 
-void Dims::spill() {
-  spilled_.reserve(4 * local_.size());
-  spilled_.assign(local_.begin(), local_.end());
-  local_size_ = 0;
-}
-
 Layout::Layout(DType dtype, Dims shape)
     : shape_(std::move(shape)),
       strides_(shape_),

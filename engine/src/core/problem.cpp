@@ -103,26 +103,6 @@ DType compute_dtype_of(std::span<const Layout> operands, const Options& options)
   return promote(dtypes);
 }
 
-void check_arithmetic(const Options& options, DType dtype, std::span<const Layout> operands) {
-  const bool is_plain = options.semiring == Semiring::sum_product;
-  if (options.semiring > Semiring::log)
-    fail(ErrorKind::argument, "semiring is outside its enumeration");
-  if (options.strip_exponent && !is_plain)
-    fail(ErrorKind::argument, "strip_exponent is for the ordinary semiring, not ",
-         name_of(options.semiring));
-  for (const DType each : {dtype, options.output ? options.output->dtype() : dtype}) {
-    if (options.strip_exponent && !is_inexact(each))
-      fail(ErrorKind::dtype, "strip_exponent needs a floating dtype, not ", name_of(each));
-  }
-  if (is_plain) return;
-  for (const Layout& operand : operands)
-    dtype = is_complex(operand.dtype()) ? operand.dtype() : dtype;
-  if (dtype != DType::float32 && dtype != DType::float64) {
-    fail(ErrorKind::dtype, "the semiring ", name_of(options.semiring),
-         " is for float32 and float64, not ", name_of(dtype));
-  }
-}
-
 Layout result_layout(const Dims& shape, DType dtype, const Options& options) {
   if (shape.size() > max_rank) {
     fail(ErrorKind::limit, "the result has rank ", shape.size(), ", past the limit of ", max_rank);
@@ -174,6 +154,26 @@ Problem bind_parsed(ParsedEquation parsed, std::span<const Layout> operands,
 }
 
 }  // namespace
+
+void check_arithmetic(const Options& options, DType dtype, std::span<const Layout> operands) {
+  const bool is_plain = options.semiring == Semiring::sum_product;
+  if (options.semiring > Semiring::log)
+    fail(ErrorKind::argument, "semiring is outside its enumeration");
+  if (options.strip_exponent && !is_plain)
+    fail(ErrorKind::argument, "strip_exponent is for the ordinary semiring, not ",
+         name_of(options.semiring));
+  for (const DType each : {dtype, options.output ? options.output->dtype() : dtype}) {
+    if (options.strip_exponent && !is_inexact(each))
+      fail(ErrorKind::dtype, "strip_exponent needs a floating dtype, not ", name_of(each));
+  }
+  if (is_plain) return;
+  for (const Layout& operand : operands)
+    dtype = is_complex(operand.dtype()) ? operand.dtype() : dtype;
+  if (dtype != DType::float32 && dtype != DType::float64) {
+    fail(ErrorKind::dtype, "the semiring ", name_of(options.semiring),
+         " is for float32 and float64, not ", name_of(dtype));
+  }
+}
 
 Problem bind_problem(const Equation& equation, std::span<const Layout> operands,
                      const Options& options) {

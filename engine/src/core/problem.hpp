@@ -37,4 +37,7 @@ std::vector<Layout> layouts_of(Operands operands);
 /// `options` with `out` as the output. Throws if they already name another.
 Options with_output(const Options& options, const Layout& out);
 
+/// Throws unless the semiring, or stripping the exponent, suits the compute dtype and the operands.
+void check_arithmetic(const Options& options, DType dtype, std::span<const Layout> operands);
+
 }  // namespace einloom::detail

@@ -59,7 +59,7 @@ class ShapeBuilder {
         if (side == side_c) shape.unpack = known.unpack;
         continue;
       }
-      ShortList<Move, 4> moves;
+      SmallVector<Move, 4> moves;
       for_each_packing_box(inner_, side, chunks, buffer,
                            [&](const Box& box) { moves.push_back(move(box)); });
       shape.pack[side] = kept<Move>(moves);
@@ -98,7 +98,7 @@ class ShapeBuilder {
   void add_calls(TileShape& shape, const PerGroup<Slots>& slots, const Chunks& chunks) {
     const CostModel model(scheme_, target_);
     const Blocks::Choice blocks = model.kernel_cycles(chunks);
-    ShortList<BlockCall, max_block_rows * max_block_columns> calls;
+    SmallVector<BlockCall, max_block_rows * max_block_columns> calls;
     const KernelSet& kernels = *target_.machine.kernels;
     const Slots rows = slots[row_group];
     const Slots columns = slots[column_group];

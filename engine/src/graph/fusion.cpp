@@ -4,18 +4,16 @@ namespace einloom::detail {
 namespace {
 
 // Fitted on Zen 5. The shares are of the second cache.
-constexpr std::size_t max_fused_in_tree = 16;
 constexpr double share_worth_fusing = 0.5;
 constexpr double piece_share = 0.4;
 constexpr double partial_share = 0.04;        // Of the work, for a pass over the partial results,
 constexpr double max_partial_bytes = 0x1p24;  // which docs/ordering.md bounds.
 
-// Fitted on Zen 4. A program's pieces have more operands, and those of the next piece are fetched
-// too.
-constexpr double program_piece_share = 0.15;
+// Fitted on Zen 4: smaller pieces leave room for the operands, and for those of the next piece.
+constexpr double smaller_piece_share = 0.15;
 constexpr double smaller_pieces_slowdown = 1.05;
 
-constexpr std::size_t max_fused_in_program = 64;  // By design.
+constexpr std::size_t max_fused = 64;  // By design.
 
 // For `fuses_all`: any figures that slice a small case.
 constexpr double forced_pieces = 5;
@@ -24,16 +22,14 @@ constexpr double forced_partial_elements = 1000;
 std::optional<Group> fused(std::vector<Operation> operations, const Graph& graph,
                            const Setting& setting) {
   if (operations.empty() ||
-      operations.size() > (graph.is_tree() ? max_fused_in_tree : max_fused_in_program))
+      operations.size() > max_fused)
     return std::nullopt;
   Slicer slicer(graph, operations, setting, Room::cache);
   const double room = setting.fuses_all ? slicer.peak_bytes() / forced_pieces
                                         : piece_share * setting.machine.bytes(Level::second);
   if (!slicer.fit(room, true)) return std::nullopt;
-  if (!graph.is_tree()) {
-    slicer.fit(program_piece_share * setting.machine.bytes(Level::second), true,
-               smaller_pieces_slowdown * slicer.cycles());
-  }
+  slicer.fit(smaller_piece_share * setting.machine.bytes(Level::second), true,
+             smaller_pieces_slowdown * slicer.cycles());
   Group group{{std::move(operations), slicer.slices()}};
   const double tasks = tasks_of(graph, group, partial_elements_for(slicer.cycles(), setting));
   // One task takes twice as long as two, and the loss fades with more.
@@ -58,8 +54,8 @@ std::vector<Group> fused_groups(const Graph& graph, const Setting& setting) {
     return setting.fuses_all || graph.size_of(graph.labels[tensor]) * setting.element_bytes >
                                     share_worth_fusing * setting.machine.bytes(Level::second);
   };
-  Grouping grouping(graph);
-  for (const Operation& operation : running_order(graph)) {
+  Grouping grouping(graph, setting);
+  for (const Operation& operation : graph.operations) {
     Group best = group_of(operation, graph, setting);
     const double alone = best.cycles;
     const std::vector<int> neighbours = grouping.neighbours(operation, is_large);

@@ -8,6 +8,28 @@ namespace {
 /// Below this many multiply-adds, an extra step costs more than it saves. Fitted on Zen 5.
 constexpr double products_worth_a_step = 256;
 
+std::vector<Operation> running_order(const Graph& graph) {
+  std::vector<double> needs(graph.labels.size());
+  std::vector<const Operation*> makers(graph.labels.size());
+  const auto need = [&](int tensor) { return tensor == no_tensor ? 0 : needs[tensor]; };
+  for (const Operation& operation : graph.operations) {
+    needs[operation.c] =
+        std::max({need(operation.a), need(operation.b), graph.size_of(graph.labels[operation.c])});
+    makers[operation.c] = &operation;
+  }
+  std::vector<Operation> order;
+  for (std::vector<int> waiting{graph.first_result}; !waiting.empty();) {
+    const int tensor = waiting.back();
+    waiting.pop_back();
+    if (tensor < graph.operand_count) continue;
+    const auto [a, b, c] = order.emplace_back(*makers[tensor]);
+    waiting.push_back(need(a) >= need(b) ? a : b);
+    waiting.push_back(need(a) >= need(b) ? b : a);
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
 }  // namespace
 
 int Graph::add(int a, int b, Labels made) {
@@ -114,6 +136,7 @@ Graph graph_of(const Network& network, const Tree& tree) {
     graph.add(no_tensor, last, network.output);
   }
   graph.first_result = graph.operations.back().c;
+  if (tree.size() > 2) graph.operations = running_order(graph);
   return graph;
 }
 

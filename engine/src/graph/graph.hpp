@@ -48,18 +48,21 @@ struct Graph {
   int first_result = no_tensor;
   int result_count = 1;
 
-  /// By tensor, as far as there are any. One einsum needs none: its graph is a tree, in which a
-  /// label means the same everywhere, and each tensor is written once and read once.
+  /// By tensor, as far as there are any. A tensor that is written once and read once, under
+  /// the same labels, needs none.
   std::vector<Alias> aliases = {};
 
   /// Results that hold their first term before the run, so every writer adds. Sorted.
   std::vector<int> prefilled = {};
 
-  bool is_tree() const { return aliases.empty(); }
   bool is_alias(int tensor) const {
     return tensor >= 0 && tensor < std::ssize(aliases) && aliases[tensor].stored != no_tensor;
   }
   int stored(int tensor) const { return is_alias(tensor) ? aliases[tensor].stored : tensor; }
+  const Alias& alias(int tensor) const {
+    static const Alias& none = *new Alias;
+    return is_alias(tensor) ? aliases[tensor] : none;
+  }
   const Labels& axes_of(int tensor) const {
     return is_alias(tensor) ? aliases[tensor].axes : labels[tensor];
   }
@@ -98,7 +101,7 @@ struct Graph {
 };
 
 /// Adds a sum ahead of a product wherever that is cheaper, and a last step to broadcast along
-/// output labels that no operand has.
+/// output labels that no operand has. One branch is finished before the next, the larger first.
 Graph graph_of(const Network& network, const Tree& tree);
 
 }  // namespace einloom::detail

@@ -25,11 +25,22 @@ std::vector<int> Grouping::neighbours(const Operation& operation,
   return distinct(std::move(found));
 }
 
+/// Whether nothing but the operation still touches what the members write.
+bool Grouping::are_closed(std::span<const int> members, const Operation& operation) const {
+  int open = 0;
+  for (const int member : members) open += open_touches_[member];
+  for (const int tensor : {operation.a, operation.b, operation.c}) {
+    if (tensor != no_tensor && std::ranges::count(members, writers_[graph_.stored(tensor)]) > 0)
+      --open;
+  }
+  return open == 0;
+}
+
 /// The other groups that need what the members make, and so must move behind them.
 std::optional<std::vector<int>> Grouping::followers(std::span<const int> members,
                                                     const Operation& operation) const {
   std::vector<int> found;
-  if (graph_.is_tree() || members.empty()) return found;
+  if (are_closed(members, operation)) return found;
   if (std::ssize(groups_) - members.front() > max_groups_between) return std::nullopt;
   std::set<int> by_members;
   std::set<int> by_followers;
@@ -62,10 +73,15 @@ std::vector<Operation> Grouping::joined(std::span<const int> members,
 }
 
 void Grouping::append(Group group) {
+  const auto number = static_cast<int>(groups_.size());
+  int& open = open_touches_.emplace_back();
   for (const auto [a, b, c] : group.operations) {
+    if (std::exchange(writers_[graph_.stored(c)], number) != number)
+      open += touches_[graph_.stored(c)];
     for (const int tensor : {a, b, c}) {
-      if (tensor != no_tensor)
-        last_touches_[graph_.stored(tensor)] = static_cast<int>(groups_.size());
+      if (tensor == no_tensor) continue;
+      last_touches_[graph_.stored(tensor)] = number;
+      open -= writers_[graph_.stored(tensor)] == number ? 1 : 0;
     }
   }
   groups_.push_back(std::move(group));
@@ -82,48 +98,6 @@ void Grouping::add(Group group, std::span<const int> members) {
 std::vector<Group> Grouping::finish() && {
   std::erase_if(groups_, [](const Group& group) { return group.operations.empty(); });
   return std::move(groups_);
-}
-
-std::vector<Operation> running_order(const Graph& graph) {
-  if (!graph.is_tree()) return graph.operations;
-  std::vector<double> needs(graph.labels.size());
-  std::vector<const Operation*> makers(graph.labels.size());
-  const auto need = [&](int tensor) { return tensor == no_tensor ? 0 : needs[tensor]; };
-  for (const Operation& operation : graph.operations) {
-    needs[operation.c] =
-        std::max({need(operation.a), need(operation.b), graph.size_of(graph.labels[operation.c])});
-    makers[operation.c] = &operation;
-  }
-  std::vector<Operation> order;
-  for (std::vector<int> waiting{graph.first_result}; !waiting.empty();) {
-    const int tensor = waiting.back();
-    waiting.pop_back();
-    if (tensor < graph.operand_count) continue;
-    const auto [a, b, c] = order.emplace_back(*makers[tensor]);
-    waiting.push_back(need(a) >= need(b) ? a : b);
-    waiting.push_back(need(a) >= need(b) ? b : a);
-  }
-  std::ranges::reverse(order);
-  return order;
-}
-
-std::vector<Group> connected_subtrees(const Graph& graph, double elements) {
-  const std::vector<Operation> order = running_order(graph);
-  std::vector<int> groups_of(graph.labels.size(), -1);
-  std::vector<Group> groups;
-  for (auto operation = order.rbegin(); operation != order.rend(); ++operation) {
-    int group = groups_of[operation->c];
-    if (group < 0 || graph.size_of(graph.labels[operation->c]) <= elements) {
-      group = static_cast<int>(groups.size());
-      groups.emplace_back();
-    }
-    groups[group].operations.push_back(*operation);
-    groups_of[operation->b] = group;
-    if (operation->a != no_tensor) groups_of[operation->a] = group;
-  }
-  for (Group& group : groups) std::ranges::reverse(group.operations);
-  std::ranges::reverse(groups);
-  return groups;
 }
 
 }  // namespace einloom::detail

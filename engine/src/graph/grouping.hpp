@@ -16,7 +16,8 @@ struct Group : Subtree {
 
 class Grouping {
  public:
-  explicit Grouping(const Graph& graph) : graph_(graph), last_touches_(graph.labels.size(), -1) {}
+  Grouping(const Graph& graph, const Setting& setting)
+      : graph_(graph), touches_(setting.touches), last_touches_(graph.labels.size(), -1), writers_(last_touches_) {}
 
   const Group& operator[](int group) const { return groups_[group]; }
 
@@ -35,17 +36,19 @@ class Grouping {
  private:
   std::optional<std::vector<int>> followers(std::span<const int> members,
                                             const Operation& operation) const;
+  bool are_closed(std::span<const int> members, const Operation& operation) const;
   void append(Group group);
 
   const Graph& graph_;
+  const std::vector<int>& touches_;
   std::vector<Group> groups_;      ///< One that has moved on is left empty.
-  std::vector<int> last_touches_;  ///< By stored tensor.
+
+  /// By group: how often operations outside it touch what it writes.
+  std::vector<int> open_touches_;
+
+  // By stored tensor: the last group to touch it, and to write it.
+  std::vector<int> last_touches_;
+  std::vector<int> writers_;
 };
-
-/// The graph's operations. A tree finishes one branch before the next, the larger first.
-std::vector<Operation> running_order(const Graph& graph);
-
-/// The subtrees of a tree that temporaries of over so many elements connect, in an order to run in.
-std::vector<Group> connected_subtrees(const Graph& graph, double elements);
 
 }  // namespace einloom::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "graph/branches.hpp"
@@ -30,38 +31,43 @@ constexpr double max_piece_wakings = 2;     // Fitted on Zen 5: longer steps are
 /// By design: the work that smaller pieces may add so that two threads have room for one each.
 constexpr double max_concurrent_slowdown = 1.6;
 
-constexpr std::size_t max_bounded_operations = 256;  // By design, in a group of a program.
+constexpr std::size_t max_bounded_operations = 4096;  // By design, in one group.
 
-/// Moves subtrees that no sliced label reaches out of the subtree, while their results fit in
-/// `elements`.
+/// By design: the cycles that a graph must take for each operation, to repay planning it three ways.
+constexpr double cycles_worth_judging = 3e5;
+
+/// Moves operations that no sliced label reaches out of the subtree, while what they leave for it
+/// fits in `elements`.
 Schedule hoist_invariants(Subtree& subtree, const Graph& graph, double elements) {
   std::vector<bool> varies(graph.labels.size());
-  for (std::size_t tensor = 0; tensor < varies.size(); ++tensor) {
-    varies[tensor] = std::ranges::any_of(subtree.slices, [&](const Slice& slice) {
-      return meet(slice.labels, graph.labels[tensor]);
-    });
+  for (const auto [a, b, c] : subtree.operations) {
+    const auto differs = [&](int tensor) {
+      const auto cuts = [&](const Slice& x) { return meet(x.labels, graph.labels[tensor]); };
+      return tensor != no_tensor &&
+             (varies[graph.stored(tensor)] || std::ranges::any_of(subtree.slices, cuts));
+    };
+    varies[graph.stored(c)] = differs(a) || differs(b) || differs(c);
   }
-  for (const auto [a, b, c] : subtree.operations)
-    varies[c] = varies[c] || varies[b] || (a != no_tensor && varies[a]);
 
+  // All writers of a tensor come before its readers, so it is settled before they are met.
   std::vector<bool> hoisted(varies.size());
-  for (auto operation = subtree.operations.rbegin() + 1; operation != subtree.operations.rend();
-       ++operation) {
-    const auto [a, b, c] = *operation;
-    if (const double size = graph.size_of(graph.labels[c]);
-        !hoisted[c] && !varies[c] && size <= elements) {
+  for (const auto [a, b, c] : std::views::reverse(subtree.operations)) {
+    const int made = graph.stored(c);
+    if (const double size = graph.size_of(graph.labels[made]);
+        !hoisted[made] && !varies[made] && size <= elements) {
       elements -= size;
-      hoisted[c] = true;
+      hoisted[made] = true;
     }
-    hoisted[b] = hoisted[c];
-    if (a != no_tensor) hoisted[a] = hoisted[c];
+    for (const int input : {a, b}) {
+      if (input != no_tensor && hoisted[made]) hoisted[graph.stored(input)] = true;
+    }
   }
+  const auto is_hoisted = [&](const Operation& x) -> bool { return hoisted[graph.stored(x.c)]; };
   Schedule schedule;
   for (const Operation& operation : subtree.operations) {
-    if (hoisted[operation.c]) schedule.push_back({{{{operation}}}});
+    if (is_hoisted(operation)) schedule.push_back({{{{operation}}}});
   }
-  std::erase_if(subtree.operations,
-                [&](const Operation& operation) { return hoisted[operation.c]; });
+  std::erase_if(subtree.operations, is_hoisted);
   return schedule;
 }
 
@@ -74,12 +80,11 @@ bool has_room_to_sum(const Graph& graph, const Setting& setting, double bytes) {
 
 /// What temporaries of over `bytes` connect.
 std::vector<Group> bounded_groups(const Graph& graph, const Setting& setting, double bytes) {
-  if (graph.is_tree()) return connected_subtrees(graph, bytes / setting.element_bytes);
   const std::function<bool(int)> is_large = [&](int tensor) {
     return graph.is_temporary(tensor) &&
            graph.size_of(graph.labels[tensor]) * setting.element_bytes > bytes;
   };
-  Grouping grouping(graph);
+  Grouping grouping(graph, setting);
   for (const Operation& operation : graph.operations) {
     setting.poll();
     const std::vector<int> members = grouping.neighbours(operation, is_large);
@@ -164,7 +169,7 @@ BoundedSchedule sliced_schedule(Graph& graph, const Setting& setting, double byt
   BoundedSchedule bounded{{}, best->bytes};
   for (std::size_t index = 0; index < best->groups.size(); ++index) {
     Group& group = best->groups[index];
-    if (graph.is_tree() && !group.slices.empty())
+    if (!group.slices.empty())
       std::ranges::move(hoist_invariants(group, graph, spare),
                         std::back_inserter(bounded.schedule));
     add_wave(std::move(group), best->concurrent[index], spare, setting, graph, bounded.schedule);
@@ -233,14 +238,16 @@ std::vector<Group> judged(std::vector<Group> groups, const Graph& graph, const S
 Schedule quickest_schedule(Graph& graph, const Setting& setting, const Judge& judge) {
   Schedule schedule;
   schedule.reserve(graph.operations.size());
+  const double cycles =
+      graph.operations.size() == 1 ? 0 : graph.cycles(setting.arithmetic, setting.machine);
   if (graph.operations.size() == 1 ||
-      (!setting.fuses_all &&
-       graph.cycles(setting.arithmetic, setting.machine) < setting.machine.prices.waking)) {
+      (!setting.fuses_all && cycles < setting.machine.prices.waking)) {
     for (const Operation& operation : graph.operations) schedule.push_back({{{{operation}}}});
     return schedule;
   }
   std::vector<Group> groups = fused_groups(graph, setting);
-  if (!graph.is_tree()) groups = judged(std::move(groups), graph, setting, judge);
+  if (setting.fuses_all || cycles >= cycles_worth_judging * static_cast<double>(graph.operations.size()))
+    groups = judged(std::move(groups), graph, setting, judge);
   Branches branches(graph, setting);
   std::size_t next_search = 0;
   for (std::size_t index = 0; index < groups.size(); ++index) {

@@ -10,7 +10,7 @@ namespace einloom::detail {
 using Judge = std::function<std::vector<double>(const Graph&, const Schedule&)>;
 
 /// For speed: operations on large tensors run together slice by slice in cache, and small
-/// independent ones side by side. The judge has the last word on how a program's groups run.
+/// independent ones side by side. The judge has the last word on how groups run.
 Schedule quickest_schedule(Graph& graph, const Setting& setting, const Judge& judge);
 
 /// By design, some ten hours of a core. Summed labels can slice anything to any size, so past this

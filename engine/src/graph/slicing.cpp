@@ -87,7 +87,7 @@ const Slicer::Cut& Slicer::cut_of(Label label) const {
 bool Slicer::may_cut(const Cut& cut, bool may_sum) const {
   if (cut.chunk == 1 || !cut.may_slice || &cut == barred_) return false;
   if (cut.partial.empty()) return true;
-  return may_sum && (graph_.is_tree() || std::ranges::all_of(cuts_, [&](const Cut& other) {
+  return may_sum && (std::ranges::all_of(cuts_, [&](const Cut& other) {
                        return other.chunk == other.size || other.partial.empty() ||
                               other.partial == cut.partial;
                      }));
@@ -162,14 +162,15 @@ Slicer::Outcome Slicer::outcome() {
   ++outcomes_;
   double live = 0;
   const double product_cycles = setting_.machine.product_cycles(setting_.arithmetic);
-  const bool hoists = room_ == Room::memory && graph_.is_tree();
+  const bool hoists = room_ == Room::memory;
   find_held();
   for (const Work& work : works_) {
     Touch& made = touches_[work.c];
     for (const int index : {work.a, work.b}) {
       if (index == no_tensor) continue;
-      const Touch& input = touches_[index];
-      made.varies = made.varies || (input.is_local ? touches_[input.earlier] : input).varies;
+      Touch& input = touches_[index];
+      if (input.is_local) input.varies = touches_[input.earlier].varies;
+      made.varies = made.varies || input.varies;
     }
     const double visits = made.varies || !hoists ? pieces_ : 1;
     outcome.cycles += visits * (setting_.machine.prices.step + work.products * product_cycles);

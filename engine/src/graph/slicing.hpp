@@ -44,7 +44,7 @@ struct Setting {
 /// What the room is.
 enum class Room : std::uint8_t {
   cache,   ///< It also holds the piece of any tensor that several operations touch.
-  memory,  ///< In a tree, operations that no sliced label reaches are taken to run once.
+  memory,  ///< Operations that no sliced label reaches are taken to run once.
 };
 
 /// Follows the time and memory of some operations, in the order they run, while their labels are

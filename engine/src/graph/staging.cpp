@@ -52,7 +52,7 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
 }  // namespace
 
 bool stage(Subtree& subtree, Graph& graph, const Setting& setting) {
-  if (subtree.slices.empty()) return false;
+  if (subtree.slices.empty() || setting.measures_pieces) return false;
   const auto longest = std::ranges::max_element(subtree.slices, {}, &Slice::chunk);
   if (longest->chunk < least_lanes && !setting.fuses_all) return false;
   const auto lanes = static_cast<int>(longest - subtree.slices.begin());
@@ -64,7 +64,12 @@ bool stage(Subtree& subtree, Graph& graph, const Setting& setting) {
       if (cuts[axis] >= 0) subtree.slices[cuts[axis]].labels.push_back(axes[axis]);
     }
     const int turned = graph.add_tensor(graph.labels[stored]);
-    for (const int alias : aliases) graph.aliases[alias].stored = turned;
+    for (Operation& operation : subtree.operations) {
+      for (int* tensor : {&operation.a, &operation.b, &operation.c}) {
+        if (*tensor == stored) *tensor = graph.add_alias({stored, graph.labels[stored]});
+        if (graph.stored(*tensor) == stored) graph.aliases[*tensor].stored = turned;
+      }
+    }
     const int outer = graph.add_alias({stored, axes});
     const int inner = graph.add_alias({turned, axes});
     std::vector<Operation>& operations = subtree.operations;

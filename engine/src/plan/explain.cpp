@@ -49,13 +49,13 @@ class Explanation {
   std::string tensor_name(int tensor) const {
     const Graph& graph = plan_.graph;
     const int stored = graph.stored(tensor);
-    if (graph.is_tree()) {
+    if (stored < std::ssize(plan_.tensor_names) && !plan_.tensor_names[stored].empty())
+      return plan_.tensor_names[stored];
+    if (first_constant_ == INT32_MAX) {
       return graph.is_result(stored)
                  ? "result"
                  : concat(stored < graph.operand_count ? "operand" : "t", stored);
     }
-    if (stored < std::ssize(plan_.names) && !plan_.names[stored].empty())
-      return plan_.names[stored];
     if (stored < graph.operand_count) return concat("constant#", stored - first_constant_);
     return graph.is_result(stored) ? concat("constant#", stored - graph.first_result)
                                    : concat("t#", stored);
@@ -67,13 +67,14 @@ class Explanation {
     for (const Label label : graph.axes_of(tensor))
       labels += concat(labels.empty() ? "" : " ", name(label));
     const std::string text = concat(tensor_name(tensor), "[", labels, "]");
-    return graph.is_alias(tensor) && graph.aliases[tensor].conjugated ? concat("conj(", text, ")")
+    return graph.alias(tensor).conjugated ? concat("conj(", text, ")")
                                                                       : text;
   }
 
-  /// A program's step letters its labels afresh, but for the sliced ones, which have capitals.
+  /// Labels without a name are lettered afresh in each step, but for the sliced ones, which have capitals.
   std::string name(Label label) {
-    if (plan_.graph.is_tree()) return label < std::ssize(plan_.names) ? plan_.names[label] : "part";
+    if (label < std::ssize(plan_.label_names)) return plan_.label_names[label];
+    if (subtree_ != nullptr && label == subtree_->partial_label) return "part";
     for (std::size_t loop = 0; subtree_ != nullptr && loop < subtree_->loops.size(); ++loop) {
       if (holds(subtree_->loops[loop].slice.labels, label)) return letter('A', loop);
     }
@@ -107,8 +108,8 @@ class Explanation {
     const Graph& graph = plan_.graph;
     letters_.clear();
     std::string text = concat("step ", ++steps_, ": ", tensor_text(c), adds ? " += " : " = ");
-    if (graph.is_alias(c) && graph.aliases[c].coefficient.number != 1.0)
-      text += concat(graph.aliases[c].coefficient.number.real(), " * ");
+    if (graph.alias(c).coefficient.number != 1.0)
+      text += concat(graph.alias(c).coefficient.number.real(), " * ");
     if (a != no_tensor) text += tensor_text(a) + " * ";
     return concat(text, tensor_text(b), "\n");
   }
@@ -128,7 +129,12 @@ class Explanation {
   }
 
   void add_step(const PlacedStep& placed, double pieces, const char* indent) {
-    const Step& step = placed.step;
+    if (placed.contraction() == nullptr) {
+      text_ += concat(indent, heading(*placed.operation, placed.adds), indent,
+                      "  with an exponent for each number\n");
+      return;
+    }
+    const Step& step = placed.contraction()->step;
     const auto [a, b, c] = *placed.operation;
     const double products =
         pieces * step.extent[0] * step.extent[1] * step.extent[2] * step.extent[3];
@@ -178,6 +184,7 @@ std::string explain(const PlannedEinsum& main, const PlannedEinsum& prologue) {
   std::string text =
       concat("a program of ", counted(inputs, "input", "inputs"), " and ",
              counted(main.results.size(), "output", "outputs"), " in ", name_of(main.compute_dtype),
+             main.semiring == Semiring::sum_product ? "" : concat(" with ", name_of(main.semiring)),
              " on ", main.machine.kernels->name, " kernels\n");
   if (!prologue.results.empty())
     text +=

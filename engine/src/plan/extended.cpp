@@ -65,11 +65,11 @@ void plan_extended_step(const Nest& nest, const Target& target, PlacedStep& plac
   if (step.gemm) {
     const auto [batch, m, n, k] = step.block;
     elements = nest.products() * static_cast<double>(m + n + k) / static_cast<double>(m * n * k);
-    placed.step.scratch_bytes = round_up(step.gemm->scratch_bytes, line_bytes) + block_bytes(step);
+    step.load.scratch_bytes = round_up(step.gemm->scratch_bytes, line_bytes) + block_bytes(step);
   }
-  placed.step.cycles = target.machine.prices.step + cycles_per_element * step.parts() * elements;
-  placed.step.parallel = target.shares(placed.step.cycles);
-  placed.extended = std::make_unique<ExtendedStep>(std::move(step));
+  step.load.cycles = target.machine.prices.step + cycles_per_element * step.parts() * elements;
+  step.load.parallel = target.shares(step.load.cycles);
+  placed.work = std::make_unique<ExtendedStep>(std::move(step));
 }
 
 void spread_temporaries(PlannedEinsum& plan) {

@@ -7,6 +7,7 @@
 #include "choose/target.hpp"
 #include "emit/step.hpp"
 #include "emit/walk.hpp"
+#include "plan/place.hpp"
 
 namespace einloom::detail {
 
@@ -29,6 +30,7 @@ struct ExtendedStep {
   /// If the step is a matrix product: a GEMM in float64 on row-major blocks of these extents.
   std::optional<Step> gemm = {};
   PerGroup<std::int64_t> block = {};
+  Load load = {};
 
   /// In float64s, for each element of a block of a, b or c.
   int parts() const { return is_complex ? 2 : 1; }

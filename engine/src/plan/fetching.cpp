@@ -19,7 +19,8 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   std::vector<int> seen;
   double cycles = 0;
   for (PlacedStep& placed : planned.steps) {
-    cycles += placed.step.can_fetch_for_others ? placed.step.cycles : 0;
+    Step& step = std::get<Contraction>(placed.work).step;
+    cycles += step.can_fetch_for_others ? step.cycles : 0;
     if (!placed.operation) continue;
     const PerSide<int> sides{placed.operation->a, placed.operation->b, placed.operation->c};
     const Nest nest = tensors.nest_of(*placed.operation, extents);
@@ -38,7 +39,7 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
       lines += more;
       planned.fetched.push_back({static_cast<int>(&placed - planned.steps.data()), side,
                                  nest.origin[side] * nest.element_bytes[side],
-                                 lines_of(nest, side, whole_extents(nest), placed.step.tables)});
+                                 lines_of(nest, side, whole_extents(nest), step.tables)});
     }
   }
   if (cycles == 0) planned.fetched.clear();
@@ -46,9 +47,10 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   planned.line_list = storage.add_local(0, static_cast<int>(subtree.operations.size()),
                                         (lines + lookahead_batch) * sizeof(std::uintptr_t));
   for (PlacedStep& placed : planned.steps) {
-    if (placed.step.can_fetch_for_others)
-      fetch_for_others(placed.step,
-                       static_cast<double>(lines) * placed.step.cycles / cycles / early_share);
+    Step& step = std::get<Contraction>(placed.work).step;
+    if (step.can_fetch_for_others)
+      fetch_for_others(step,
+                       static_cast<double>(lines) * step.cycles / cycles / early_share);
   }
 }
 

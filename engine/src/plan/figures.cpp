@@ -13,6 +13,14 @@ double products_of(const Graph& graph, const Operation& operation) {
   return operation.a != no_tensor || sums_operand ? graph.size_of(all) : 0;
 }
 
+std::size_t bytes_of(const PlacedStep& placed) {
+  const std::size_t own = sizeof(PlacedStep) + (placed.tensors ? sizeof(StepTensors) : 0);
+  const Contraction* const contraction = placed.contraction();
+  if (contraction == nullptr) return own + std::max(sizeof(LogPass), sizeof(ExtendedStep));
+  return own - sizeof(Step) + contraction->step.memory_bytes() +
+         (contraction->scaling_step ? contraction->scaling_step->memory_bytes() : 0);
+}
+
 }  // namespace
 
 double multiply_adds(const PlannedEinsum& plan) {
@@ -29,7 +37,7 @@ double multiply_adds(const PlannedEinsum& plan) {
         for (const auto& [slice, count, summed] : subtree.loops)
           products *= meet(slice.labels, all) ? 1 : static_cast<double>(count);
         // The label that numbers the partial results is no loop of the step.
-        const bool numbers_parts = !all.empty() && all.back() >= std::ssize(plan.names);
+        const bool numbers_parts = holds(all, subtree.partial_label);
         total += numbers_parts ? products / static_cast<double>(subtree.partials) : products;
       }
     }
@@ -42,7 +50,7 @@ std::map<std::string, std::int64_t> sliced_labels(const PlannedEinsum& plan) {
   for (const PlannedWave& wave : plan.waves) {
     for (const auto& [slice, count, summed] : wave.subtrees.front().loops) {
       if (!plan.slices_for_memory) break;
-      std::int64_t& most = pieces[plan.names[slice.labels[0]]];
+      std::int64_t& most = pieces[plan.label_names[slice.labels[0]]];
       most = std::max(most, count);
     }
   }
@@ -54,13 +62,12 @@ std::size_t PlannedEinsum::memory_bytes() const {
   constexpr std::size_t operand_bytes = sizeof(Layout) + 256;
   constexpr std::size_t label_bytes = 48;
   std::size_t bytes =
-      sizeof(PlannedEinsum) + operands.size() * operand_bytes + names.size() * label_bytes;
+      sizeof(PlannedEinsum) + operands.size() * operand_bytes + (label_names.size() + tensor_names.size()) * label_bytes;
   for (const PlannedWave& wave : waves) {
     for (const PlannedSubtree& subtree : wave.subtrees) {
       bytes += sizeof(PlannedSubtree) + sizeof(PlannedWave);
-      subtree.for_each_step([&](const Step& step) {
-        bytes += sizeof(PlacedStep) - sizeof(Step) + 2 * sizeof(StepTensors) + step.memory_bytes();
-      });
+      for (const PlacedStep& placed : subtree.steps) bytes += bytes_of(placed);
+      for (const PlacedStep& placed : subtree.edge_steps) bytes += bytes_of(placed);
     }
   }
   return bytes;

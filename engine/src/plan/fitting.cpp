@@ -34,7 +34,7 @@ void note_risks_to_range(PlannedEinsum& plan) {
   // What a user names is computed as written, so it underflows in plain loops too.
   const auto is_chosen = [&](int tensor) {
     return plan.graph.is_temporary(tensor) &&
-           (plan.graph.is_tree() || tensor >= std::ssize(plan.names) || plan.names[tensor].empty());
+           (tensor >= std::ssize(plan.tensor_names) || plan.tensor_names[tensor].empty());
   };
   plan.for_each_placed([&](const PlannedSubtree&, const PlacedStep& placed) {
     if (!placed.tensors) return;
@@ -126,6 +126,8 @@ class Planner {
     return [this](const Graph& graph, const Schedule& schedule) {
       Tensors tensors = tensors_of(graph);
       PlannedEinsum trial{plan_.operands, plan_.results, plan_.compute_dtype, plan_.machine};
+      trial.semiring = plan_.semiring;
+      trial.is_extended = plan_.is_extended;
       lower(schedule, tensors, {}, target_, setting_.poll, trial);
       std::vector<double> cycles;
       cycles.reserve(trial.waves.size());

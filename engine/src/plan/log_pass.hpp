@@ -3,6 +3,7 @@
 // What a step of the log semiring runs besides its ordinary product; see plan/logarithms.hpp.
 
 #include "emit/walk.hpp"
+#include "plan/place.hpp"
 
 namespace einloom::detail {
 
@@ -55,6 +56,10 @@ struct LogPass {
   PerSide<Port> ports;
   Walk walk = {};
   LogTiles tiles = {};  ///< Only for c.
+
+  /// A dense tensor and the two maxima.
+  std::array<Place, 3> buffers = {};
+  Load load = {};
 };
 
 }  // namespace einloom::detail

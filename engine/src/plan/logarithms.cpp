@@ -48,13 +48,15 @@ class LogSteps {
       steps.push_back(pass(side, {dense[side], maxima[side_a], maxima[side_b]}));
     }
     normalise(product);
-    PlacedStep& multiplied = steps.emplace_back(PlacedStep{plan_step(product, target_, false)});
+    PlacedStep& multiplied = steps.emplace_back(PlacedStep{Contraction{plan_step(product, target_, false)}});
     multiplied.places = dense;
     multiplied.piece_strides.resize(whole_.piece_strides.size());
     multiplied.operation = whole_.operation;
 
     PlacedStep& last =
         steps.emplace_back(pass(side_c, {dense[side_c], maxima[side_a], maxima[side_b]}));
+    last.coefficient = whole_.coefficient;
+    last.adds = whole_.adds;
     last.sums_pieces = whole_.sums_pieces;
     last.partial_bytes = whole_.partial_bytes;
   }
@@ -77,14 +79,14 @@ class LogSteps {
       nest.axes.push_back({axis.extent, {0, axis.stride[side], kept.strides[index]}, {}});
     }
     normalise(nest);
-    PlacedStep placed{plan_step(nest, target_, true)};
+    PlacedStep placed{Contraction{plan_step(nest, target_, true)}};
     placed.places = {Place{}, whole_.places[side], maxima};
     for (const PerSide<std::int64_t>& stride : whole_.piece_strides)
       placed.piece_strides.push_back({0, stride[side], 0});
     return placed;
   }
 
-  PlacedStep pass(Side side, std::vector<Place> buffers) const {
+  PlacedStep pass(Side side, const std::array<Place, 3>& buffers) const {
     LogPass pass{side, nest_.has_a, nest_.arithmetic, nest_.ports};
     const Dense of_a(nest_, side_a, false);
     const Dense of_b(nest_, side_b, false);
@@ -105,16 +107,16 @@ class LogSteps {
       pass.tiles = tiles();
       if (const std::size_t bytes = pass.tiles.bytes(size_of(nest_.arithmetic));
           bytes > LogTiles::stack_bytes)
-        placed.step.scratch_bytes = bytes;
+        pass.load.scratch_bytes = bytes;
     }
-    placed.step.cycles = target_.machine.prices.step +
+    pass.load.cycles = target_.machine.prices.step +
                          static_cast<double>(pass.walk.elements * size_of(nest_.arithmetic)) /
                              target_.machine.kernels->vector_bytes * transcendental_vector_cycles;
-    placed.step.parallel = target_.shares(placed.step.cycles);
+    pass.load.parallel = target_.shares(pass.load.cycles);
     placed.places = whole_.places;
     placed.piece_strides = whole_.piece_strides;
-    placed.buffers = std::move(buffers);
-    placed.log_pass = std::make_unique<LogPass>(std::move(pass));
+    pass.buffers = buffers;
+    placed.work = std::make_unique<LogPass>(std::move(pass));
     return placed;
   }
 

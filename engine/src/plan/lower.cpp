@@ -65,6 +65,7 @@ PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& 
     (summed ? planned.summed_pieces : planned.output_pieces) *= planned.loops.back().count;
     set_extent(slice, slice.chunk);
   }
+  planned.partial_label = subtree.partial_label;
   if (subtree.partial_label >= 0)
     planned.partials = std::exchange(extents[subtree.partial_label], 1);
 
@@ -119,9 +120,11 @@ void lower(const Schedule& schedule, Tensors& tensors, const std::optional<Label
                         poll, plan, storage));
       storage.finish(added, planned);
       for (const PlacedStep& placed : added.steps)
-        planned.cycles += added.pieces() * placed.step.cycles;
-      added.for_each_step(
-          [&](const Step& step) { scratch_bytes = std::max(scratch_bytes, step.scratch_bytes); });
+        planned.cycles += added.pieces() * placed.load().cycles;
+      for (const std::vector<PlacedStep>* steps : {&added.steps, &added.edge_steps}) {
+        for (const PlacedStep& placed : *steps)
+          scratch_bytes = std::max(scratch_bytes, placed.load().scratch_bytes);
+      }
     }
     storage.finish(planned);
     plan.cycles += planned.cycles;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/geometry.hpp"
@@ -22,29 +23,24 @@
 
 namespace einloom::detail {
 
-/// Where a step finds a tensor.
-struct Place {
-  enum class Kind : std::uint8_t {
-    nowhere,
-    operand,    ///< `at` is its number.
-    zero,       ///< Stands in for the operands of an empty sum.
-    one,        ///< A bool, for a term that has no tensor.
-    result,     ///< `at` is its number.
-    workspace,  ///< `at` is a byte offset.
-    local,      ///< As workspace, in the part that belongs to the piece being run.
-  };
-  Kind kind = Kind::nowhere;
-  std::size_t at = 0;
-
-  bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
-};
-
-/// A step, and where its tensors lie.
-struct PlacedStep {
+/// A step of the tile pipeline.
+struct Contraction {
   Step step;
 
   /// If `step` may meet an alpha or a beta that it cannot apply: one that can.
   std::unique_ptr<Step> scaling_step = {};
+
+  /// In the kernels' terms: all the tiles of a constant, once they have been packed.
+  std::array<Memory, 2> packed = {};
+
+  /// In a large maximum or minimum: a and b, since kernels are quicker if no term can be NaN.
+  std::vector<Reals> scanned = {};
+};
+
+/// A step of any kind, and where its tensors lie.
+struct PlacedStep {
+  /// The rare kinds are far larger, so they lie apart.
+  std::variant<Contraction, std::unique_ptr<LogPass>, std::unique_ptr<ExtendedStep>> work;
 
   /// In the nest's terms.
   PerSide<Place> places = {};
@@ -60,27 +56,26 @@ struct PlacedStep {
   bool sums_pieces = false;
   std::int64_t partial_bytes = 0;
 
-  /// In the kernels' terms: all the tiles of a constant, once `pack_constants` has run.
-  std::array<Memory, 2> packed = {};
-
-  /// If any, it runs in place of the step, on these buffers: a dense tensor and the two maxima.
-  std::unique_ptr<LogPass> log_pass = {};
-  std::vector<Place> buffers = {};
-
-  /// In an extended plan, this runs in place of the step.
-  std::unique_ptr<ExtendedStep> extended = {};
-
-  /// In any other plan of floating-point sums and products.
+  /// In a plan of floating-point sums and products that is not extended.
   std::unique_ptr<StepTensors> tensors = {};
 
   /// If the exponent is stripped: whether c is to be kept in range.
   bool rescales = false;
 
-  /// In a large maximum or minimum: a and b, since kernels are quicker if no term can be NaN.
-  std::vector<Reals> scanned = {};
-
   /// For `explain`. A fold has no operation of its own.
   std::optional<Operation> operation = {};
+
+  /// Null for the other kinds.
+  const Contraction* contraction() const { return std::get_if<Contraction>(&work); }
+  Contraction* contraction() { return std::get_if<Contraction>(&work); }
+
+  Load load() const {
+    if (const auto* pass = std::get_if<std::unique_ptr<LogPass>>(&work)) return (*pass)->load;
+    if (const auto* step = std::get_if<std::unique_ptr<ExtendedStep>>(&work)) return (*step)->load;
+    const auto& [step, scaling_step, packed, scanned] = std::get<Contraction>(work);
+    return {step.cycles, step.parallel,
+            std::max(step.scratch_bytes, scaling_step ? scaling_step->scratch_bytes : 0)};
+  }
 };
 
 struct PlannedSubtree {
@@ -100,6 +95,7 @@ struct PlannedSubtree {
 
   /// The summed pieces are dealt out in order to this many partial results.
   std::int64_t partials = 1;
+  Label partial_label = -1;
 
   /// What each piece asks for of the next: tensors of its steps. It lists their lines in
   /// `line_list`.
@@ -114,16 +110,6 @@ struct PlannedSubtree {
 
   std::int64_t tasks() const { return output_pieces * partials; }
   double pieces() const { return static_cast<double>(output_pieces * summed_pieces); }
-
-  template <class Visit>
-  void for_each_step(const Visit& visit) const {
-    for (const std::vector<PlacedStep>* list : {&steps, &edge_steps}) {
-      for (const PlacedStep& placed : *list) {
-        visit(placed.step);
-        if (placed.scaling_step) visit(*placed.scaling_step);
-      }
-    }
-  }
 };
 
 struct PlannedWave {
@@ -147,7 +133,6 @@ struct Stripping {
 };
 
 struct HiddenTerms;
-class Twins;
 
 struct PlannedEinsum {
   std::vector<Layout> operands;
@@ -206,13 +191,13 @@ struct PlannedEinsum {
   double cycles = 0;
   bool shares_all_work = false;  ///< However little: for tests.
 
-  std::shared_ptr<const Twins> twins = {};
   std::shared_ptr<const HiddenTerms> hidden_terms = {};
 
   // For `path` and `explain`.
   Tree tree = {};
   Graph graph = {};
-  std::vector<std::string> names = {};  ///< Of a tree's labels, or of a program's tensors.
+  std::vector<std::string> label_names = {};  ///< Both as far as the user has named them.
+  std::vector<std::string> tensor_names = {};
   double naive_products = 0;
 
   bool updates_in_place() const { return !overwrites_operand.empty(); }

@@ -9,7 +9,7 @@
 #include "order/path.hpp"
 #include "plan/fitting.hpp"
 #include "plan/hidden_terms.hpp"
-#include "plan/twins.hpp"
+#include "plan/repeated.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -77,14 +77,6 @@ std::vector<Reals> reals_read(const StridedNetwork& strided) {
   return reals;
 }
 
-bool needs_wide_logarithms(const PlannedEinsum& plan) {
-  const auto sums_many = [](const PlannedWave& wave) {
-    return wave.subtrees[0].summed_pieces / wave.subtrees[0].partials > max_narrow_log_pieces;
-  };
-  return plan.semiring == Semiring::log && plan.compute_dtype != DType::float64 &&
-         std::ranges::any_of(plan.waves, sums_many);
-}
-
 /// A path that the caller gave is followed as it is, unless it leaves some pairs to einloom.
 bool answers_for_range(const Options& options, const PlannedEinsum& plan) {
   const auto is_open = [](const std::vector<std::size_t>& step) { return step.size() > 2; };
@@ -103,6 +95,14 @@ Stripping stripping_for(Problem& problem) {
 }
 
 }  // namespace
+
+bool needs_wide_logarithms(const PlannedEinsum& plan) {
+  const auto sums_many = [](const PlannedWave& wave) {
+    return wave.subtrees[0].summed_pieces / wave.subtrees[0].partials > max_narrow_log_pieces;
+  };
+  return plan.semiring == Semiring::log && plan.compute_dtype != DType::float64 &&
+         std::ranges::any_of(plan.waves, sums_many);
+}
 
 SearchRequest request_of(const Options& options, DType compute_dtype, const Machine& machine) {
   if (options.search > Search::anneal || options.minimize > Objective::size) {
@@ -127,7 +127,7 @@ namespace {
 std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<Layout> operands,
                                                   const Options& options, const Target& target,
                                                   const SearchHost& host, const Tree* known_order,
-                                                  bool is_extended = false) {
+                                                  Repeats repeats, bool is_extended = false) {
   const SearchRequest request = request_of(options, problem.compute_dtype, target.machine);
   auto shared = std::make_shared<PlannedEinsum>(
       PlannedEinsum{std::move(operands), {problem.result}, problem.compute_dtype, target.machine});
@@ -135,7 +135,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   plan.casting = options.casting;
   plan.semiring = options.semiring;
   plan.is_extended = is_extended;
-  plan.names = std::move(problem.names);
+  plan.label_names = std::move(problem.names);
   plan.shares_all_work = target.overrides.tiny_tiles;
   plan.result_extents = {extent_of(problem.result)};
   plan.operand_extents.reserve(plan.operands.size());
@@ -180,7 +180,10 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   if (arranged) strided.output = *std::move(arranged);
   if (is_extended) return shared;
   plan.hidden_terms = HiddenTerms::of(plan, strided, options.memory_limit);
-  plan.twins = Twins::of(plan, strided, options, target);
+  if ((!options.path || options.path_is_hint) && !options.strip_exponent && !plan.is_empty_sum &&
+      plan.operand_repeats.empty() && options.semiring == Semiring::sum_product &&
+      options.minimize == Objective::time)
+    share_products(plan, strided, repeats, options.memory_limit, target, host);
   if (!answers_for_range(options, plan)) return shared;
   plan.plan_extended = [problem = std::move(problem), limit = options.memory_limit,
                         overrides = lasting(target.overrides)](const PlannedEinsum& own,
@@ -189,7 +192,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
     same.result = own.results[0];
     return plan_problem(std::move(same), own.operands,
                         {.memory_limit = limit, .strip_exponent = own.stripping.has_value()},
-                        {own.machine, overrides}, search, &own.tree, true);
+                        {own.machine, overrides}, search, &own.tree, Repeats::none, true);
   };
   return shared;
 }
@@ -199,14 +202,14 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
 std::shared_ptr<const PlannedEinsum> plan_einsum(const Equation& equation,
                                                  std::vector<Layout> operands,
                                                  const Options& options, const Target& target,
-                                                 const SearchHost& host, const Tree* known_order) {
+                                                 const SearchHost& host, const Tree* known_order, Repeats repeats) {
   Problem problem = bind_problem(equation, operands, options);
   auto plan =
-      plan_problem(std::move(problem), std::move(operands), options, target, host, known_order);
+      plan_problem(std::move(problem), std::move(operands), options, target, host, known_order, repeats);
   if (!needs_wide_logarithms(*plan)) return plan;
   Problem wide = bind_problem(equation, plan->operands, options);
   wide.compute_dtype = DType::float64;
-  return plan_problem(std::move(wide), plan->operands, options, target, host, &plan->tree);
+  return plan_problem(std::move(wide), plan->operands, options, target, host, &plan->tree, repeats);
 }
 
 }  // namespace einloom::detail

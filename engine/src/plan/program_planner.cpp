@@ -5,6 +5,7 @@
 #include "algebra/simplify.hpp"
 #include "core/casting.hpp"
 #include "core/dtypes.hpp"
+#include "core/semirings.hpp"
 #include "graph/program_graph.hpp"
 #include "plan/fitting.hpp"
 #include "plan/in_place.hpp"
@@ -24,12 +25,19 @@ std::size_t place_of(const std::string& name, std::span<const std::string> names
   return found - names.begin();
 }
 
+SearchRequest search_request(const ProgramOptions& options, DType dtype, const Machine& machine) {
+  return request_of({.memory_limit = options.memory_limit,
+                     .search = options.search,
+                     .search_seconds = options.search_seconds},
+                    dtype, machine);
+}
+
 DType compute_dtype_of(const ProgramSource& source, const ProgramCall& call) {
   std::vector<Layout> typed;
   for (int input = 0; input < std::ssize(call.inputs); ++input) {
     if (!std::ranges::binary_search(call.weak_inputs, input)) typed.push_back(call.inputs[input]);
   }
-  return dtype_of(typed.empty() ? call.inputs : typed, source.options.compute_dtype);
+  return dtype_of(typed.empty() ? call.inputs : typed, source.options);
 }
 
 /// The gradient for a real input is the real part of the complex one.
@@ -54,8 +62,9 @@ int real_part(int value, Formulas& formulas) {
 Formulas formulas_of(const ProgramSource& source, const ProgramCall& call, DType dtype,
                      std::vector<DType>& output_dtypes, const SearchRequest& request,
                      const SearchHost& host) {
-  Formulas formulas = bind_program(*source.parsed, call.inputs, source.options.outputs, dtype,
-                                   source.options.casting);
+  ProgramOptions options = source.options;
+  options.compute_dtype = dtype;
+  Formulas formulas = bind_program(*source.parsed, call.inputs, options);
   output_dtypes.assign(formulas.outputs.size(), dtype);
   std::vector<int> inputs = source.parsed->inputs;
   std::span<const std::string> outputs = source.options.outputs;
@@ -111,8 +120,9 @@ class ProgramPlanner {
     for (const int value : constants.outputs)
       planned.main.operands.emplace_back(temporary_dtype(dtype), constants.values[value].shape);
     planned.main.is_extended = call_.is_extended;
+    planned.main.semiring = planned.prologue.semiring = steps.semiring;
     Target packing = target_;
-    if (!limit_) packing.constant_bytes = least_packed_bytes + packed_growth * bound_bytes();
+    if (!limit_ && steps.semiring == Semiring::sum_product) packing.constant_bytes = least_packed_bytes + packed_growth * bound_bytes();
     plan_part(steps, call_.held_inputs, packing, planned.main);
     const std::vector<bool> is_safe = reads_before_writing(planned.main, call_.held_inputs);
     planned.main.is_updated_in_place.resize(planned.main.operands.size());
@@ -146,7 +156,8 @@ class ProgramPlanner {
       strided.is_laid_out = is_input;
       operands.push_back(std::move(strided));
     }
-    operands.push_back({{DType::boolean, steps.dtype}, {}, true});
+    const bool is_plain = steps.semiring == Semiring::sum_product;
+    operands.push_back({{is_plain ? DType::boolean : DType::float64, steps.dtype}, {}, true});
     std::vector<TensorLayout> results;
     std::vector<Destination> destinations;
     for (const Layout& layout : plan.results) {
@@ -156,7 +167,7 @@ class ProgramPlanner {
       plan.result_extents.push_back(extent_of(layout));
     }
     auto [graph, names] = graph_of(steps, static_cast<int>(plan.operands.size()), destinations);
-    plan.names = std::move(names);
+    plan.tensor_names = std::move(names);
     plan.shares_all_work = target.overrides.tiny_tiles;
     const std::vector<int> touches = graph.touches();
     const auto note_layouts = [&](const Tensors& tensors) {
@@ -180,6 +191,42 @@ class ProgramPlanner {
   const Poll& poll_;
 };
 
+/// These plans may read an input again after they have begun to write.
+ProgramCall with_nothing_in_place(ProgramCall call) {
+  std::ranges::fill(call.held_inputs, -1);
+  return call;
+}
+
+PlannedProgram plan_stripped(Formulas formulas, const ProgramSource& source,
+                             const ProgramCall& given, const std::vector<Layout>& results,
+                             const std::vector<DType>& dtypes, const Target& target,
+                             const SearchHost& host) {
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    if (results[index].dtype() == dtypes[index]) continue;
+    fail(ErrorKind::dtype, "with strip_exponent, the out for '", source.outputs[index],
+         "' must be ", name_of(dtypes[index]), ", not ", name_of(results[index].dtype()));
+  }
+  ProgramCall call = with_nothing_in_place(given);
+  call.is_extended = true;
+  call.is_constant.assign(call.inputs.size(), false);
+  for (Value& value : formulas.values) value.is_constant = false;
+  PlannedProgram planned =
+      plan_formulas(std::move(formulas), call, results, source.options, target, host);
+  planned.main.stripping.emplace();
+  return planned;
+}
+
+PlannedProgram plan_in_semiring(Formulas formulas, const ProgramCall& given,
+                                const std::vector<Layout>& results, const ProgramOptions& options,
+                                const Target& target, const SearchHost& host) {
+  const ProgramCall call = with_nothing_in_place(given);
+  PlannedProgram planned = plan_formulas(formulas, call, results, options, target, host);
+  if (!needs_wide_logarithms(planned.main) && !needs_wide_logarithms(planned.prologue))
+    return planned;
+  formulas.dtype = DType::float64;
+  return plan_formulas(std::move(formulas), call, results, options, target, host);
+}
+
 }  // namespace
 
 ProgramSource::ProgramSource(ParsedProgram text, ProgramOptions given)
@@ -188,6 +235,7 @@ ProgramSource::ProgramSource(ParsedProgram text, ProgramOptions given)
       inputs(input_names(*parsed)),
       outputs(output_names(*parsed, options.outputs)) {
   options.outputs = outputs;
+  check_arithmetic(*parsed, options);
   for (const int input : parsed->inputs) input_ranks.push_back(parsed->values[input].rank);
   for (const std::string& name : outputs)
     output_ranks.push_back(parsed->values[parsed->assigned.find(name)->second].rank);
@@ -196,6 +244,8 @@ ProgramSource::ProgramSource(ParsedProgram text, ProgramOptions given)
 ProgramSource ProgramSource::gradient(const Derivative& derivative) const {
   const auto& [output, wrt] = derivative;
   const std::size_t rank = output_ranks[place_of(output, outputs, "output")];
+  if (options.semiring != Semiring::sum_product)
+    fail(ErrorKind::argument, "a program in the semiring ", name_of(options.semiring), " has no gradient");
   if (wrt.empty()) fail(ErrorKind::argument, "a gradient needs at least one input in wrt");
   ProgramSource next = *this;
   next.derivatives.push_back(derivative);
@@ -221,7 +271,7 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
                             const Target& target, const SearchHost& host) {
   const DType dtype = compute_dtype_of(source, call);
   const SearchRequest request =
-      request_of({.search = source.options.search}, dtype, target.machine);
+      search_request(source.options, dtype, target.machine);
   std::vector<DType> dtypes;
   Formulas formulas = formulas_of(source, call, dtype, dtypes, request, host);
   std::vector<Layout> results;
@@ -234,6 +284,10 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
     if (dtypes[index] != dtype && is_complex(results[index].dtype()))
       output = real_part(output, formulas);
   }
+  if (source.options.strip_exponent)
+    return plan_stripped(std::move(formulas), source, call, results, dtypes, target, host);
+  if (source.options.semiring != Semiring::sum_product)
+    return plan_in_semiring(std::move(formulas), call, results, source.options, target, host);
   PlannedProgram planned =
       plan_formulas(std::move(formulas), call, results, source.options, target, host);
   if (call.is_extended || !is_inexact(dtype)) return planned;
@@ -254,7 +308,7 @@ PlannedProgram plan_formulas(Formulas formulas, const ProgramCall& call,
                              const Target& target, const SearchHost& host) {
   drop_idle_axes(formulas, call.inputs);
   const SearchRequest request =
-      request_of({.search = options.search}, formulas.dtype, target.machine);
+      search_request(options, formulas.dtype, target.machine);
   const std::optional<std::size_t> limit = options.memory_limit;
   const auto planned = [&](Formulas steps, bool shares) {
     rewrite_as_steps(steps, {target.machine, request, host, shares});

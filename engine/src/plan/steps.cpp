@@ -21,8 +21,8 @@ std::unique_ptr<StepTensors> step_tensors(const Nest& nest, const PerSide<int>& 
 
 /// Sends the parts of a split sum to `partials`, and returns the step that adds them up.
 PlacedStep fold(PlacedStep& split, const Nest& nest, Place partials, const Target& target) {
-  const Nest sum = fold_of(nest, split.step);
-  PlacedStep fold{plan_step(sum, unsplit(target), false)};
+  const Nest sum = fold_of(nest, split.contraction()->step);
+  PlacedStep fold{Contraction{plan_step(sum, unsplit(target), false)}};
   if (split.tensors) {
     const int made = std::exchange(split.tensors->stored[side_c], StepTensors::partials);
     fold.tensors = step_tensors(sum, {no_tensor, StepTensors::partials, made});
@@ -71,7 +71,7 @@ PlacedStep placement(const Subtree& subtree, const Operation& operation, const T
   const PerSide<int> sides{operation.a, operation.b, operation.c};
   PlacedStep placed;
   placed.operation = operation;
-  if (graph.is_alias(operation.c)) placed.coefficient = graph.aliases[operation.c].coefficient;
+  placed.coefficient = graph.alias(operation.c).coefficient;
   placed.adds = storage.adds(operation);
   placed.sums_pieces = subtree.sums_pieces_in(graph.stored(operation.c));
   placed.piece_strides.resize(subtree.slices.size());
@@ -134,8 +134,15 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
     placed.tensors = step_tensors(
         nest, {graph.stored(operation.a), graph.stored(operation.b), graph.stored(operation.c)});
   }
+  // In the other semirings a coefficient counts equal terms.
+  if (nest.semiring != Semiring::sum_product && placed.coefficient.number == 0.0)
+    placed.places[side_b].kind = Place::Kind::zero;
+  if (nest.semiring != Semiring::sum_product &&
+      (nest.semiring != Semiring::log || placed.coefficient.number == 0.0))
+    placed.coefficient = {1, 1};
   if (nest.semiring == Semiring::log) {
-    if (nest.extent[summand_group] > 1 || placed.sums_pieces || (is_result && plan.repeats != 1))
+    if (nest.extent[summand_group] > 1 || placed.sums_pieces || placed.adds ||
+        placed.coefficient.number != 1.0 || (is_result && plan.repeats != 1))
       return add_log_steps(nest, placed, index, target, storage, steps);
     nest.semiring = Semiring::max_plus;  // With one term, they are the same.
   }
@@ -145,26 +152,27 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
     if (std::optional<Nest> narrow = narrow_form(nest, target)) nest = *std::move(narrow);
   }
   const std::optional<Nest> real = real_form(nest, target);
-  placed.step = plan_step(real ? *real : nest, target, may_copy);
+  auto& [step, scaling_step, packed, scanned] = std::get<Contraction>(placed.work);
+  step = plan_step(real ? *real : nest, target, may_copy);
   // Partial results are not scaled, and those of the real form are those of the nest.
-  if (real && placed.step.splits == 1) placed.step.scalings = Step::Scalings::real;
+  if (real && step.splits == 1) step.scalings = Step::Scalings::real;
   const bool scales_piece =
       plan.stripping && !subtree.slices.empty() && &operation == &subtree.operations.back();
-  if ((placed.step.copies && (placed.sums_pieces || scales_piece)) ||
-      (placed.step.scalings != Step::Scalings::any && is_result)) {
+  if ((step.copies && (placed.sums_pieces || scales_piece)) ||
+      (step.scalings != Step::Scalings::any && is_result)) {
     for (Port& port : nest.ports) port.is_constant = false;
-    placed.scaling_step = std::make_unique<Step>(plan_step(nest, unsplit(target), false));
+    scaling_step = std::make_unique<Step>(plan_step(nest, unsplit(target), false));
   }
   for (const Side side : {side_a, side_b})
-    storage.packable_bytes -= static_cast<double>(placed.step.constant_bytes(side));
+    storage.packable_bytes -= static_cast<double>(step.constant_bytes(side));
   if (is_worth_scanning(nest, target))
-    placed.scanned = {reals_of(nest, side_a), reals_of(nest, side_b)};
+    scanned = {reals_of(nest, side_a), reals_of(nest, side_b)};
 
-  PlacedStep& step = steps.emplace_back(std::move(placed));
-  if (step.step.splits > 1) {
-    const Place partials =
-        storage.add_local(index, index, step.step.split_bytes * step.step.splits);
-    steps.push_back(fold(step, nest, partials, target));
+  const std::size_t partial_bytes = step.splits > 1 ? step.split_bytes * step.splits : 0;
+  steps.push_back(std::move(placed));
+  if (partial_bytes > 0) {
+    const Place partials = storage.add_local(index, index, partial_bytes);
+    steps.push_back(fold(steps.back(), nest, partials, target));
   }
   steps.back().rescales = plan.stripping && !is_result && !scales_piece;
 }

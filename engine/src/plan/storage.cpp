@@ -65,7 +65,8 @@ void resolve(PlannedSubtree& subtree, Place::Kind kind, const std::vector<Lifeti
   for (std::vector<PlacedStep>* steps : {&subtree.steps, &subtree.edge_steps}) {
     for (PlacedStep& placed : *steps) {
       std::ranges::for_each(placed.places, settle);
-      std::ranges::for_each(placed.buffers, settle);
+      if (auto* pass = std::get_if<std::unique_ptr<LogPass>>(&placed.work))
+        std::ranges::for_each((*pass)->buffers, settle);
     }
   }
 }

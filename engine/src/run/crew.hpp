@@ -71,14 +71,14 @@ class Crew {
 
   /// Calls `work(task, worker)` for each task of a pass, on all threads if the step is parallel.
   template <class Work>
-  void share_tasks(const Step& step, std::int64_t tasks, const Worker& worker, const Work& work) {
+  void share_tasks(Load load, std::int64_t tasks, const Worker& worker, const Work& work) {
     const auto run = [&](TaskQueue::Range range, const Worker& by) {
       for (std::int64_t task = range.begin; task < range.end && !is_stopped(); ++task)
         work(task, by);
     };
-    if (!step.parallel || tasks <= 1) return run({0, tasks}, worker);
+    if (!load.parallel || tasks <= 1) return run({0, tasks}, worker);
     const Burst burst;
-    share(threads_for(step.cycles, tasks, burst), tasks, {},
+    share(threads_for(load.cycles, tasks, burst), tasks, {},
           [&](const Worker& by, TaskQueue::Seat seat) {
             for (auto range = seat.take(); range.begin < range.end; range = seat.take())
               run(range, by);
@@ -87,10 +87,10 @@ class Crew {
 
   /// The same with `work(begin, end)`, for ranges of a pass's elements.
   template <class Work>
-  void share_elements(const Step& step, std::int64_t elements, const Worker& worker,
+  void share_elements(Load load, std::int64_t elements, const Worker& worker,
                       const Work& work) {
     const std::int64_t size = plan_.shares_all_work ? 3 : elements_in_a_task;
-    share_tasks(step, divide_up(elements, size), worker, [&](std::int64_t task, const Worker& by) {
+    share_tasks(load, divide_up(elements, size), worker, [&](std::int64_t task, const Worker& by) {
       if (by.pace.advance(static_cast<double>(size)))
         work(task * size, std::min(elements, (task + 1) * size));
     });

@@ -17,7 +17,9 @@ namespace {
 
 constexpr std::size_t steps_worth_a_probe = 20;  // By design: fewer seldom leave the range.
 
+/// The empty product: true, and in the semirings whose product is a sum, 0.
 constexpr std::byte true_element{1};
+constexpr double no_weight = 0;
 
 bool is_result(const PlacedStep& placed) {
   return placed.places[side_c].kind == Place::Kind::result;
@@ -230,7 +232,7 @@ class Execution {
       const auto start = [&](Side side) {
         return address(placed.places[side], local) + offsets[side];
       };
-      if (placed.extended) {
+      if (std::holds_alternative<std::unique_ptr<ExtendedStep>>(placed.work)) {
         run_extended(placed, {start(side_a), start(side_b), start(side_c)},
                      placed.sums_pieces && adds, worker);
         continue;
@@ -261,7 +263,8 @@ class Execution {
     ExtendedOperands operands{tensors, 1, normalised(placed.coefficient.number.real()), 0, nullptr};
     if (is_result(placed)) {
       operands = {tensors, call_.scaling.alpha.number, operands.factor * normalised(plan_.repeats),
-                  call_.scaling.beta.number, care_.power};
+                  call_.scaling.beta.number,
+ care_.powers.empty() ? nullptr : &care_.powers[placed.places[side_c].at]};
     }
     if (adds || placed.adds) operands.beta = 1;
     run_extended_step(placed, operands, *plan_.machine.kernels, crew_, worker);
@@ -275,7 +278,7 @@ class Execution {
       case Place::Kind::result:
         return static_cast<std::byte*>(call_.results[place.at]);
       case Place::Kind::one:
-        return const_cast<std::byte*>(&true_element);
+        return plan_.semiring == Semiring::sum_product ? const_cast<std::byte*>(&true_element) : reinterpret_cast<std::byte*>(const_cast<double*>(&no_weight));
       case Place::Kind::workspace:
         return workspace_ + place.at;
       case Place::Kind::local:
@@ -287,13 +290,15 @@ class Execution {
 
   [[gnu::noinline]] void run_pass(const PlacedStep& placed, const PerSide<std::int64_t>& offsets,
                                   bool adds, std::byte* local, const Worker& worker) {
+    const LogPass& pass = *std::get<std::unique_ptr<LogPass>>(placed.work);
     LogOperands operands{
-        {}, address(placed.buffers[0], local), adds, is_result(placed) ? plan_.log_repeats : 0};
+        {}, address(pass.buffers[0], local), adds || placed.adds,
+        std::log(placed.coefficient.number.real()) + (is_result(placed) ? plan_.log_repeats : 0)};
     for (const Side side : all_sides)
       operands.tensors[side] = address(placed.places[side], local) + offsets[side];
     for (const Side side : {side_a, side_b})
-      operands.tensors[LogPass::maxima_of(side)] = address(placed.buffers[1 + side], local);
-    run_log_pass(placed, operands, *plan_.machine.kernels, crew_, worker);
+      operands.tensors[LogPass::maxima_of(side)] = address(pass.buffers[1 + side], local);
+    run_log_pass(pass, operands, *plan_.machine.kernels, crew_, worker);
   }
 
   /// A term is NaN only if a factor is, or if one is the infinity that an empty sum is not.
@@ -301,9 +306,9 @@ class Execution {
                                    std::byte* local, const Worker& worker) {
     std::atomic<bool> all = true;
     for (const Side side : {side_a, side_b}) {
-      const Reals& reals = placed.scanned[side];
+      const Reals& reals = placed.contraction()->scanned[side];
       const std::byte* data = address(placed.places[side], local) + offsets[side];
-      crew_.share_elements(placed.step, reals.walk.elements, worker,
+      crew_.share_elements(placed.load(), reals.walk.elements, worker,
                            [&](std::int64_t begin, std::int64_t end) {
                              if (!lacks(reals, data, -zero_, begin, end)) all = false;
                            });
@@ -314,11 +319,12 @@ class Execution {
   void run_step(const PlacedStep& placed, const PerSide<std::int64_t>& offsets, bool adds,
                 std::byte* local, const Worker& worker, double factor = 1) {
     if (crew_.is_stopped()) return;
-    if (placed.log_pass) return run_pass(placed, offsets, adds, local, worker);
+    if (placed.contraction() == nullptr) return run_pass(placed, offsets, adds, local, worker);
+    const auto& [own_step, scaling_step, packed, scanned] = *placed.contraction();
     BlockOperands operands = update_of(placed, scaling_, factor);
-    operands.is_tame = !placed.scanned.empty() && lacks_nan(placed, offsets, local, worker);
+    operands.is_tame = !scanned.empty() && lacks_nan(placed, offsets, local, worker);
     if (adds) continue_sum(operands);
-    const Step& step = can_apply(placed.step, operands) ? placed.step : *placed.scaling_step;
+    const Step& step = can_apply(own_step, operands) ? own_step : *scaling_step;
     const auto start = [&](Side in_kernel, Side in_nest) {
       return address(placed.places[in_nest], local) + offsets[in_nest] + step.origin[in_kernel];
     };
@@ -330,7 +336,7 @@ class Execution {
     Pass pass{operands, streaming_pays(step, operands), is_mirrored(step, operands)};
     for (const Side side : {side_a, side_b}) {
       if (step.packing[side].is_kept)
-        pass.shared[side] = static_cast<std::byte*>(placed.packed[side].get());
+        pass.shared[side] = static_cast<std::byte*>(packed[side].get());
     }
     if (step.parallel) return crew_.run_in_parallel(step, pass);
     if (TileRunner(step, pass, worker.scratch, worker.pace, worker.next_piece)

@@ -126,13 +126,13 @@ class Runner {
 
   Runner(const PlacedStep& placed, const ExtendedOperands& operands, const KernelSet& kernels,
          const Crew& crew)
-      : step_(*placed.extended),
+      : step_(*std::get<std::unique_ptr<ExtendedStep>>(placed.work)),
         operands_(operands),
         crew_(crew),
         tensors_{elements(placed, side_a, kernels), elements(placed, side_b, kernels),
                  elements(placed, side_c, kernels)},
         summands_(step_.groups[summand_group]),
-        term_cycles_(placed.step.cycles / static_cast<double>(step_.outputs.elements) /
+        term_cycles_(step_.load.cycles / static_cast<double>(step_.outputs.elements) /
                      static_cast<double>(summands_.elements)),
         outputs_per_task_(divide_up(terms_in_a_task, summands_.elements)) {}
 
@@ -342,10 +342,10 @@ class Runner {
 void run_extended_step(const PlacedStep& placed, const ExtendedOperands& operands,
                        const KernelSet& kernels, Crew& crew, const Worker& worker) {
   const auto run = [&](const auto& runner) {
-    crew.share_tasks(placed.step, runner.tasks(), worker,
+    crew.share_tasks(placed.load(), runner.tasks(), worker,
                      [&](std::int64_t task, const Worker& by) { runner.run(task, by); });
   };
-  placed.extended->is_complex ? run(Runner<2>(placed, operands, kernels, crew))
+  std::get<std::unique_ptr<ExtendedStep>>(placed.work)->is_complex ? run(Runner<2>(placed, operands, kernels, crew))
                               : run(Runner<1>(placed, operands, kernels, crew));
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/dtypes.hpp"
+#include "core/numbers.hpp"
 #include "core/semirings.hpp"
 #include "plan/hidden_terms.hpp"
 #include "run/execute.hpp"
@@ -97,7 +98,34 @@ void expose(const PlannedEinsum& plan, const void* const* operands, void* result
   });
 }
 
+bool holds_value(const View& tensor, double infinity) {
+  if (!is_inexact(tensor.dtype()) || tensor.size() == 0) return false;
+  const Reals reals = reals_of(tensor.layout());
+  if (lacks(reals, tensor.data(), infinity, 0, reals.walk.elements)) return false;
+  bool is_found = false;
+  visit_dtype(tensor.dtype(), [&]<class T>(T) {
+    for_each_element(reals.walk, [&](std::int64_t, std::int64_t offset) {
+      is_found = is_found || convert<double>(static_cast<const T*>(tensor.data())[offset]) == infinity;
+    });
+  });
+  return is_found;
+}
+
 }  // namespace
+
+void refuse_opposite_infinities(Semiring semiring, std::span<const std::string> names,
+                                Operands inputs) {
+  const auto holder = [&](double infinity) {
+    return std::ranges::find_if(inputs, [&](const View& x) { return holds_value(x, infinity); });
+  };
+  const double zero = zero_of(semiring);
+  const auto first = holder(-zero);
+  const auto second = first == inputs.end() ? first : holder(zero);
+  if (second == inputs.end()) return;
+  fail(ErrorKind::range, "'", names[first - inputs.begin()], "' holds ", -zero, " and '",
+       names[second - inputs.begin()], "' holds ", zero, ", which a program in ", name_of(semiring),
+       " cannot keep apart; use einsum, or a large finite number in place of ", -zero);
+}
 
 void expose_hidden_terms(const PlannedEinsum& plan, const void* const* operands, void* result,
                          const RunOptions& options) {

@@ -8,4 +8,8 @@ namespace einloom::detail {
 void expose_hidden_terms(const PlannedEinsum& plan, const void* const* operands, void* result,
                          const RunOptions& options);
 
+/// For a program, whose terms no such search follows: throws if its inputs hold both infinities.
+void refuse_opposite_infinities(Semiring semiring, std::span<const std::string> names,
+                                Operands inputs);
+
 }  // namespace einloom::detail

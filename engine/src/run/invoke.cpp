@@ -4,7 +4,6 @@
 #include "core/memory.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
-#include "plan/twins.hpp"
 #include "run/copies.hpp"
 #include "run/hidden_terms.hpp"
 #include "run/old_values.hpp"
@@ -61,13 +60,8 @@ void check_workspace(const PlannedEinsum& plan, Operands operands, Results resul
 }  // namespace
 
 void run_unchecked(const PlannedEinsum& plan, const Call& call) {
-  if (plan.stripping) {
-    *call.options.exponent = execute_stripped(plan, call);
-    return;
-  }
-  const std::shared_ptr<const PlannedEinsum> shared =
-      plan.twins ? plan.twins->plan_for(plan, call.operands) : nullptr;
-  execute_in_range(plan, shared ? *shared : plan, call);
+  if (plan.stripping) return execute_stripped(plan, call);
+  execute_in_range(plan, call);
   if (plan.hidden_terms) expose_hidden_terms(plan, call.operands, call.results[0], call.options);
 }
 
@@ -89,9 +83,8 @@ void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool 
   check_machine_memory(plan, is_callers, options);
   if (!options.workspace.empty()) check_workspace(plan, operands, results, options.workspace);
 
-  std::array<const void*, 16> few;
-  std::vector<const void*> many(operands.size() > few.size() ? operands.size() : 0);
-  const void** addresses = many.empty() ? few.data() : many.data();
+  SmallVector<const void*, 16> list(static_cast<int>(operands.size()));
+  const void** const addresses = list.begin();
   std::vector<Memory> copies;
   const Written written(plan, is_callers ? results : Results());
   for (std::size_t index = 0; index < operands.size(); ++index) {

@@ -134,13 +134,12 @@ class LogRunner {
 
 }  // namespace
 
-void run_log_pass(const PlacedStep& placed, LogOperands operands, const KernelSet& kernels,
+void run_log_pass(const LogPass& pass, LogOperands operands, const KernelSet& kernels,
                   Crew& crew, const Worker& worker) {
-  const LogPass& pass = *placed.log_pass;
   std::atomic<bool> has_lost = false;
   std::atomic<bool> may_have_nan = false;
   crew.share_elements(
-      placed.step, pass.walk.elements, worker, [&](std::int64_t begin, std::int64_t end) {
+      pass.load, pass.walk.elements, worker, [&](std::int64_t begin, std::int64_t end) {
         const Findings found = pass.arithmetic == DType::float32
                                    ? LogRunner<float>(pass, operands, kernels).run(begin, end)
                                    : LogRunner<double>(pass, operands, kernels).run(begin, end);

@@ -7,7 +7,7 @@
 
 namespace einloom::detail {
 
-void run_log_pass(const PlacedStep& placed, LogOperands operands, const KernelSet& kernels,
+void run_log_pass(const LogPass& pass, LogOperands operands, const KernelSet& kernels,
                   Crew& crew, const Worker& worker);
 
 }  // namespace einloom::detail

@@ -52,11 +52,11 @@ Magnitudes PieceLosses::measured(const PlacedStep& placed, Side side,
                                  const Tensors& tensors) const {
   const Reals& reals = placed.tensors->reals[side];
   const KernelSet& kernels = *plan_.machine.kernels;
-  if (!placed.step.parallel) return magnitudes_of(reals, tensors[side], kernels);
+  if (!placed.load().parallel) return magnitudes_of(reals, tensors[side], kernels);
   Magnitudes all;
   std::mutex mutex;
   crew_.share_elements(
-      placed.step, reals.walk.elements, worker_, [&](std::int64_t begin, std::int64_t end) {
+      placed.load(), reals.walk.elements, worker_, [&](std::int64_t begin, std::int64_t end) {
         const Magnitudes some = magnitudes_of(reals, tensors[side], kernels, begin, end);
         const std::lock_guard lock(mutex);
         all.add(some);

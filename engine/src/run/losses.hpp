@@ -107,7 +107,7 @@ class PieceLosses {
 
   /// The instruction for bfloat16 pairs raises no flags.
   static bool hides_overflow(const PlacedStep& placed) {
-    return placed.step.feed == Feed::bfloat16_pairs && placed.places[side_c].is_temporary();
+    return placed.contraction() != nullptr && placed.contraction()->step.feed == Feed::bfloat16_pairs && placed.places[side_c].is_temporary();
   }
 
   Loss loss_of(int tensor) const;

@@ -70,41 +70,41 @@ void refuse_needless_overflow(const PlannedEinsum& plan, const Call& call) {
   }
 }
 
-[[gnu::noinline]] void mend(const PlannedEinsum& plan, const PlannedEinsum& quick, const Call& call,
+[[gnu::noinline]] void mend(const PlannedEinsum& plan, const Call& call,
                             const Losses& losses, const OldValues* old) {
-  const bool overflowed = (losses.flags & overflow_flag) != 0 && shows_overflow(quick, call);
+  const bool overflowed = (losses.flags & overflow_flag) != 0 && shows_overflow(plan, call);
   if (old != nullptr && !old->are_kept()) {
     if (overflowed) refuse_needless_overflow(plan, call);
-  } else if (overflowed || may_show_underflow(quick, call, losses.settled)) {
+  } else if (overflowed || may_show_underflow(plan, call, losses.settled)) {
     if (old != nullptr) old->restore();
     execute_extended(plan, call);
   }
 }
 
-void run_and_mend(const PlannedEinsum& plan, const PlannedEinsum& quick, const Call& call,
+void run_and_mend(const PlannedEinsum& plan, const Call& call,
                   const OldValues* old) {
   KeptFlags kept;
-  Losses losses(quick);
-  execute(quick, call, {.losses = &losses});
+  Losses losses(plan);
+  execute(plan, call, {.losses = &losses});
   if (losses.flags == 0) return;
   kept.add(losses.flags);
-  mend(plan, quick, call, losses, old);
+  mend(plan, call, losses, old);
 }
 
 }  // namespace
 
-void execute_in_range(const PlannedEinsum& plan, const PlannedEinsum& quick, const Call& call) {
+void execute_in_range(const PlannedEinsum& plan, const Call& call) {
   if (!plan.plan_extended) {
-    execute(quick, call);
-  } else if (!overwrites_old_values(quick, call.scaling)) {
-    run_and_mend(plan, quick, call, nullptr);
+    execute(plan, call);
+  } else if (!overwrites_old_values(plan, call.scaling)) {
+    run_and_mend(plan, call, nullptr);
   } else {
-    const OldValues old(quick, call);
-    run_and_mend(plan, quick, call, &old);
+    const OldValues old(plan, call);
+    run_and_mend(plan, call, &old);
   }
 }
 
-void execute_extended(const PlannedEinsum& plan, const Call& call, ResultPower* power) {
+void execute_extended(const PlannedEinsum& plan, const Call& call, std::span<ResultPower> powers) {
   // The caller's workspace is too small for it.
   RunOptions options = call.options;
   options.workspace = {};
@@ -118,13 +118,22 @@ void execute_extended(const PlannedEinsum& plan, const Call& call, ResultPower* 
       operands[index] = set_aside(operands[index], plan.operands[index], copies);
   }
   const Call redo{operands.data(), call.results, call.scaling, options, call.all_or_nothing};
-  execute(*extended, redo, {.power = power});
+  execute_finding_powers(*extended, redo, powers);
+}
+
+void execute_finding_powers(const PlannedEinsum& extended, const Call& call,
+                            std::span<ResultPower> powers) {
+  execute(extended, call, {.powers = powers});
   // The power to take out shows only once all has been computed.
-  if (power != nullptr && power->largest != Extended::exponent_of_zero &&
-      std::abs(power->largest - power->taken_out) > ResultPower::tolerance) {
-    power->taken_out = power->largest;
-    execute(*extended, redo, {.power = power});
+  bool is_far_off = false;
+  for (ResultPower& power : powers) {
+    if (power.largest == Extended::exponent_of_zero ||
+        std::abs(power.largest - power.taken_out) <= ResultPower::tolerance)
+      continue;
+    power.taken_out = power.largest;
+    is_far_off = true;
   }
+  if (is_far_off) execute(extended, call, {.powers = powers});
 }
 
 }  // namespace einloom::detail

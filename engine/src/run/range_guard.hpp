@@ -1,16 +1,20 @@
 #pragma once
 
-// An order that einloom chose never costs the answer. A run whose temporaries underflow or overflow
-// where that could show in a result is made again, by an extended plan.
+// An order that einloom chose never costs the answer: a run that leaves the range is made again.
 
 #include "run/execute.hpp"
 
 namespace einloom::detail {
 
-/// As `execute`. `quick` is `plan`, or another that does its job on these operands.
-void execute_in_range(const PlannedEinsum& plan, const PlannedEinsum& quick, const Call& call);
+/// As `execute`. If the plan answers for the range and the run left it, the extended plan runs too.
+void execute_in_range(const PlannedEinsum& plan, const Call& call);
 
-/// Plans and runs the call in extended numbers.
-void execute_extended(const PlannedEinsum& plan, const Call& call, ResultPower* power = nullptr);
+/// Makes the extended plan of `plan`, and runs it as `execute_finding_powers`.
+void execute_extended(const PlannedEinsum& plan, const Call& call,
+                      std::span<ResultPower> powers = {});
+
+/// With a power for each result, or with none. It runs twice if one was guessed far off.
+void execute_finding_powers(const PlannedEinsum& extended, const Call& call,
+                            std::span<ResultPower> powers);
 
 }  // namespace einloom::detail

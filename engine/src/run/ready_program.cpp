@@ -51,16 +51,17 @@ void ReadyProgram::run_prologue(const PlannedEinsum& prologue, const Call& call)
 }
 
 void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
-  const Step& step = placed.step;
+  if (placed.contraction() == nullptr) return;
+  auto& [step, scaling_step, packed, scanned] = *placed.contraction();
   for (const Side side : {side_a, side_b}) {
     if (!step.packing[side].is_kept) continue;
     const Place place = placed.places[step.swaps == (side == side_a) ? side_b : side_a];
-    placed.packed[side] = allocate(step.constant_bytes(side));
+    packed[side] = allocate(step.constant_bytes(side));
     memory_bytes_ += step.constant_bytes(side);
     Pass pass{};
     pass.operands.a = pass.operands.b =
         static_cast<const std::byte*>(constants_[place.at]->data()) + step.origin[side];
-    pass.shared[side] = static_cast<std::byte*>(placed.packed[side].get());
+    pass.shared[side] = static_cast<std::byte*>(packed[side].get());
     const std::function<bool(double)> no_callback;
     Progress progress{no_callback, 0};
     Pace pace(progress, false);

@@ -48,9 +48,33 @@ std::int64_t run_in_range(const PlannedEinsum& plan, const Call& call, const Ran
                          {&losses, &range});
 }
 
+/// Brings a mantissa near 1, given the power of two that was taken out. Returns the exponent.
+double normalise(const Reals& reals, void* mantissa, const Magnitudes& found, std::int64_t power) {
+  if (found.largest_finite == 0) return 0;
+  if (const int excess = std::ilogb(found.largest_finite);
+      excess < least_power || excess > most_power) {
+    scale(reals, mantissa, -excess);
+    power += excess;
+  }
+  return static_cast<double>(power) * (std::numbers::ln2 / std::numbers::ln10);
+}
+
+/// Sums of several terms have no common power of two, so a program is planned as extended at once.
+void strip_each_result(const PlannedEinsum& plan, const Call& call) {
+  std::vector<ResultPower> powers(plan.results.size());
+  execute_finding_powers(plan, call, powers);
+  for (std::size_t index = 0; index < powers.size(); ++index) {
+    const Reals reals = reals_of(plan.results[index]);
+    const Magnitudes found = magnitudes_of(reals, call.results[index], *plan.machine.kernels);
+    call.options.exponent[index] =
+        normalise(reals, call.results[index], found, powers[index].taken_out);
+  }
+}
+
 }  // namespace
 
-double execute_stripped(const PlannedEinsum& plan, const Call& call) {
+void execute_stripped(const PlannedEinsum& plan, const Call& call) {
+  if (plan.is_extended) return strip_each_result(plan, call);
   const Stripping& stripping = *plan.stripping;
   const KernelSet& kernels = *plan.machine.kernels;
   std::optional<Tensor> wide;
@@ -75,17 +99,11 @@ double execute_stripped(const PlannedEinsum& plan, const Call& call) {
   }
   if (!is_right) {
     ResultPower extended{power + (found.largest_finite > 0 ? std::ilogb(found.largest_finite) : 0)};
-    execute_extended(plan, steps, &extended);
+    execute_extended(plan, steps, {&extended, 1});
     power = extended.taken_out;
     found = magnitudes_of(stripping.mantissa, mantissa, kernels);
   }
-  if (found.largest_finite == 0) {
-    power = 0;
-  } else if (const int excess = std::ilogb(found.largest_finite);
-             excess < least_power || excess > most_power) {
-    scale(stripping.mantissa, mantissa, -excess);
-    power += excess;
-  }
+  const double exponent = normalise(stripping.mantissa, mantissa, found, power);
   if (wide) {
     const auto copy = plan_einsum("...->...", {wide->layout()},
                                   {.output = plan.results[0],
@@ -94,7 +112,7 @@ double execute_stripped(const PlannedEinsum& plan, const Call& call) {
                                   {plan.machine});
     execute(*copy, {&mantissa, call.results, {}, {.threads = call.options.threads}});
   }
-  return static_cast<double>(power) * (std::numbers::ln2 / std::numbers::ln10);
+  *call.options.exponent = exponent;
 }
 
 }  // namespace einloom::detail

@@ -4,7 +4,7 @@
 
 namespace einloom::detail {
 
-/// As `execute`, for a plan that strips the exponent. Returns that, in base 10.
-double execute_stripped(const PlannedEinsum& plan, const Call& call);
+/// Runs a plan that strips the exponent. Each result's goes to the call's options, in base 10.
+void execute_stripped(const PlannedEinsum& plan, const Call& call);
 
 }  // namespace einloom::detail

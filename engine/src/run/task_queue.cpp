@@ -10,8 +10,7 @@ TaskQueue::TaskQueue(std::int64_t tasks, int threads, Grouping grouping)
       shares_(grouping.longest_first ? tasks : 2),
       least_(
           std::clamp<std::int64_t>(static_cast<std::int64_t>(6 * grouping.entry_cost), 1, group_)),
-      many_(stretch_count_ > std::ssize(few_) ? stretch_count_ : 0),
-      stretches_(many_.empty() ? few_.data() : many_.data()) {
+      stretches_(stretch_count_) {
   // Where even a few more ranges would cost more than balancing gains, each thread gets just one.
   const std::int64_t even = (tasks + threads - 1) / threads;
   if (threads == 1 ||

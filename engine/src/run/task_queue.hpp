@@ -3,12 +3,11 @@
 // Each thread starts on a stretch of tasks of its own, and then helps with the others'. A thread
 // gets the same stretch at each step and each call, so it finds its data in its own caches.
 
-#include <array>
 #include <atomic>
 #include <cstdint>
-#include <vector>
 
 #include "core/memory.hpp"
+#include "einloom/small_vector.hpp"
 
 namespace einloom::detail {
 
@@ -66,10 +65,7 @@ class TaskQueue {
   std::int64_t shares_;
   std::int64_t least_;
 
-  /// Few threads need no allocation.
-  std::array<Stretch, 16> few_;
-  std::vector<Stretch> many_;
-  Stretch* stretches_;
+  SmallVector<Stretch, 16> stretches_;
 };
 
 }  // namespace einloom::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+// What steps of every kind have: places for their tensors, and a load on the threads.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace einloom::detail {
+
+/// Where a step finds a tensor.
+struct Place {
+  enum class Kind : std::uint8_t {
+    nowhere,
+    operand,    ///< `at` is its number.
+    zero,       ///< Stands in for the operands of an empty sum.
+    one,        ///< A bool, for a term that has no tensor.
+    result,     ///< `at` is its number.
+    workspace,  ///< `at` is a byte offset.
+    local,      ///< As workspace, in the part that belongs to the piece being run.
+  };
+  Kind kind = Kind::nowhere;
+  std::size_t at = 0;
+
+  bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
+};
+
+struct Load {
+  double cycles = 0;
+  bool parallel = false;
+  std::size_t scratch_bytes = 0;  ///< For each thread.
+};
+
+}  // namespace einloom::detail
