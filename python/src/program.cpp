@@ -131,7 +131,7 @@ AnyProgram unchecked_program(const AnyProgram& program) {
   binding::ProgramSource source = program.source();
   source.options.casting = binding::unchecked;
   constexpr int arguments_in_version_1 = 5;
-  const nb::object arguments = program.arguments[nb::slice(arguments_in_version_1)];
+  const nb::object arguments = owned(PyTuple_GetSlice(program.arguments.ptr(), 0, arguments_in_version_1));
   return {std::make_shared<const binding::ProgramPlans>(std::move(source)), nb::tuple(arguments)};
 }
 

@@ -3,7 +3,7 @@
 // The plan cache: values under keys of bytes, within a budget of bytes.
 
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>

@@ -100,7 +100,7 @@ std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Opera
   for (const View& operand : operands) key.add(operand.layout());
   if (out != nullptr) key.add(*out);
   add_options(key, options);
-  const Repeats repeats = repeats_among(operands, &View::data);
+  const Repeats repeats = repeats_among(operands, [](const View& view) { return view.data(); });
   key.add(repeats);
 
   RecentPlans& recent = RecentPlans::own();

@@ -30,7 +30,7 @@ struct Walk {
   /// Calls `visit(offsets, count)` for each run of the innermost loop, from one element to another.
   template <class Visit>
   void for_each_run(std::int64_t begin, std::int64_t end, const Visit& visit) const {
-    PerAxis<std::int64_t> indices;
+    PerAxis<std::int64_t> indices(std::max(static_cast<int>(loops.size()), 1), 0);
     Offsets offsets = origin;
     const auto move = [&](std::size_t loop, std::int64_t steps) {
       indices[static_cast<int>(loop)] += steps;
@@ -38,9 +38,7 @@ struct Walk {
         offsets[side] += steps * loops[loop].stride[side];
     };
     std::int64_t rest = begin;
-    for (std::size_t loop = 0; loop < loops.size(); ++loop) {
-      indices.push_back(0);
-      if (rest == 0) continue;
+    for (std::size_t loop = 0; rest != 0 && loop < loops.size(); ++loop) {
       move(loop, rest % loops[loop].extent);
       rest /= loops[loop].extent;
     }
