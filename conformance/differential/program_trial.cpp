@@ -1,9 +1,11 @@
 #include "program_trial.hpp"
 
 #include <cmath>
+#include <regex>
 #include <stdexcept>
 
 #include "call.hpp"
+#include "core/semirings.hpp"
 #include "einloom/reference.hpp"
 #include "oracle/elements.hpp"
 #include "oracle/program.hpp"
@@ -19,8 +21,22 @@ using oracle::Random;
 
 constexpr std::byte poison{0xff};
 
-detail::ProgramSource source_of(const RandomProgram& written, Random& random) {
-  ProgramOptions options{.casting = Casting::unsafe};
+/// Sometimes drops the text's numbers and signs, for a semiring in which whole numbers stay exact.
+Semiring semiring_for(RandomProgram& written, DType dtype, Random& random) {
+  if ((dtype != DType::float32 && dtype != DType::float64) || !random.chance(0.25))
+    return Semiring::sum_product;
+  static const std::regex number(R"( [-+] [0-9.]+ \* )");
+  static const std::regex lone_number(R"( [-+] [0-9])");
+  std::string text = std::regex_replace(written.text, number, " + ");
+  if (std::regex_search(text, lone_number)) return Semiring::sum_product;
+  std::ranges::replace(text, '-', '+');
+  written.text = text;
+  return random.one_of({Semiring::max_plus, Semiring::min_plus});
+}
+
+detail::ProgramSource source_of(RandomProgram& written, DType dtype, Random& random) {
+  ProgramOptions options{.casting = Casting::unsafe,
+                         .semiring = semiring_for(written, dtype, random)};
   for (const auto& [name, shape] : written.assigned) {
     if (random.chance(0.5)) options.outputs.push_back(name);
   }
@@ -86,13 +102,14 @@ ProgramCase::ProgramCase(std::uint64_t seed)
     : random(seed),
       usual(usual_dtype(random)),
       written(random, usual != DType::boolean, is_inexact(usual)),
-      source(source_of(written, random)) {
+      source(source_of(written, usual, random)) {
   const bool dense = random.chance(0.5);
   const double constant_share = random.one_of({0.0, 0.4, 0.8});
+  const bool is_plain = source.options.semiring == Semiring::sum_product;
   bool is_mixed = false;
   for (const std::string& name : source.inputs) {
     DType own = random.chance(0.3) ? detail::real_of(usual) : usual;
-    if (random.chance(0.05)) own = any_dtype(random);
+    if (is_plain && random.chance(0.05)) own = any_dtype(random);
     is_mixed = is_mixed || own != usual;
     call.inputs.push_back(
         random_layout(random, own, written.inputs[name], Role::input, dense || random.chance(0.4)));
@@ -110,14 +127,14 @@ ProgramCase::ProgramCase(std::uint64_t seed)
       out = call.inputs[held] = random_layout(random, dtype, shape, Role::output, dense);
       call.is_constant[held] = false;
     } else if (random.chance(0.5)) {
-      out = random_layout(random, random.chance(0.2) ? any_dtype(random) : dtype, shape,
+      out = random_layout(random, is_plain && random.chance(0.2) ? any_dtype(random) : dtype, shape,
                           Role::output, dense);
     }
   }
 }
 
 std::string ProgramCase::describe() const {
-  std::string text = concat(written.text, "  dtype: ", name_of(dtype), "\n");
+  std::string text = concat(written.text, "  dtype: ", name_of(dtype), "\n  semiring: ", detail::name_of(source.options.semiring), "\n");
   for (std::size_t index = 0; index < call.inputs.size(); ++index) {
     text += concat(call.is_constant[index] ? "  constant " : "  input ", source.inputs[index], ": ",
                    detail::to_text(call.inputs[index]), "\n");
@@ -132,6 +149,7 @@ std::string ProgramCase::describe() const {
 }
 
 bool ProgramTrial::applies(const ProgramCase& item, Match match) {
+  if (item.source.options.semiring != Semiring::sum_product) return match == Match::exact;
   if (match == Match::exact)
     return !is_inexact(item.dtype) ||
            item.written.largest * oracle::compute_epsilon(item.dtype) < 1;
@@ -202,7 +220,8 @@ std::vector<Tensor> ProgramTrial::run(detail::PlannedProgram planned, int thread
 
 void ProgramTrial::check_gradient(const detail::Target& target, Random& random) const {
   constexpr double room = 0x1p30;  // Leaves 2^23 for the degree and the elements.
-  if (match_ != Match::exact || item_.written.largest > room || inputs_.empty()) return;
+  if (match_ != Match::exact || item_.written.largest > room || inputs_.empty() ||
+ item_.source.options.semiring != Semiring::sum_product) return;
   const std::string& output = item_.source.outputs[0];
   const DType dtype = detail::is_complex(item_.dtype) ? DType::complex128 : DType::float64;
   std::map<std::string, View> forward = named_inputs();

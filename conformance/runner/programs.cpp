@@ -18,7 +18,8 @@ std::map<std::string, View> inputs_of(const Call& call) {
 ProgramOptions options_of(const Call& call) {
   return {.outputs = call.program->outputs,
           .compute_dtype = call.options.compute_dtype,
-          .casting = call.options.casting};
+          .casting = call.options.casting,
+ .semiring = call.options.semiring};
 }
 
 Tensor checked_output(std::vector<Tensor> results, const std::vector<std::string>& names,

@@ -287,6 +287,37 @@ def _refusals() -> Iterator[Json]:
     yield _refusal("too_long", repeated(" ", 2**22, "r[]=a[i,j]"), a, "limit", "4194304")
 
 
+def _semirings() -> Iterator[Json]:
+    tensors = {"a": patterned([3, 4], "float64"), "b": patterned([4, 3], "float64", period=13)}
+    a, b = (tensor.array() for tensor in tensors.values())
+    sums: dict[str, np.ufunc] = {
+        "max_plus": np.maximum,
+        "min_plus": np.minimum,
+        "log": np.logaddexp,
+    }
+    for name, plus in sums.items():
+        product = plus.reduce(a[:, :, None] + b, axis=1)
+        texts = [
+            "r[i,j] = a[i,k] * b[k,j] + a[j,k] + a[j,k]",
+            "t[j] = a[j,k]; r[i,j] = t[j] + b[k,j] * a[i,k]; r[i,j] += t[j]",
+        ]
+        rows = plus.reduce(a, axis=1)
+        expected = plus(product, plus(rows, rows))
+        found = _case(f"{name}_adds_equal_terms", texts, tensors, expected, semiring=name)
+        if name == "log":
+            found["expected"] |= {"atol": 1e-13, "rtol": 1e-14}
+        yield found
+
+
 def cases() -> Iterator[Json]:
-    for part in (_notation, _order, _rewritings, _rounding, _dtypes, _gradients, _refusals):
+    for part in (
+        _notation,
+        _order,
+        _rewritings,
+        _rounding,
+        _dtypes,
+        _gradients,
+        _semirings,
+        _refusals,
+    ):
         yield from part()

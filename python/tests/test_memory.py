@@ -109,7 +109,7 @@ def test_a_plan_larger_than_the_machine_is_refused_before_any_work(size):
     # Windows on a short array. The chain is too long to fuse as a whole.
     line = np.zeros(2 * size, "int8")
     window = np.lib.stride_tricks.as_strided(line, (size, size), (1, 1))
-    count = 40
+    count = 140
     path = [(0, 1)] + [(0, left - 1) for left in range(count - 1, 1, -1)]
     out = np.full((), 7, "int8")
     with pytest.raises(MemoryError, match=r"the plan needs \d.*, but this machine has \d"):
@@ -173,11 +173,11 @@ def test_a_tenth_of_the_unsliced_workspace_is_enough():
 def test_a_limit_holds_where_nothing_is_fused():
     # Longer than any fused chain, so without a limit a whole temporary is made.
     setup = """
-x = np.ones((2500, 2500))
-path = [(0, 1)] + [(0, left - 1) for left in range(19, 1, -1)]
+x = np.ones((2400, 2400))
+path = [(0, 1)] + [(0, left - 1) for left in range(139, 1, -1)]
 def contract(limit):
-    equation = ",".join(["ij"] * 20) + "->"
-    assert einloom.einsum(equation, *[x] * 20, optimize=path, memory_limit=limit) == x.size
+    equation = ",".join(["ij"] * 140) + "->"
+    assert einloom.einsum(equation, *[x] * 140, optimize=path, memory_limit=limit) == x.size
 """
     limit = 4 * MIB
     assert peak_growth(setup, "contract(None)") >= 10 * limit

@@ -15,7 +15,9 @@ PLUS = {"max_plus": np.maximum, "min_plus": np.minimum, "log": np.logaddexp}
 
 def random_program(random, semiring):
     """Its text, its inputs, and its values as one einsum for each term gives them."""
-    sizes = {label: random.choice([0, 1, 2, 3, 5, 17, 40][random.random() > 0.02 :]) for label in "ijkl"}
+    sizes = {
+        label: random.choice([0, 1, 2, 3, 5, 17, 40][random.random() > 0.02 :]) for label in "ijkl"
+    }
     numbers = np.random.default_rng(random.getrandbits(32))
     inputs, values, axes, lines = {}, {}, {}, []
     for name in "abcd":
@@ -23,9 +25,14 @@ def random_program(random, semiring):
         shape = [sizes[label] for label in axes[name]]
         stored = [1 if random.random() < 0.15 else size for size in shape]
         data = np.where(numbers.random(stored) < 0.1, -np.inf, 9 * numbers.normal(size=stored))
-        inputs[name] = values[name] = np.broadcast_to(data * (-1) ** (semiring == "min_plus"), shape)
+        inputs[name] = values[name] = np.broadcast_to(
+            data * (-1) ** (semiring == "min_plus"), shape
+        )
     for name in "tuv":
-        terms = [random.choices(list(values), k=random.randint(1, 3)) for _ in range(random.randint(1, 3))]
+        terms = [
+            random.choices(list(values), k=random.randint(1, 3))
+            for _ in range(random.randint(1, 3))
+        ]
         terms += terms[:1] * (random.random() < 0.2)
         labels = sorted({label for term in terms for factor in term for label in axes[factor]})
         output = random.sample(labels, random.randint(0, min(3, len(labels))))
@@ -89,8 +96,13 @@ def test_what_a_semiring_lacks_is_refused():
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_each_output_has_its_own_exponent(dtype):
-    text = "x[i] = a[i,j] * x[j] + a[j,i] * x[j];" * 300 + "s[] = 1e-30 * a[i,j] * a[j,i]; z[i] = 0 * x[i]"
-    step = einloom.program(text, ["x", "s", "z"], strip_exponent=True).bind(a=np.full((5, 5), 1e-20, dtype))
+    text = (
+        "x[i] = a[i,j] * x[j] + a[j,i] * x[j];" * 300
+        + "s[] = 1e-30 * a[i,j] * a[j,i]; z[i] = 0 * x[i]"
+    )
+    step = einloom.program(text, ["x", "s", "z"], strip_exponent=True).bind(
+        a=np.full((5, 5), 1e-20, dtype)
+    )
     (x, of_x), (s, of_s), (z, of_z) = step(x=np.ones(5, dtype))
     assert (x.dtype, (0.1 <= abs(x).max() <= 10), z.any(), of_z) == (dtype, True, False, 0)
     assert_allclose(np.log10(abs(x)) + of_x, -19 * 300, atol=1e-4)
