@@ -29,7 +29,7 @@ with_interpreter() {
   python=${4:-$PWD/$folder/bin/python}
   if [[ -z ${4:-} ]] && command -v micromamba >/dev/null; then
     need_conda "$folder" "python=$3" pip
-    "$python" -m pip install --quiet --root-user-action=ignore --no-compile --upgrade -r "$requirements"
+    "$python" -m pip install --quiet --root-user-action=ignore --upgrade -r "$requirements"
   elif [[ -z ${4:-} ]]; then
     need_venv "$folder" "$requirements"
   fi

@@ -1,15 +1,19 @@
 """Running the engine on tensors' memory, and on PyTorch's OpenMP threads."""
 
+import sys
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from einloom._engine import Program, _dtype_names, _Torch
+from einloom._engine import Program, _dtype_names, _finds_openmp, _Torch
 from einloom._torch_contraction import Contraction
 
 DTYPES = tuple(getattr(torch, name) for name in _dtype_names)
 _CPU = torch.device("cpu")
+
+# PyTorch's idle threads spin, so the engine gives them its work instead of competing with them.
+SHARES_THREADS = _finds_openmp("libtorch_cpu." + ("dylib" if sys.platform == "darwin" else "so"))
 
 
 def _allocate(shape: tuple[int, ...], strides: tuple[int, ...], dtype: torch.dtype) -> Tensor:

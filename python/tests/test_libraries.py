@@ -232,7 +232,9 @@ def test_tensordot_of_sparse_and_dask(axes, order):
     assert_same(sparse.asnumpy(lazy.compute()), np.tensordot(A, B, axes))
 
 
-@pytest.mark.parametrize("wrap", [da.from_array, lambda x: pytest.importorskip("sparse").COO.from_numpy(x), Wrapped])
+@pytest.mark.parametrize(
+    "wrap", [da.from_array, lambda x: pytest.importorskip("sparse").COO.from_numpy(x), Wrapped]
+)
 @pytest.mark.parametrize(("other", "axes"), [(B[:1], 1), (B[:2], 1), (B, ([0, 1], [1]))])
 def test_tensordot_refuses_unequal_axes_for_every_library(wrap, other, axes):
     with pytest.raises(ValueError, match="shape-mismatch"):

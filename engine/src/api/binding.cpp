@@ -96,7 +96,7 @@ void with_openmp_team(int limit, const std::function<void(int)>& work) {
   work(cap > 0 ? std::min(limit, cap) : limit);
 }
 
-bool finds_openmp() { return detail::OpenMpExecutor::find() != nullptr; }
+bool finds_openmp(const char* library) { return detail::OpenMpExecutor::find(library) != nullptr; }
 
 int default_threads() { return std::min(detail::thread_cap(0), detail::allowed_threads()); }
 

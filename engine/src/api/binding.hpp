@@ -128,6 +128,8 @@ void set_default_threads(int count);
 /// Calls `work(threads)` with this thread's parallel regions on the process's OpenMP team, if it
 /// has one. `threads` is the host's `limit`, or EINLOOM_THREADS if that is less.
 void with_openmp_team(int limit, const std::function<void(int)>& work);
-bool finds_openmp();
+
+/// Whether there is such a team. Only the first call looks, also in a `library` that is loaded.
+bool finds_openmp(const char* library);
 
 }  // namespace einloom::binding

@@ -37,7 +37,7 @@ bool at_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child
 
 bool can_start_threads(int /*count*/, std::size_t /*stack_bytes*/) { return true; }
 void without_openmp_binding(void (* /*look*/)()) {}
-void* global_symbol(const char* /*name*/) { return nullptr; }
+void* find_symbol(const char* /*name*/, const char* /*library*/) { return nullptr; }
 int process_threads() { return 0; }
 
 }  // namespace einloom::detail

@@ -13,8 +13,9 @@ bool can_start_threads(int count, std::size_t stack_bytes);
 /// takes for all that the process may use. This calls `look` with that binding lifted.
 void without_openmp_binding(void (*look)());
 
-/// The address that a name has in the process's global scope, or null.
-void* global_symbol(const char* name);
+/// The address that a name has in the process's global scope, or else for a `library` that is
+/// loaded already. Null if it has none. `library` may be null.
+void* find_symbol(const char* name, const char* library);
 
 /// How many the process has now, or 0 where the system does not tell.
 int process_threads();

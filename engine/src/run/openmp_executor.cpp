@@ -11,41 +11,35 @@
 namespace einloom::detail {
 namespace {
 
-template <class Function>
-Function* function_named(const char* name) {
-  return reinterpret_cast<Function*>(global_symbol(name));
-}
-
 /// The team of this thread exists because einloom used it first.
 thread_local bool has_started_team = false;
 
-/// A child of `fork` hangs on a team that its parent had, and einloom must not be the reason that
-/// there is one. A team that the program started is left alone, with its threadprivate data.
-void end_started_team() {
-  constexpr int soft_pause = 1;
-  static const auto pause = function_named<int(int)>("omp_pause_resource_all");
-  if (has_started_team && pause != nullptr && !OpenMpExecutor::find()->is_inside_region())
-    pause(soft_pause);
-}
-
 }  // namespace
 
-OpenMpExecutor::OpenMpExecutor()
-    : parallel_(function_named<void(void (*)(void*), void*, unsigned, unsigned)>("GOMP_parallel")),
-      max_threads_(function_named<int()>("omp_get_max_threads")),
-      processors_(function_named<int()>("omp_get_num_procs")),
-      level_(function_named<int()>("omp_get_level")),
-      thread_number_(function_named<int()>("omp_get_thread_num")),
-      thread_count_(function_named<int()>("omp_get_num_threads")) {}
+/// A child of `fork` hangs on a team that its parent had, and einloom must not be the reason that
+/// there is one. A team that the program started is left alone, with its threadprivate data.
+void OpenMpExecutor::end_started_team() {
+  constexpr int soft_pause = 1;
+  if (has_started_team && find()->pause_ != nullptr && !find()->is_inside_region())
+    find()->pause_(soft_pause);
+}
 
-OpenMpExecutor* OpenMpExecutor::find() {
-  static OpenMpExecutor* const found = []() -> OpenMpExecutor* {
+OpenMpExecutor* OpenMpExecutor::find(const char* library) {
+  static OpenMpExecutor* const found = [library]() -> OpenMpExecutor* {
+    const auto look_up = [library]<class Function>(Function*& function, const char* name) {
+      function = reinterpret_cast<Function*>(find_symbol(name, library));
+      return function != nullptr;
+    };
     // Never destroyed, since a call may come from an exit handler.
     alignas(OpenMpExecutor) static std::byte room[sizeof(OpenMpExecutor)];
     auto* const own = new (room) OpenMpExecutor;
-    if (!own->parallel_ || !own->max_threads_ || !own->processors_ || !own->level_ ||
-        !own->thread_number_ || !own->thread_count_)
+    if (!look_up(own->parallel_, "GOMP_parallel") ||
+        !look_up(own->max_threads_, "omp_get_max_threads") ||
+        !look_up(own->processors_, "omp_get_num_procs") || !look_up(own->level_, "omp_get_level") ||
+        !look_up(own->thread_number_, "omp_get_thread_num") ||
+        !look_up(own->thread_count_, "omp_get_num_threads"))
       return nullptr;
+    look_up(own->pause_, "omp_pause_resource_all");
     at_fork(end_started_team, nullptr, nullptr);
     return own;
   }();

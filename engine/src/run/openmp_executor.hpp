@@ -9,8 +9,9 @@ namespace einloom::detail {
 
 class OpenMpExecutor : public Executor {
  public:
-  /// Null unless a runtime was in the process's global scope at the first call.
-  static OpenMpExecutor* find();
+  /// Null unless a runtime was in the process's global scope at the first call, or was linked by
+  /// the `library` that this call named.
+  static OpenMpExecutor* find(const char* library = nullptr);
 
   /// That of the caller's own next region.
   int team_size() const { return max_threads_(); }
@@ -21,16 +22,18 @@ class OpenMpExecutor : public Executor {
   void run(int count, const std::function<void(int)>& work) override;
 
  private:
-  OpenMpExecutor();
+  OpenMpExecutor() = default;
+  static void end_started_team();
 
   /// Part of the ABI that the runtimes of GCC, LLVM and Intel all export.
-  void (*parallel_)(void (*body)(void*), void* data, unsigned threads, unsigned flags);
+  void (*parallel_)(void (*body)(void*), void* data, unsigned threads, unsigned flags) = nullptr;
 
-  int (*max_threads_)();
-  int (*processors_)();
-  int (*level_)();
-  int (*thread_number_)();
-  int (*thread_count_)();
+  int (*max_threads_)() = nullptr;
+  int (*processors_)() = nullptr;
+  int (*level_)() = nullptr;
+  int (*thread_number_)() = nullptr;
+  int (*thread_count_)() = nullptr;
+  int (*pause_)(int kind) = nullptr;  ///< Null before OpenMP 5.
 };
 
 }  // namespace einloom::detail

@@ -112,7 +112,16 @@ void without_openmp_binding(void (*look)()) {
 #endif
 }
 
-void* global_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+void* find_symbol(const char* name, const char* library) {
+  // In the loader's order: a preloaded runtime takes the place of the one that a library links.
+  void* address = dlsym(RTLD_DEFAULT, name);
+  if (address != nullptr || library == nullptr) return address;
+  if (void* const handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD)) {
+    address = dlsym(handle, name);
+    dlclose(handle);
+  }
+  return address;
+}
 
 int process_threads() {
   std::ifstream status("/proc/self/status");

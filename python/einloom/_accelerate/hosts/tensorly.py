@@ -32,12 +32,12 @@ def adapt(package: ModuleType, patches: Patches) -> None:
         ("unfolding_dot_khatri_rao", "tensor cp_tensor mode", _unfolding_dot_khatri_rao),
     ]
     for name, parameters, function in products:
-        patches.replace(
-            f"tensorly.tenalg.{name}",
-            getattr(core, name),
-            parameters,
-            functools.partial(attempt, function),
+        original = getattr(core, name)
+        replacement = patches.replace(
+            f"tensorly.tenalg.{name}", original, parameters, functools.partial(attempt, function)
         )
+        core.CoreTenalgBackend.register_method(name, replacement)
+        patches.on_undo(functools.partial(core.CoreTenalgBackend.register_method, name, original))
 
 
 def _mode_dot(

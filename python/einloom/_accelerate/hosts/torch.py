@@ -133,7 +133,9 @@ def _as_pytorch_would(
     with torch.inference_mode(False), saved_tensors_hooks(saved.append, lambda _: None):
         miniatures = []
         for _, shape, strides, need in layouts:
-            small, small_strides, count = miniature_of(shape, strides, {x: min(x, 2) for x in shape})
+            small, small_strides, count = miniature_of(
+                shape, strides, {x: min(x, 2) for x in shape}
+            )
             memory = torch.zeros(count, dtype=torch.float32, device="cpu")
             miniatures.append(memory.as_strided(small, small_strides).requires_grad_(need))
         model = _original(equation, miniatures, path=list(path) or None)
