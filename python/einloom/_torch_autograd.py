@@ -9,6 +9,7 @@ from torch import Tensor, is_grad_enabled
 from torch.autograd.forward_ad import unpack_dual
 from torch.compiler import is_dynamo_compiling
 
+from einloom._torch_composite import contract_by_pytorch
 from einloom._torch_contraction import Contraction
 from einloom._torch_dispatch import HAS_RULES, are_plain, is_transformed
 from einloom._torch_gradients import gradient_program
@@ -35,6 +36,8 @@ def contract_plain(
     contraction: Contraction, tensors: Sequence[Tensor], dtype: torch.dtype
 ) -> Tensor:
     if need_gradients(tensors) or _have_tangents(tensors):
+        if not HAS_RULES:
+            return contract_by_pytorch(contraction, tensors, dtype)
         return recorded(evaluate, contraction, tensors, dtype)
     return evaluate(contraction, tensors, dtype)
 
@@ -133,7 +136,7 @@ def _may_share_work(tensors: Sequence[Tensor]) -> bool:
     """Not if the gradients are themselves to be differentiated, batched or traced line by line."""
     if is_dynamo_compiling() or is_grad_enabled() or any(map(is_transformed, tensors)):
         return False
-    return not _have_tangents(tensors) and (HAS_RULES or are_plain(tensors))
+    return not _have_tangents(tensors)
 
 
 def _gradients_at_once(

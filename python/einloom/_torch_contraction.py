@@ -100,6 +100,11 @@ class Contraction:
         return Contraction(inputs, (batch, *self.output))
 
 
+def left_to_right(count: int) -> list[tuple[int, ...]]:
+    """A path. Each product goes last among the operands."""
+    return [(0, 1), *((0, last) for last in range(count - 2, 0, -1))]
+
+
 @lru_cache(maxsize=1024)
 def read_contraction(equation: str) -> Contraction:
     """From `Contraction.equation`, or any other text with one character for each axis."""

@@ -1,5 +1,6 @@
 """What PyTorch's dispatcher would do with a call, as far as its public interface tells."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from torch import Tensor
 library = torch.library.Library("einloom", "DEF")
 
 # Before PyTorch 2.5 an operator can have neither its own rule for vmap nor a kernel that passes the
-# call on. What must go through the dispatcher is then computed by PyTorch.
+# call on. Gradients, and what must go through the dispatcher, are then computed by PyTorch.
 HAS_RULES = hasattr(torch.library, "register_vmap")
 
 # The dispatcher answers this itself: each mode, transform, tracer and wrapper has a key, and the
@@ -36,7 +37,9 @@ for _key in (
     "VmapMode",
     "ZeroTensor",
 ):
-    library.impl("are_plain", lambda _: False, _key)
+    # A key that this version lacks cannot apply.
+    with contextlib.suppress(RuntimeError):
+        library.impl("are_plain", lambda _: False, _key)
 _are_plain = torch.ops.einloom.are_plain.default
 
 

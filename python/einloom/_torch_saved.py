@@ -1,7 +1,7 @@
 """Which operands are copied for the backward pass.
 
 Where `torch.einsum` keeps a copy or a product, a program may go on to change the operand. Autograd
-notices that and raises, but not if the memory is NumPy's and is changed from there.
+notices that and raises, but not under hooks on saved tensors, or if the change is made from NumPy.
 """
 
 from collections.abc import Sequence
@@ -23,16 +23,15 @@ def protected(contraction: Contraction, tensors: Sequence[Tensor]) -> list[Tenso
             return False
         if has_constant_pair and not tensor.requires_grad:
             return True
-        is_shared = not tensor.untyped_storage().resizable()
-        return is_shared and not _is_stack_of_matrices(contraction, index, tensor)
+        if len(tensors) > 2:
+            return not tensor.is_contiguous() or not tensor.untyped_storage().resizable()
+        return not _is_stack_of_matrices(contraction, index, tensor)
 
     return [x.clone() if is_exposed(index, x) else x for index, x in enumerate(tensors)]
 
 
 def _is_stack_of_matrices(contraction: Contraction, index: int, tensor: Tensor) -> bool:
-    """Whether PyTorch is sure to multiply it, and keep it, as it lies."""
-    if len(contraction.inputs) != 2:
-        return False
+    """Whether PyTorch can multiply one of two operands, and keep it, as it lies."""
     own, other, output = (
         contraction.inputs[index],
         contraction.inputs[1 - index],
@@ -40,9 +39,11 @@ def _is_stack_of_matrices(contraction: Contraction, index: int, tensor: Tensor) 
     )
     axes = {x: axis for axis, x in enumerate(own) if tensor.shape[axis] != 1}
     summed = [x for x in axes if x not in output]
-    if len(summed) > 1 or any(x not in other for x in summed):
+    if any(x not in other for x in summed):
         return False
-    groups = ([axes[x] for x in output if x in axes and (x in other) == y] for y in (True, False))
+    groups = [[axes[x] for x in output if x in axes and (x in other) == y] for y in (True, False)]
+    # PyTorch takes the summed axes in the order of their letters, which are not known here.
+    groups += [[axes[x] for x in labels if x in summed] for labels in (own, other)]
     return all(
         tensor.stride(outer) == tensor.stride(inner) * tensor.shape[inner]
         for group in groups

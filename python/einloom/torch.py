@@ -15,6 +15,7 @@ from einloom._axes import summed_axes
 from einloom._calls import in_letters
 from einloom._named import named
 from einloom._torch_autograd import contract_by_operator, contract_plain
+from einloom._torch_composite import contract_by_pytorch
 from einloom._torch_dispatch import HAS_RULES, are_plain
 from einloom._torch_equations import spell_sublists, spell_tensordot, spell_words
 from einloom._torch_recipe import cached_recipe, recipe_for
@@ -150,9 +151,11 @@ def _equation_of(args: Sequence[Any], has_sublists: bool) -> Any:
 
 def _through_dispatcher(equation: Any, tensors: Sequence[Tensor]) -> Tensor:
     # A saved TorchScript trace has to load where there is no Python, and so no einloom.
-    if _is_traced() or not HAS_RULES:
+    if _is_traced():
         return _by_pytorch(equation, tensors)
-    return recipe_for(equation, tensors).run(tensors, contract_by_operator)
+    return recipe_for(equation, tensors).run(
+        tensors, contract_by_operator if HAS_RULES else contract_by_pytorch
+    )
 
 
 def _by_pytorch(equation: Any, tensors: Sequence[Tensor]) -> Tensor:

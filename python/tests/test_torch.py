@@ -193,3 +193,18 @@ def test_no_private_name_of_pytorch_is_used():
     private = re.compile(r"\btorch(\.[a-z]\w*)*\._[A-Za-z]|from torch\S* import .*\b_[A-Za-z]")
     sources = (CHECKOUT / "python/einloom").rglob("*.py")
     assert [source.name for source in sources if private.search(source.read_text())] == []
+
+
+def test_an_operand_that_pytorch_would_copy_may_change_under_hooks():
+    data, weights = torch.ones(16, 80, 32), torch.ones(32, 8, requires_grad=True)
+    with torch.autograd.graph.save_on_cpu():
+        result = einsum("bti,io->bto", data[:, :64], weights)
+    data.zero_()
+    assert (torch.autograd.grad(result.sum(), weights)[0] == 16 * 64).all()
+
+
+@pytest.mark.parametrize(("equation", "side"), [("i,ij,i->ij", 64), ("i,jk,i->jk", 256)])
+def test_the_range_is_kept_under_a_transform(equation, side):
+    scale, matrix = torch.full((side,), 1e-25), torch.full((side, side), 1e30)
+    result, _ = torch.func.vjp(lambda x: einsum(equation, scale, x, scale), matrix)
+    torch.testing.assert_close(result, einsum(equation, scale, matrix, scale), rtol=1e-5, atol=0)

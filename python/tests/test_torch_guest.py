@@ -123,3 +123,20 @@ def test_compiling_a_function_that_calls_numpy():
         install()
         square = torch.compile(lambda x: np.einsum("ij,jk", x, x), backend="eager", fullgraph=True)
         assert (square(np.ones((8, 8))) == 8).all()""")
+
+
+def test_compiling_after_uninstall_and_exporting_before_it():
+    passes_alike("""
+        import torch, einloom
+        class Square(torch.nn.Module):
+            def forward(self, a):
+                return torch.einsum("ij,jk", a, a) + a
+        install()
+        program = torch.export.export(Square(), (torch.ones(8, 8),)).run_decompositions()
+        assert "einsum" not in str(program.graph)
+        for _ in range(2):
+            torch.compiler.reset()
+            a = torch.ones(8, 8, requires_grad=True)
+            torch.compile(Square(), backend="aot_eager")(a).sum().backward()
+            assert a.grad[0, 0] == 17
+            einloom.uninstall()""")

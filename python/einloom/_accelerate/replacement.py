@@ -18,6 +18,9 @@ class Replacement:
     Without an `attempt` it only calls the original, for names that stay bound after `uninstall`.
     """
 
+    # Outside `__dict__`, which `functools.wraps` copies.
+    __slots__ = ("__dict__", "__weakref__", "attempt", "leave")
+
     def __init__(self, original: Callable[..., Any], attempt: Attempt | None) -> None:
         self.__wrapped__ = original
         self.__module__ = original.__module__

@@ -27,9 +27,9 @@ def adapt(package: ModuleType, patches: Patches) -> None:
         return stepwise((arguments[0], _steps_of(arguments[1]), *arguments[2:]), keywords)
 
     patches.on_undo(register_with_opt_einsum())
+    require_version(package, "3.3", "3.4")
     patches.replace("opt_einsum.contract", package.contract, "", contract)
     # Expressions, and calls with an optimizer object, reach this with a path to follow.
-    require_version(package, "3.3", "3.4")
     core = sys.modules["opt_einsum.contract"]._core_contract
     patches.replace("opt_einsum, on its path", core, "", core_contract)
 

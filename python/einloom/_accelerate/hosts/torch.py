@@ -24,19 +24,33 @@ _MAX_RANK = 12
 _original = torch.ops.aten.einsum.default.decompose
 
 
+_attempts: list[replacement.Attempt] = []
+
+
 def adapt(_: ModuleType, patches: Patches) -> None:
     replacement.is_traced = torch.compiler.is_dynamo_compiling
-    attempt = patches.watched("torch.einsum", _attempt, _original)
+    _override()
+    _attempts.append(patches.watched("torch.einsum", _attempt, _original))
+    patches.on_undo(_attempts.clear)
 
-    def kernel(*call: Any, **keywords: Any) -> Any:
-        result = attempt(call, keywords)
-        return result if type(result) is not str else _original(*call, **keywords)
 
-    # Its kernels last as long as a library does.
-    held = [torch.library.Library("aten", "IMPL")]
-    patches.on_undo(held.clear)
-    for key in ("AutogradCPU", "CPU"):
-        held[0].impl("einsum", kernel, key)
+@functools.cache
+def _override() -> Any:
+    """For good: torch.compile remembers that there is such a kernel, and would drop the gradient
+    without it. After `uninstall` it only calls PyTorch's own.
+    """
+    library = torch.library.Library("aten", "IMPL")
+    # The second serves inference mode. A kernel for "CPU" would keep `export` from decomposing.
+    for key in ("AutogradCPU", "BackendSelect"):
+        library.impl("einsum", _kernel, key)
+    return library
+
+
+def _kernel(*call: Any, **keywords: Any) -> Any:
+    for attempt in _attempts:
+        if type(result := attempt(call, keywords)) is not str:
+            return result
+    return _original(*call, **keywords)
 
 
 def _attempt(call: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -52,6 +66,8 @@ def _attempt(call: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if not _are_plain()(tensors) or not all(tensor.is_cpu for tensor in tensors):
             return "autocast, a mode, a transform or another layout"
         needs = [torch.is_grad_enabled() and tensor.requires_grad for tensor in tensors]
+        if any(needs) and not hasattr(torch.library, "register_vmap"):
+            return "gradients, before PyTorch 2.5"
         # A checkpoint must save the same tensors twice, and only one pass may be under a mode.
         if any(needs) and _has_hooks_on_saved_tensors():
             return "a checkpoint, or other hooks on saved tensors"
@@ -88,7 +104,7 @@ def _decide(
 ) -> Callable[[Sequence[Tensor]], Tensor] | str:
     from einloom._network import bind
     from einloom._torch_autograd import contract_plain
-    from einloom._torch_contraction import Contraction
+    from einloom._torch_contraction import Contraction, left_to_right
 
     dtypes, shapes, _, needs = zip(*layouts, strict=True)
     dtype = dtypes[0]
@@ -101,7 +117,7 @@ def _decide(
     back = [axes.index(axis) for axis in range(len(axes))]
     # PyTorch's order is followed. Without a path, that is from left to right.
     path = [flat_path[at : at + 2] for at in range(0, len(flat_path), 2)]
-    path = path or [(0, 1), *((0, last) for last in range(len(layouts) - 2, 0, -1))]
+    path = path or left_to_right(len(layouts))
     whole = Contraction(network.inputs, tuple(network.output[axis] for axis in axes), path)
     steps = whole.pairs(shapes) if any(needs) else []
 
