@@ -10,7 +10,7 @@ from support import CHECKOUT
 
 torch = pytest.importorskip("torch")
 from einloom.torch import einsum  # noqa: E402
-from torch_cases import samples  # noqa: E402
+from torch_cases import needs_rules, samples  # noqa: E402
 
 DOCUMENTED = [
     (equation, [tuple(operand["shape"]) for operand in case["operands"]])
@@ -75,6 +75,7 @@ def test_gradients_of_mixed_conjugated_and_repeated_operands():
     assert torch.autograd.gradgradcheck(call, (real, z))
 
 
+@needs_rules
 def test_large_gradients_are_pytorchs_and_need_no_torch_product():
     operands = samples([(8, 200, 64), (8, 300, 64), (8, 300, 32)], torch.float32)
 

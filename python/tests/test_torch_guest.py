@@ -7,7 +7,7 @@ import pytest
 
 from guests import passes_alike, python
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 
 def test_a_checkpoint_whose_forward_pass_is_profiled():
@@ -75,7 +75,7 @@ def test_a_fused_operand_of_einloom_torch_changes_in_place():
 
 def test_pytorch_is_told_to_go_from_left_to_right():
     passes_alike("""
-        import torch
+        import torch, torch.backends.opt_einsum
         install()
         torch.backends.opt_einsum.enabled = False
         difference = torch.tensor([1.0, -1.0]).repeat(64, 1)
@@ -84,6 +84,7 @@ def test_pytorch_is_told_to_go_from_left_to_right():
         assert (result - 6.4).abs().max() < 1e-4, result[0]""")
 
 
+@pytest.mark.skipif(torch.__version__ < "2.5", reason="it cannot compile opt_einsum at all")
 def test_compiling_a_function_that_calls_opt_einsum():
     passes_alike("""
         import opt_einsum, torch

@@ -7,6 +7,7 @@ import pytest
 from alike import Watched, random_call
 
 torch = pytest.importorskip("torch")
+from torch_cases import needs_rules  # noqa: E402
 
 A, B = torch.randn(4, 100, 60), torch.randn(4, 60, 80)
 
@@ -30,6 +31,7 @@ def test_uninstall_gives_the_operator_its_kernel_back():
     assert (watched.taken, watched.left) == (["torch.einsum"], [])
 
 
+@needs_rules
 def test_random_calls_with_gradients():
     taken = 0
     for random in map(Random, range(200)):
@@ -91,6 +93,7 @@ def test_edges(call):
         torch.testing.assert_close(result, expected, rtol=1e-4, atol=1e-4, check_stride=True)
 
 
+@needs_rules
 @pytest.mark.parametrize("is_inference", [False, True])
 def test_an_operand_that_pytorch_would_copy_may_change_before_backward(is_inference):
     weights = torch.ones(16, 32, 8, requires_grad=True)

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 import torch
 
+from einloom._torch_dispatch import HAS_RULES
 from einloom.torch import einsum
 
 # One for each thing that an equation can do.
@@ -17,6 +18,9 @@ _CASES = [
     ("ab,c,->a", [(2, 3), (4,), ()]),
     ("bi,ij,bj->b", [(4, 2), (2, 3), (4, 3)]),
 ]
+needs_rules = pytest.mark.skipif(
+    not HAS_RULES, reason="before 2.5, PyTorch computes gradients itself"
+)
 each_kind = pytest.mark.parametrize(("equation", "shapes"), _CASES, ids=[c[0] for c in _CASES])
 
 
