@@ -48,7 +48,10 @@ def test_pyscf_scaling(equation, scaling, monkeypatch):
     terms = equation.replace("->", ",").split(",")
     a, b, old = (random_array(random, [30] * len(term)) for term in terms)
     assert_alike(lambda: lib.contract(equation, a, b, **scaling))
-    for function in [lib.contract, lambda *call, **rest: rccsdt._einsum("numpy", *call, **rest)]:
+    for function in [
+        lambda *call, **rest: lib.contract(*call, **rest),
+        lambda *call, **rest: rccsdt._einsum("numpy", *call, **rest),
+    ]:
         taken = assert_alike(lambda: function(equation, a, b, out=old.copy("K"), **scaling))
         assert any("pyscf" in name for name in taken) == (scaling.get("alpha") != 1j)
 
@@ -106,9 +109,9 @@ def test_xarray_and_pgmpy_hand_over_whole_contractions():
     ]
     assert assert_alike(lambda: xarray.dot(*named).values) == ["opt_einsum.contract"]
     factors = [DiscreteFactor(list(a.dims), [20, 20], abs(a.values)) for a in named]
-    assert assert_alike(lambda: factor_sum_product(["l"], factors).values) == [
-        "opt_einsum.contract"
-    ]
+    # pgmpy has bound `contract` before `install`, so its call is met further on.
+    taken = assert_alike(lambda: factor_sum_product(["l"], factors).values)
+    assert taken == ["opt_einsum, on its path"]
 
 
 def test_ipython_loads_the_extension():

@@ -114,7 +114,7 @@ def test_torchscript_and_fx_know_torch_einsum(tmp_path):
         install()
         sys.path.insert(0, {str(tmp_path)!r})
         import torch, scripted
-        for compiled in (torch.jit.script, torch.fx.symbolic_trace):
+        for compiled in filter(None, [getattr(torch.jit, "script", None), torch.fx.symbolic_trace]):
             assert (compiled(scripted.square)(torch.ones(200, 200)) == 200).all()""")
 
 

@@ -27,7 +27,7 @@ class Patches:
         for replacement in self._replacements:
             replacement.attempt = None
         # Any module may have imported one meanwhile.
-        for _, names in _namespaces():
+        for names in _namespaces():
             if Replacement in set(map(type, names.values())):
                 found = [(key, x) for key, x in list(names.items()) if type(x) is Replacement]
                 names.update({key: x.__wrapped__ for key, x in found})
@@ -53,19 +53,17 @@ class Patches:
             name, attempt, lambda *call, **keywords: replacement.leave(*call, **keywords)
         )
         self._replacements.append(replacement)
-        package = function.__module__.partition(".")[0]
-        for module_name, names in _namespaces():
-            if module_name.partition(".")[0] == package:
-                names.update({key: replacement for key, x in list(names.items()) if x is function})
+        for names in _namespaces(function.__module__.partition(".")[0]):
+            names.update({key: replacement for key, x in list(names.items()) if x is function})
         return replacement
 
 
-def _namespaces() -> list[tuple[str, dict[str, Any]]]:
+def _namespaces(package: str | None = None) -> list[dict[str, Any]]:
     # `vars` would have a lazy module load.
     return [
-        (name, object.__getattribute__(module, "__dict__"))
+        object.__getattribute__(module, "__dict__")
         for name, module in list(sys.modules.items())
-        if issubclass(type(module), ModuleType)
+        if package in (None, name.partition(".")[0]) and issubclass(type(module), ModuleType)
     ]
 
 
