@@ -7,7 +7,7 @@ import pytest
 
 from guests import passes_alike, python
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 
 def test_a_checkpoint_whose_forward_pass_is_profiled():
@@ -75,7 +75,7 @@ def test_a_fused_operand_of_einloom_torch_changes_in_place():
 
 def test_pytorch_is_told_to_go_from_left_to_right():
     passes_alike("""
-        import torch
+        import torch, torch.backends.opt_einsum
         install()
         torch.backends.opt_einsum.enabled = False
         difference = torch.tensor([1.0, -1.0]).repeat(64, 1)
@@ -84,6 +84,7 @@ def test_pytorch_is_told_to_go_from_left_to_right():
         assert (result - 6.4).abs().max() < 1e-4, result[0]""")
 
 
+@pytest.mark.skipif(torch.__version__ < "2.5", reason="it cannot compile opt_einsum at all")
 def test_compiling_a_function_that_calls_opt_einsum():
     passes_alike("""
         import opt_einsum, torch
@@ -113,7 +114,7 @@ def test_torchscript_and_fx_know_torch_einsum(tmp_path):
         install()
         sys.path.insert(0, {str(tmp_path)!r})
         import torch, scripted
-        for compiled in (torch.jit.script, torch.fx.symbolic_trace):
+        for compiled in filter(None, [getattr(torch.jit, "script", None), torch.fx.symbolic_trace]):
             assert (compiled(scripted.square)(torch.ones(200, 200)) == 200).all()""")
 
 
@@ -123,3 +124,20 @@ def test_compiling_a_function_that_calls_numpy():
         install()
         square = torch.compile(lambda x: np.einsum("ij,jk", x, x), backend="eager", fullgraph=True)
         assert (square(np.ones((8, 8))) == 8).all()""")
+
+
+def test_compiling_after_uninstall_and_exporting_before_it():
+    passes_alike("""
+        import torch, einloom
+        class Square(torch.nn.Module):
+            def forward(self, a):
+                return torch.einsum("ij,jk", a, a) + a
+        install()
+        program = torch.export.export(Square(), (torch.ones(8, 8),)).run_decompositions()
+        assert "einsum" not in str(program.graph)
+        for _ in range(2):
+            torch.compiler.reset()
+            a = torch.ones(8, 8, requires_grad=True)
+            torch.compile(Square(), backend="aot_eager")(a).sum().backward()
+            assert a.grad[0, 0] == 17
+            einloom.uninstall()""")
