@@ -86,6 +86,7 @@ add_library(einloom
   src/choose/decision.cpp
   src/choose/feeds.cpp
   src/choose/forms.cpp
+  src/choose/legal.cpp
   src/choose/moves.cpp
   src/choose/nest.cpp
   src/choose/policies.cpp

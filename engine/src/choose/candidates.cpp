@@ -3,12 +3,15 @@
 #include "choose/buffers.hpp"
 #include "choose/cost.hpp"
 #include "choose/feeds.hpp"
+#include "choose/legal.hpp"
 
 namespace einloom::detail {
 namespace {
 
+// choose/legal.hpp says which schemes are right. All that is here only leaves some of those out.
+
 // Fitted on Zen 5.
-constexpr double products_worth_packing = 128;
+constexpr double products_worth_packing = 128;         // With fewer, planning outlasts any gain.
 constexpr std::int64_t run_bytes_read_in_place = 128;  // Of summands that lie together.
 
 // By design: a sweep is priced only where it could win.
@@ -50,18 +53,7 @@ double least_cycles(const Nest& nest, const SchemeChoice& choice, const Machine&
          nest.products() / (lanes * depth_of(choice.feed)) * prices.multiply_add;
 }
 
-/// Packing converts, and weaves the words of lanes that run across the summands.
-PerSide<bool> sides_to_pack(const Nest& nest, const SchemeChoice& choice,
-                            const KernelSet& kernels) {
-  const bool weaves = depth_of(choice.feed) > 1 && choice.lane_group == column_group;
-  PerSide<bool> sides = nest.converts;
-  for (const Side side : {side_a, side_b})
-    sides[side] = weaves || must_convert(nest, choice.feed, side, kernels);
-  return sides;
-}
-
-/// Whether packing could gain anything.
-bool may_pack(const Nest& nest, Group lane_group, Side side, const Machine& machine) {
+bool is_worth_packing(const Nest& nest, Group lane_group, Side side, const Machine& machine) {
   if (nest.products() <= products_worth_packing) return false;
   if (runs_through(lane_group, side) || nest.ports[side].is_constant) return true;
   if (side == side_c || nest.bytes(side) <= machine.bytes(Level::first)) return false;
@@ -80,9 +72,16 @@ bool is_worth_sweeping(const Scheme& scheme, const Chunks& whole) {
          std::min(reuse, nest.extent[summand_group]) <= most_swept_reuse;
 }
 
+/// Leaves the schemes of one strategy, as far as they are legal.
+void narrow_to(Strategy strategy, Group lane_group, SchemeRange& range) {
+  (strategy == Strategy::sweep ? range.can_keep_block : range.can_sweep) = false;
+  if (range.can_keep_block && lane_group == column_group && !range.must_pack[side_b])
+    range.must_pack[side_b] = range.can_pack[side_b] = strategy == Strategy::packed;
+}
+
 using Choices = ShortList<SchemeChoice, 12>;
 
-/// One choice, with nothing packed, for each group that could fill the lanes.
+/// One choice, with nothing packed, for each group that is worth putting in the lanes.
 Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {
   const auto [batches, rows, columns, summands] = nest.extent;
   Choices choices;
@@ -108,7 +107,7 @@ void add_feeds(Choices& choices, const Nest& nest, const Nest& exchanged,
   };
   for (int index = choices.size() - 1; index >= 0; --index) {
     SchemeChoice choice = choices[index];
-    if (choice.lane_group == batch_group) continue;
+    if (!can_feed(choice.lane_group)) continue;
     for (int turns = choice.lane_group == summand_group && nest.has_a ? 2 : 1; turns > 0; --turns) {
       add(choice, widening_feed);
       add(choice, word_feed);
@@ -146,40 +145,32 @@ Candidates candidates_for(const Nest& nest, const Nest& exchanged, const Target&
       bytes += is_turned(oriented, side, choice.lane_group) ? oriented.bytes(side) : 0;
     return bytes;
   });
+  const bool prunes = !forced && slack < endless;
   for (SchemeChoice choice : choices) {
     const Nest& oriented = choice.swaps ? exchanged : nest;
-    const bool by_column = choice.lane_group == column_group;
-    const bool has_sweeps = has_kernels(oriented, choice, true);
-    const bool must_sweep = !has_kernels(oriented, choice, false) ||
-                            (forced == Strategy::sweep && choice.lane_group != summand_group);
-    if (must_sweep && (!has_sweeps || (forced && forced != Strategy::sweep))) continue;
-    const PerSide<bool> must_pack = sides_to_pack(oriented, choice, *target.machine.kernels);
-    const auto is_allowed = [&](Side side) {
-      const bool packs = choice.packed[side];
-      if (must_pack[side]) return packs;
-      if (side == side_b && forced && !must_sweep && by_column)
-        return packs == (forced == Strategy::packed);
-      if (!packs || oriented.elements[side] == 0) return !packs;
-      return forced || slack == endless ||
-             may_pack(oriented, choice.lane_group, side, target.machine);
-    };
+    SchemeRange range = legal_schemes(oriented, choice, *target.machine.kernels);
+    if (forced) narrow_to(*forced, choice.lane_group, range);
+    if (!range.can_keep_block && !range.can_sweep) continue;
+    for (const Side side : all_sides) {
+      if (prunes && range.can_pack[side] && !range.must_pack[side])
+        range.can_pack[side] = is_worth_packing(oriented, choice.lane_group, side, target.machine);
+    }
     for (int set = 0; set < 8; ++set) {
       choice.packed = {(set & 1) != 0, (set & 2) != 0, (set & 4) != 0};
-      if (!std::ranges::all_of(all_sides, is_allowed)) continue;
+      if (!range.allows(choice.packed)) continue;
       if (bound < endless && least_cycles(oriented, choice, target.machine) > bound) continue;
       const auto variant = [&](bool sweeps, bool straddles) {
         choice.sweeps = sweeps;
         choice.straddles = straddles;
         return Scheme(choice, oriented, target);
       };
-      Scheme plain = variant(must_sweep, false);
-      if (!must_sweep && has_sweeps && !forced &&
-          (slack == endless || is_worth_sweeping(plain, whole))) {
+      Scheme plain = variant(!range.can_keep_block, false);
+      if (range.can_keep_block && range.can_sweep && (!prunes || is_worth_sweeping(plain, whole))) {
         Scheme sweeping = variant(true, false);
         price(sweeping);
       }
       price(plain);
-      if (must_sweep || !by_column || !choice.packed[side_b] || choice.packed[side_c]) continue;
+      if (!range.can_keep_block || !can_straddle(choice)) continue;
       Scheme straddling = variant(false, true);
       if (spans_runs(straddling, lane_runs(straddling, whole))) price(straddling);
     }

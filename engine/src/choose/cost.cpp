@@ -3,18 +3,18 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "choose/legal.hpp"
 #include "choose/policies.hpp"
 
 namespace einloom::detail {
 namespace {
 
-// Limits on a tile, fitted on Zen 5. The shares are of the second cache.
+// Limits on a tile that only save time, fitted on Zen 5. The shares are of the second cache.
 constexpr double max_table_slots = 1024;
 constexpr double max_tensor_share = 0.45;
 constexpr double max_copied_share = 0.15;
 constexpr double max_buffers_share = 0.75;
 constexpr double max_fetched_share = 0.12;  // Of a tile that lookahead has in time.
-constexpr double padding_factor = 2.2;      // The most that padding and lookahead add to buffers.
 
 // When a price applies, fitted on Zen 5.
 constexpr std::int64_t crowding_bytes = 1024;  // Summands so far apart fall in a few cache sets,
@@ -22,7 +22,6 @@ constexpr double uncrowded_summands = 12;      // unless a tile has no more than
 constexpr double spill_from = 0.6;             // The share of the first cache that buffers get.
 constexpr double short_run_bytes = 32;         // A move of runs this short takes twice as long,
 constexpr double max_short_run_factor = 3;     // and none more than this.
-constexpr double many_streams_factor = 2.5;    // On stalls, if a and b both stream past in vectors.
 constexpr double prefetched_c_share = 0.5;     // Kernels ask for a block of c before they sum it.
 
 constexpr double keeping_factor = 1.15;  // By design: on the time to read a constant.
@@ -235,8 +234,7 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
       dots ? prices_.dot_run * tile.runs / tile.slots[summand_group] : prices_.summand};
 
   const auto split_stall = [&](bool misses) {
-    return (misses ? prices_.split_miss : prices_.split_load) *
-           (by_column ? 1 : many_streams_factor) * vector_bytes / line_bytes;
+    return (misses ? prices_.split_miss : prices_.split_load) * vector_bytes / line_bytes;
   };
 
   // Each block of rows reads b again, in this tile or the next.
@@ -416,7 +414,6 @@ double CostModel::idleness(const Tile& tile, double cycles, double splits) const
 }
 
 bool CostModel::fits(const Tile& tile) const {
-  const double second = machine_.bytes(Level::second);
   // Words that are partly empty take room as well.
   const auto held_elements = [&](Side side) {
     if (scheme_.depth == 1 || side == side_c) return tile.elements[side];
@@ -424,10 +421,11 @@ bool CostModel::fits(const Tile& tile) const {
            scheme_.depth;
   };
   double buffers = 0;
+  double largest = 0;
   for (const Side side : all_sides) {
     const double stored = held_elements(side) * nest_.element_bytes[side];
     const double bytes = scheme_.copies ? stored : held_elements(side) * held_bytes_[side];
-    if (bytes > (scheme_.copies ? max_copied_share : max_tensor_share) * second) return false;
+    largest = std::max(largest, bytes);
     if (scheme_.packed[side]) buffers += bytes;
     if (side == side_c && scheme_.has_outbox()) buffers += stored;
     if (!scheme_.converts[side]) continue;
@@ -435,21 +433,14 @@ bool CostModel::fits(const Tile& tile) const {
     if (scheme_.depth == 1 || side == side_c)
       buffers += tile.elements[side] * static_cast<double>(size_of(nest_.ports[side].via));
   }
-  if (buffers > max_buffers_share * second ||
-      padding_factor * buffers > static_cast<double>(target_.scratch_bytes))
-    return false;
-  if (scheme_.copies) return true;
+  if (!is_legal_tile(scheme_, blocks_, tile.slots, buffers, target_)) return false;
+
+  // The rest only prunes tiles that would crowd the caches.
+  const double second = machine_.bytes(Level::second);
+  if (scheme_.copies) return largest <= max_copied_share * second;
   PerGroup<double> entries = tile.slots;
   if (scheme_.has_runs()) entries[scheme_.lane_group] = tile.runs;
-  const double sums = std::min<double>(tile.slots[row_group], blocks_.best_height()) *
-                      std::min<double>(tile.slots[column_group], blocks_.best_width()) *
-                      (nest_.has_a && is_complex(nest_.arithmetic) ? 2 : 1);
-  const int chains = scheme_.lane_group == summand_group && !nest_.may_be_symmetric
-                         ? chains_of_dot(static_cast<int>(sums))
-                         : 1;
-  if (scheme_.depth == 4 && tile.slots[column_group] > max_columns_of_fours) return false;
-  return scheme_.depth * tile.slots[summand_group] <=
-             static_cast<double>(chains * scheme_.longest_sum()) &&
+  return largest <= max_tensor_share * second && buffers <= max_buffers_share * second &&
          std::ranges::max(entries) <= max_table_slots;
 }
 

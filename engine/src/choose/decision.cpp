@@ -12,7 +12,6 @@ namespace {
 // work, so a small step has one, and a large one more for candidates that are nearly the best.
 constexpr double cycles_per_search = 1e6;
 constexpr double small_products = 1e6;
-constexpr double small_bytes = 2e6;
 constexpr double large_slack = 1.7;
 
 Scheme copy_scheme(const Nest& nest, const Target& target) {
@@ -25,8 +24,7 @@ Scheme copy_scheme(const Nest& nest, const Target& target) {
 Decision search(const Nest& nest, const Target& target) {
   const Nest exchanged = swapped(nest);
   const std::uint32_t seed = target.overrides.seed;
-  const bool is_small = nest.products() < small_products && nest.bytes() < small_bytes;
-  const double slack = seed != 0 ? endless : is_small ? 1 : large_slack;
+  const double slack = seed != 0 ? endless : nest.products() < small_products ? 1 : large_slack;
   const Candidates candidates = candidates_for(nest, exchanged, target, slack);
   EINLOOM_INVARIANT(!candidates.empty());
   const auto tiled = [&](int index) {

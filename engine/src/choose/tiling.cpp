@@ -6,19 +6,14 @@ namespace {
 // The search's effort, fitted on Zen 5. A trial takes some 500 cycles, and all must stay a small
 // part of the work.
 constexpr double cycles_per_trial = 1e5;
-constexpr double cycles_worth_care = 1e6;       // More patience, and more starts, from this;
-constexpr double cycles_worth_doubling = 2e6;   // below this, tiles grow fourfold
+constexpr double cycles_worth_doubling = 2e6;   // Below this, tiles grow fourfold
 constexpr double least_good_tile_cycles = 600;  // while they are too small to be the best.
 constexpr int patience = 2;                     // Doublings in a row that may gain nothing.
 constexpr double growth_gain = 0.994;           // A larger tile must cost less than this share,
 constexpr double trade_gain = 0.98;             // and so must a round of trades.
-constexpr double max_held_extent = 512;         // Of a group to start whole from.
-constexpr double reuse_worth_depth = 24;        // By design: of a and b, to start from a long sum.
 
-// Steps that are left as one tile, fitted on Zen 5.
-constexpr double whole_second_share = 0.4;
+// Fitted on Zen 5: a step of so many first caches is left as one tile, even if it packs.
 constexpr double whole_first_share = 2;
-constexpr double products_per_slot = 200;  // Or else its tables crowd the first cache.
 
 // Even parts, by design.
 constexpr double chunk_tolerance = 1.25;  // Over what is wanted, to save a part or fill the last.
@@ -72,11 +67,9 @@ Tiling tiny_tiling(const Scheme& scheme, const CostModel& model, const Target& t
   return tiling;
 }
 
-/// Large products do, and a few rows that a widened matrix streams past.
+/// Register blocks do, and a few rows that a widened matrix streams past.
 bool gains_by_depth(const Scheme& scheme) {
-  const Nest& nest = *scheme.nest;
-  if (scheme.has_runs()) return !scheme.sweeps && scheme.feed != Feed::plain;
-  return std::min(nest.extent[row_group], nest.extent[column_group]) >= reuse_worth_depth;
+  return !scheme.has_runs() || (!scheme.sweeps && scheme.feed != Feed::plain);
 }
 
 /// A tile of one group alone, with at most `room` elements.
@@ -100,7 +93,7 @@ Tiling grown(Tiling current, const Scheme& scheme, const CostModel& model) {
   const Nest& nest = *scheme.nest;
   Tiling chosen = current;
   // Blocks and vectors make the cost bumpy, so a few doublings that gain nothing are no end yet.
-  for (int fruitless = 0; fruitless < patience + (chosen.cycles < cycles_worth_care ? 0 : 1);) {
+  for (int fruitless = 0; fruitless < patience;) {
     Tiling best;
     Tiling trial = current;
     const int growth =
@@ -166,26 +159,21 @@ Tiling choose_tiling(const Scheme& scheme, const Target& target) {
   if (target.overrides.tiny_tiles) return tiny_tiling(scheme, model, target);
 
   Tiling current{whole_extents(nest)};
-  if (nest.bytes() <= whole_second_share * target.machine.bytes(Level::second)) {
+  if (scheme.packed == PerSide<bool>{} ||
+      nest.bytes() <= whole_first_share * target.machine.bytes(Level::first)) {
     model.evaluate(current);
-    const bool is_plain =
-        scheme.packed == PerSide<bool>{} &&
-        (scheme.has_runs() ||
-         nest.products() > products_per_slot * std::ranges::max(nest.extent) / scheme.lanes);
-    const bool is_small = nest.bytes() <= whole_first_share * target.machine.bytes(Level::first);
-    if (current.fits && current.score == current.cycles && (is_small || is_plain)) return current;
+    if (current.fits && current.score == current.cycles) return current;
   }
 
   current.chunks = {nest.axes.size(), 1};
   model.evaluate(current);
   Tiling best = grown(current, scheme, model);
-  const bool is_cold = nest.ports[side_b].bytes_since_use > 0;
   // Holding a whole group, or all of a sum that it can, saves passes over a tensor: a gain that no
   // one doubling shows.
   for (const Group group : {row_group, summand_group}) {
-    const bool is_whole = nest.extent[group] <= max_held_extent;
-    const bool may_gain = is_whole || (group == summand_group && gains_by_depth(scheme));
-    if (!may_gain || best.cycles < (is_cold ? cycles_per_trial : cycles_worth_care)) continue;
+    const bool is_whole =
+        group == row_group || nest.extent[group] <= static_cast<double>(scheme.longest_sum());
+    if (best.cycles < cycles_per_trial || !(is_whole || gains_by_depth(scheme))) continue;
     current.chunks = held_chunks(
         scheme, group,
         is_whole ? INT64_MAX
