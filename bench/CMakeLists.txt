@@ -12,22 +12,26 @@ target_link_libraries(einloom_bench_parts
   PUBLIC einloom_support PRIVATE nlohmann_json::nlohmann_json)
 
 # Optimising these header-only libraries takes long and gains nothing.
-set_source_files_properties(main.cpp report/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp model/timings.cpp report/json_report.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
 einloom_target(einloom-bench)
 target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
 
 add_library(einloom_model_parts STATIC model/alternatives.cpp model/calibration.cpp
-  model/direct.cpp model/fit.cpp model/profile.cpp model/regret.cpp model/scaling.cpp
-  model/simulation.cpp)
+  model/direct.cpp model/fit.cpp model/profile.cpp model/record.cpp model/regret.cpp
+  model/replay.cpp model/scaling.cpp model/simulation.cpp model/timings.cpp)
 einloom_target(einloom_model_parts)
-target_link_libraries(einloom_model_parts PUBLIC einloom einloom_bench_parts)
+target_link_libraries(einloom_model_parts
+  PUBLIC einloom einloom_bench_parts PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(einloom-model model/main.cpp)
 einloom_target(einloom-model)
-set_source_files_properties(model/main.cpp PROPERTIES COMPILE_OPTIONS -O0
-  COMPILE_DEFINITIONS EINLOOM_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads")
+set_source_files_properties(model/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_definitions(einloom-model PRIVATE
+  EINLOOM_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads"
+  EINLOOM_TIMINGS="${CMAKE_CURRENT_SOURCE_DIR}/model/timings")
 target_link_libraries(einloom-model PRIVATE einloom_model_parts CLI11::CLI11)
 
 add_executable(einloom-small-call small_call.cpp)

@@ -1,6 +1,7 @@
 #include "model/alternatives.hpp"
 
 #include "choose/candidates.hpp"
+#include "choose/tiling.hpp"
 #include "core/text.hpp"
 #include "operands.hpp"
 #include "plan/planner.hpp"
@@ -13,9 +14,6 @@ using namespace detail;
 
 /// A scheme predicted to be this much slower than the best is not worth the time to run.
 constexpr double hopeless_factor = 5;
-
-/// Long enough for the clock, and short enough that turns see the same noise.
-constexpr double turn_seconds = 0.002;
 
 Plan plan_with(const workload::Case& item, const Machine& machine,
                const std::function<void(const Nest&, const Target&, Decision&)>& revise) {
@@ -61,7 +59,7 @@ std::vector<Decision> Contest::other_schemes(int count) const {
   const Nest exchanged = swapped(nest);
   const auto key = [](const SchemeChoice& scheme) {
     return std::tuple(scheme.swaps, scheme.lane_group, scheme.packed, scheme.straddles,
-                      scheme.sweeps, scheme.copies);
+                      scheme.sweeps, scheme.copies, scheme.feed);
   };
   const Candidates candidates = candidates_for(nest, exchanged, target, endless);
   for (const auto& [choice, cycles] : candidates) {
@@ -69,6 +67,24 @@ std::vector<Decision> Contest::other_schemes(int count) const {
     if (key(choice) == key(chosen.scheme)) continue;
     others.push_back(
         decide_tiling(Scheme(choice, choice.swaps ? exchanged : nest, target), target));
+  }
+  return others;
+}
+
+std::vector<Decision> Contest::other_tiles() const {
+  std::vector<Decision> others;
+  if (!main_step_) return others;
+  const auto& [number, nest, target, chosen] = *main_step_;
+  const Nest oriented = chosen.scheme.swaps ? swapped(nest) : nest;
+  const Scheme scheme(chosen.scheme, oriented, target);
+  for (const auto& [first, second] : {std::pair(0.25, 0.1), {0.5, 0.35}, {3, 1}, {3, 3}, {30, 1}}) {
+    Machine other = machine_;
+    other.caches[0].bytes *= first;
+    other.caches[1].bytes *= second;
+    Tiling tiling = choose_tiling(scheme, {other});
+    CostModel(scheme, target).evaluate(tiling);
+    if (tiling.fits && !std::ranges::equal(tiling.chunks, chosen.tiling.chunks))
+      others.push_back({chosen.scheme, tiling});
   }
   return others;
 }
@@ -88,24 +104,29 @@ double Contest::predicted_cycles() const {
   return planned_of(plans_[0]).cycles + machine_.prices.step;
 }
 
-std::vector<double> Contest::seconds(int threads, int rounds, bool reads_result) const {
+std::vector<double> Contest::seconds(const Turns& turns) const {
+  const int threads = turns.threads;
   const std::vector<View> views = views_of(operands_);
   Tensor result(plans_[0].output_layout());
   std::vector<double> least(plans_.size(), endless);
+  std::vector<double> spent(plans_.size());
   // A first round warms up, and tells how many calls make a turn.
-  for (int round = 0; round <= rounds; ++round) {
+  for (int round = 0; round <= turns.rounds; ++round) {
     for (std::size_t index = 0; index < plans_.size(); ++index) {
+      if (round > 2 && spent[index] > turns.enough_seconds) continue;
       const MutableView out(result.data(), plans_[index].output_layout());
-      const int calls = 1 + static_cast<int>(turn_seconds / least[index]);
+      const int calls = 1 + static_cast<int>(turns.seconds / least[index]);
       const auto run = [&] {
         plans_[index].run(views, out, {.threads = threads});
-        if (reads_result) einsum("...->", {out}, {}, {.threads = threads});
+        if (turns.reads_result) einsum("...->", {out}, {}, {.threads = threads});
       };
-      // Another plan's threads have left the data in other cores' caches.
-      if (threads != 1) run();
+      // Another plan's threads have left the data in other cores' caches, which a short call feels.
+      constexpr double long_call_seconds = 0.004;
+      if (threads != 1 && least[index] < long_call_seconds) run();
       const double time = seconds_of([&] {
         for (int call = 0; call < calls; ++call) run();
       });
+      spent[index] += time;
       least[index] = std::min(least[index], time / calls);
     }
   }

@@ -20,6 +20,21 @@ struct SeenStep {
   detail::Decision decision;
 };
 
+/// How entrants are timed. The least time of each counts.
+struct Turns {
+  int threads;  ///< With 0, all.
+  int rounds;
+
+  /// Long enough for the clock, and short enough that turns see the same noise.
+  double seconds = 0.002;
+
+  /// An entrant that has had three turns, and this long in all, gets no more.
+  double enough_seconds = detail::endless;
+
+  /// Whether to sum the result too, as whoever uses it must fetch it from where it was left.
+  bool reads_result = false;
+};
+
 class Contest {
  public:
   /// Makes the operands. Both arguments must outlive the contest.
@@ -31,6 +46,9 @@ class Contest {
   /// That step's other schemes, each with its best tile: at most `count`, the likeliest first.
   std::vector<detail::Decision> other_schemes(int count) const;
 
+  /// Its own scheme, with the tiles that other sizes of cache would get.
+  std::vector<detail::Decision> other_tiles() const;
+
   /// The first entrant is the planner's own plan. These add one with the main step decided
   /// otherwise, or planned for another machine.
   void enter(const detail::Decision& decision);
@@ -39,9 +57,8 @@ class Contest {
   /// For the first entrant on one core.
   double predicted_cycles() const;
 
-  /// Each entrant's least time. With `threads` 0, on all. With `reads_result`, that includes
-  /// summing the result, as whoever uses it must fetch it from where it was left.
-  std::vector<double> seconds(int threads, int rounds, bool reads_result = false) const;
+  /// For each entrant.
+  std::vector<double> seconds(const Turns& turns) const;
 
  private:
   const workload::Case& item_;

@@ -1,5 +1,6 @@
 #include "model/calibration.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -103,6 +104,14 @@ workload::Case calibration_case(std::uint64_t seed, double bytes) {
   shapes.pop_back();
   const Order order = has_a && random.chance(0.5) ? Order::fastest : Order::row_major;
   return {detail::concat("seed ", seed), equation, shapes, dtype, order};
+}
+
+workload::Case in_powers_of_two(workload::Case item) {
+  for (Dims& shape : item.shapes) {
+    for (std::int64_t& extent : shape)
+      extent = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(extent));
+  }
+  return item;
 }
 
 double calibration_bytes(std::uint64_t seed, const detail::Machine& machine) {

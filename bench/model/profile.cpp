@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "choose/tiling.hpp"
 #include "model/calibration.hpp"
 #include "model/direct.hpp"
 #include "model/fit.hpp"
@@ -34,7 +33,8 @@ void choose_policy(Machine& machine, Value Policies::* policy, const std::vector
       other.policies.*policy = value;
       contest.enter(other);
     }
-    const std::vector<double> seconds = contest.seconds(0, rounds + 2, true);
+    const std::vector<double> seconds =
+        contest.seconds({.threads = 0, .rounds = rounds + 2, .reads_result = true});
     for (std::size_t index = 0; index < values.size(); ++index)
       gains[index] += std::log(seconds[0] / seconds[index + 1]) / static_cast<double>(cases.size());
   }
@@ -84,20 +84,11 @@ Timings time_case(const workload::Case& item, const Machine& machine, double clo
   Contest contest(item, machine);
   const auto& [number, nest, target, chosen] = *contest.main_step();
   Timings timings{nest, contest.other_schemes(other_schemes), {}};
-  const Nest oriented = chosen.scheme.swaps ? swapped(nest) : nest;
-  const Scheme scheme(chosen.scheme, oriented, target);
-  for (const auto& [first, second] : {std::pair(0.25, 0.1), {0.5, 0.35}, {3, 1}, {3, 3}, {30, 1}}) {
-    Machine other = machine;
-    other.caches[0].bytes *= first;
-    other.caches[1].bytes *= second;
-    Tiling tiling = choose_tiling(scheme, {other});
-    CostModel(scheme, target).evaluate(tiling);
-    if (tiling.fits && !std::ranges::equal(tiling.chunks, chosen.tiling.chunks))
-      timings.decisions.push_back({chosen.scheme, tiling});
-  }
+  for (const Decision& other : contest.other_tiles()) timings.decisions.push_back(other);
   for (const Decision& decision : timings.decisions) contest.enter(decision);
   timings.decisions.insert(timings.decisions.begin(), chosen);
-  for (const double seconds : contest.seconds(1, rounds)) timings.cycles.push_back(seconds * clock);
+  for (const double seconds : contest.seconds({1, rounds}))
+    timings.cycles.push_back(seconds * clock);
   return timings;
 }
 

@@ -20,10 +20,10 @@ Row print_case(const workload::Case& item, const detail::Machine& machine, int a
                int rounds, double clock) {
   Contest contest(item, machine);
   const double predicted = contest.predicted_cycles() / clock;
-  const double measured = contest.seconds(1, rounds)[0];
+  const double measured = contest.seconds({1, rounds})[0];
   const std::vector<detail::Decision> others = contest.other_schemes(alternatives);
   for (const detail::Decision& other : others) contest.enter(other);
-  const std::vector<double> seconds = contest.seconds(0, rounds);
+  const std::vector<double> seconds = contest.seconds({0, rounds});
   const auto best = std::ranges::min_element(seconds) - seconds.begin();
   const Row row{predicted / measured, seconds[0] / seconds[best]};
 

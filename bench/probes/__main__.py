@@ -34,9 +34,10 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="./dev probe",
         description="Each probe prints ratios within one run.",
-        epilog="Four more are in C++: `small-call` times a planned call against a triple loop, "
-        "`machine` measures this CPU's profile, `model` checks the cost model on a workload, and "
-        "`scaling` predicts its speed on many cores.",
+        epilog="Six more are in C++: `small-call` times a planned call against a triple loop, "
+        "`machine` measures this CPU's profile, `model` checks the cost model on a workload, "
+        "`scaling` predicts its speed on many cores, `record` stores this CPU's timings, and "
+        "`replay` judges the planner by the stored ones.",
     )
     probes = top.add_subparsers(dest="probe", required=True)
     probes.add_parser("blas", help="a large matrix product against numpy.matmul")

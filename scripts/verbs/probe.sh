@@ -7,7 +7,7 @@ if [[ ${1:-} == small-call ]]; then
   exec build/release/bench/einloom-small-call
 fi
 
-if [[ ${1:-} == machine || ${1:-} == model || ${1:-} == scaling ]]; then
+if [[ ${1:-} =~ ^(machine|model|scaling|record|replay)$ ]]; then
   # Only the probe's own output goes to standard output, since a profile is pasted from there.
   build release --target einloom-model >&2
   cd "$caller"
