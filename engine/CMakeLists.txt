@@ -27,38 +27,10 @@ einloom_target(einloom_core)
 target_link_libraries(einloom_core PRIVATE ${CMAKE_DL_LIBS} -pthread)
 target_include_directories(einloom_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-# One file for each instruction set. Only these get wide flags, and they are optimised even in debug
-# builds, so that they emit no inline function for the linker to share with baseline code.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  add_library(einloom_kernels OBJECT
-    src/kernels/isa_avx512.cpp src/kernels/isa_avx2.cpp src/kernels/isa_baseline.cpp
-    src/kernels/isa_avx512_vnni.cpp src/kernels/isa_avx512_bf16.cpp)
-  set_source_files_properties(src/kernels/isa_avx2.cpp PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
-  set(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
-  set_source_files_properties(src/kernels/isa_avx512.cpp PROPERTIES COMPILE_OPTIONS "${avx512}")
-  foreach(extension vnni bf16)
-    set_source_files_properties(src/kernels/isa_avx512_${extension}.cpp PROPERTIES
-      COMPILE_OPTIONS "${avx512};-mavx512${extension}")
-  endforeach()
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
-  add_library(einloom_kernels OBJECT
-    src/kernels/isa_neon.cpp src/kernels/isa_neon_dotprod.cpp src/kernels/isa_neon_bf16.cpp)
-  foreach(extension dotprod bf16)
-    set_source_files_properties(src/kernels/isa_neon_${extension}.cpp PROPERTIES
-      COMPILE_OPTIONS -march=armv8.2-a+${extension})
-  endforeach()
-else()
-  message(FATAL_ERROR "einloom has kernels for x86-64 and 64-bit Arm, not ${CMAKE_SYSTEM_PROCESSOR}")
-endif()
-einloom_target(einloom_kernels)
-target_compile_options(einloom_kernels PRIVATE
-  -O2 -ffp-contract=fast ${einloom_kernel_sanitizer_options})
-target_include_directories(einloom_kernels PRIVATE include)
-target_include_directories(einloom_kernels SYSTEM PRIVATE ${EINLOOM_XSIMD_INCLUDE_DIR})
+include(${einloom_SOURCE_DIR}/cmake/Kernels.cmake)
 
 add_library(einloom
-  $<TARGET_OBJECTS:einloom_kernels>
+  ${einloom_kernel_objects}
   src/kernels/conversion.cpp
   src/kernels/dispatch.cpp
   src/machine/profiles.cpp
@@ -177,4 +149,12 @@ set_source_files_properties(src/api/api.cpp PROPERTIES
 if(EINLOOM_SANITIZE_THREADS)
   # It holds oneTBB's templates, whose synchronisation ThreadSanitizer cannot see.
   set_source_files_properties(src/run/tbb_executor.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
+
+# Reading these takes about two fifths of the time of each file. But ccache caches nothing that uses
+# a precompiled header unless told to be sloppy, and clang-tidy cannot read GCC's.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS AND NOT einloom_is_sanitized)
+  target_precompile_headers(einloom PRIVATE <algorithm> <array> <atomic> <bit> <chrono> <cmath>
+    <complex> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <span> <sstream>
+    <string> <unordered_map> <vector>)
 endif()

@@ -30,5 +30,5 @@ endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   add_test(NAME kernels.no_weak_functions COMMAND ${CMAKE_COMMAND} -Dnm=${CMAKE_NM}
-    "-Dobjects=$<TARGET_OBJECTS:einloom_kernels>" -P ${CMAKE_CURRENT_SOURCE_DIR}/no_weak_functions.cmake)
+    "-Dobjects=${einloom_kernel_objects}" -P ${CMAKE_CURRENT_SOURCE_DIR}/no_weak_functions.cmake)
 endif()

@@ -11,7 +11,7 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/settings.cmake "${settings}")
 
 function(einloom_packaging_test name origin)
   add_test(NAME packaging.${name} COMMAND ${CMAKE_COMMAND} ${origin} -Dconfig=$<CONFIG>
-    "-Dkernel_objects=$<TARGET_OBJECTS:einloom_kernels>"
+    -Dbuilt_kernels=${PROJECT_BINARY_DIR}/engine/CMakeFiles
     -Dgenerator=${CMAKE_GENERATOR} -Dsettings=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
     -Dscratch=${CMAKE_CURRENT_BINARY_DIR}/${name} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_consumer.cmake)
   set_tests_properties(packaging.${name} PROPERTIES LABELS packaging)

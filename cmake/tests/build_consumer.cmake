@@ -1,6 +1,6 @@
 # Builds and runs consumer/ in `scratch`, configured by the cache script `settings`.
 # With `install_from`, that build is installed first; otherwise `checkout` is a subdirectory, and
-# `kernel_objects` stand in for compiling its kernels.
+# the objects under `built_kernels` stand in for compiling its kernels.
 
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
@@ -13,8 +13,6 @@ if(install_from)
   file(RENAME ${scratch}/staged ${scratch}/prefix)
   set(origin -Deinloom_ROOT=${scratch}/prefix)
 else()
-  list(GET kernel_objects 0 kernel_object)
-  cmake_path(GET kernel_object PARENT_PATH built_kernels)
   set(origin -Deinloom_checkout=${checkout} -Dbuilt_kernels=${built_kernels})
 endif()
 

@@ -1,7 +1,7 @@
 # The linker keeps any one copy of a weak function. If it kept one compiled for AVX, baseline code
 # would crash on older CPUs. So the wide kernel `objects` must define none.
 
-list(FILTER objects INCLUDE REGEX "isa_avx[^/]*$")
+list(FILTER objects INCLUDE REGEX "/einloom_kernels_avx")
 if(NOT objects)
   message(FATAL_ERROR "there are no wide kernel objects to check")
 endif()

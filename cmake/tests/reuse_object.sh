@@ -3,4 +3,4 @@
 set -eu
 directory=$1
 while [ "$1" != -o ]; do shift; done
-cp "$directory/${2##*/}" "$2"
+cp "$directory/${2##*CMakeFiles/}" "$2"

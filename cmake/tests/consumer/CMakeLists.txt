@@ -10,7 +10,9 @@ endforeach()
 if(einloom_checkout)
   add_subdirectory(${einloom_checkout} einloom)
   # Only for the test's sake: the kernels take most of a build's time.
-  set_property(TARGET einloom_kernels PROPERTY CXX_COMPILER_LAUNCHER
+  get_directory_property(targets DIRECTORY ${einloom_checkout}/engine BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^einloom_kernels_")
+  set_property(TARGET ${targets} PROPERTY CXX_COMPILER_LAUNCHER
     sh ${einloom_checkout}/cmake/tests/reuse_object.sh ${built_kernels})
 else()
   # A project that asks for the first release gets this one.

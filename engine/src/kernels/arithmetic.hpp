@@ -25,6 +25,12 @@ struct Alternate {
   static constexpr int source(int lane) { return lane % 2 == 0 ? 0 : Lanes; }
 };
 
+/// Lane i holds bit i.
+template <class Word, int... Lane>
+consteval auto lane_bits(std::integer_sequence<int, Lane...> /*all*/) {
+  return Raw<Word, sizeof(Word) * sizeof...(Lane)>{Word{1} << Lane...};
+}
+
 /// In the order of `Arithmetic`.
 template <Arithmetic Kind>
 using LaneOf = std::tuple_element_t<
@@ -106,9 +112,7 @@ struct Elements : Vectors<IsaType, LaneOf<Kind>> {
   static V padded(V loaded, std::uint32_t mask) {
     if constexpr (is_tropical) {
       using Word = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-      Raw<Word, sizeof(V)> bits;
-#pragma GCC unroll 16
-      for (int lane = 0; lane < Base::lanes; ++lane) bits[lane] = 1 << lane;
+      constexpr auto bits = lane_bits<Word>(std::make_integer_sequence<int, Base::lanes>{});
       return (bits & static_cast<Word>(mask)) != 0 ? loaded : zero();
     }
     return loaded;
@@ -132,13 +136,19 @@ struct Elements : Vectors<IsaType, LaneOf<Kind>> {
     }
   }
 
-  /// What any update makes of a sum. `old` loads c, and is called only if that is read.
+  /// What an update that scales makes of a sum. `old` loads c, and is called only if that is read.
   template <class Old>
-  static V updated(const BlockOperands& operands, V sum, const Old& old) {
-    if (operands.update >= Update::scale) sum = times(operands.alpha, sum);
-    if (operands.update == Update::add) sum = add(sum, old());
+  static V scaled(const BlockOperands& operands, V sum, const Old& old) {
+    sum = times(operands.alpha, sum);
     if (operands.update == Update::scale_and_add) sum = add(sum, times(operands.beta, old()));
     return storable(sum);
+  }
+
+  /// The same for any update.
+  template <class Old>
+  static V updated(const BlockOperands& operands, V sum, const Old& old) {
+    if (operands.update >= Update::scale) return scaled(operands, sum, old);
+    return storable(operands.update == Update::add ? add(sum, old()) : sum);
   }
 };
 

@@ -3,81 +3,29 @@
 // Which kernels an instruction set gets, and the table that exports them.
 
 #include "kernels/copy.hpp"
-#include "kernels/dot.hpp"
-#include "kernels/fed.hpp"
 #include "kernels/halves.hpp"
+#include "kernels/instances.hpp"
 #include "kernels/interleave.hpp"
 #include "kernels/kernel_set.hpp"
 #include "kernels/magnitudes.hpp"
-#include "kernels/multiply.hpp"
-#include "kernels/sweep.hpp"
 #include "kernels/transcendental.hpp"
 
 namespace einloom::detail {
 namespace {
 
-/// `candidate(integral_constant<index>)`, or null if `index` is out of range: a run-time number
-/// becomes a template argument.
-template <int Count, class Candidate>
-auto pick(int index, const Candidate& candidate) {
-  return [&]<int... Index>(std::integer_sequence<int, Index...> /*all*/) {
-    decltype(candidate(std::integral_constant<int, 0>{})) found = nullptr;
-    ((found = index == Index ? candidate(std::integral_constant<int, Index>{}) : found), ...);
-    return found;
-  }(std::make_integer_sequence<int, Count>{});
-}
-
-template <class E, VectorIndex Along, bool HasA>
-BlockKernel sized_block_kernel(const BlockShape& shape) {
-  if (!has_block_kernel(shape, E::Isa::registers)) return nullptr;
-  if constexpr (has_block_kernel({E::arithmetic, Along, HasA, 1, 1, true, E::feed},
-                                 E::Isa::registers)) {
-    if (shape.sweeps) return Sweep<E, Along, HasA>::run;
-  }
-  if (shape.columns < 1 || shape.columns > max_block_columns) return nullptr;
-  const int place = (shape.rows - 1) * max_block_columns + shape.columns - 1;
-  return pick<max_block_rows * max_block_columns>(place, [](auto index) -> BlockKernel {
-    constexpr int r = index / max_block_columns + 1;
-    constexpr int c = index % max_block_columns + 1;
-    if constexpr (!has_block_kernel({E::arithmetic, Along, HasA, r, c, false, E::feed},
-                                    E::Isa::registers)) {
-      return nullptr;
-    } else if constexpr (E::is_boolean) {
-      return Any<E, HasA>::run;
-    } else if constexpr (Along == VectorIndex::summand) {
-      return Dot<E, HasA, r, c>::run;
-    } else {
-      return Multiply<E, Along, HasA, r, c>::run;
-    }
-  });
-}
-
-template <class E>
-BlockKernel typed_block_kernel(const BlockShape& shape) {
-  return pick<3>(static_cast<int>(shape.vector_index), [&](auto index) {
-    constexpr auto along = static_cast<VectorIndex>(index());
-    return shape.has_a ? sized_block_kernel<E, along, true>(shape)
-                       : sized_block_kernel<E, along, false>(shape);
-  });
-}
-
 template <class Isa>
-[[gnu::flatten]] BlockKernel block_kernel(const BlockShape& shape) {
-  return pick<arithmetic_count>(static_cast<int>(shape.arithmetic), [&](auto index) {
-    return typed_block_kernel<Elements<Isa, static_cast<Arithmetic>(index())>>(shape);
-  });
+BlockKernel block_kernel(const BlockShape& shape) {
+  return pick<family_count>(static_cast<int>(family_of(shape)), [](auto index) -> BlockFinder {
+    return family_kernel<Isa::id, static_cast<Family>(index())>;
+  })(shape);
 }
 
+/// For an extension, whose few kernels of all families share one file.
 template <class Isa, Feed Narrow>
-[[gnu::flatten]] BlockKernel fed_kernel(const BlockShape& shape) {
-  using enum Arithmetic;
-  if constexpr (depth_of(Narrow) > 1) {
-    constexpr Arithmetic sums = Narrow == Feed::bfloat16_pairs ? float32 : int32;
-    return typed_block_kernel<Words<Isa, sums, Narrow>>(shape);
-  } else {
-    return shape.arithmetic == float32 ? typed_block_kernel<Widened<Isa, float32, Narrow>>(shape)
-                                       : typed_block_kernel<Widened<Isa, int32, Narrow>>(shape);
-  }
+BlockKernel fed_kernel(const BlockShape& shape) {
+  return pick<family_count>(static_cast<int>(family_of(shape)), [&](auto index) {
+    return find_with_feed<Isa, static_cast<Family>(index()), Narrow>(shape);
+  });
 }
 
 template <class Isa, int Bytes>
@@ -135,7 +83,7 @@ template <class Isa, class T>
 }
 
 template <class Isa, Feed... Feeds>
-constexpr void add_feeds([[maybe_unused]] KernelSet& set) {
+constexpr void add_feeds(KernelSet& set) {
   ((set.finder(Feeds) = fed_kernel<Isa, Feeds>), ...);
 }
 
@@ -158,9 +106,8 @@ void add_bfloat16_feed(KernelSet& set) {
   }
 }
 
-/// With the plain kernels, and those of `Feeds`.
-template <class Isa, Feed... Feeds>
-constexpr KernelSet catalogue(const char* name) {
+template <class Isa>
+constexpr KernelSet catalogue(const char* name, bool with_feeds = true) {
   using H = Halves<Isa>;
   using Narrow = typename H::Narrow;
   using Bits = typename H::Bits;
@@ -181,7 +128,9 @@ constexpr KernelSet catalogue(const char* name) {
                 widen_word_bounds<Isa>,
                 spin<Isa, float>,
                 spin<Isa, double>};
-  add_feeds<Isa, Feeds...>(set);
+  for (int feed = 0; with_feeds && feed < feed_count; ++feed) {
+    if (Isa::has_feed(static_cast<Feed>(feed))) set.block_finders[feed] = block_kernel<Isa>;
+  }
   return set;
 }
 

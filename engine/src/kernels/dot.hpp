@@ -8,18 +8,35 @@
 namespace einloom::detail {
 namespace {
 
-/// Out of line, so that each kernel carries only the common endings.
+/// The first lane of a sum after `Dot::reduce`, which reverses the bits of its place in a vector.
 template <class E>
-[[gnu::noinline, gnu::flatten]] void update_element(const BlockOperands& operands,
-                                                    const typename E::T* sum, std::byte* c) {
+constexpr int lane_of(int sum) {
+  int place = sum - sum % E::per_vector;
+  for (int bit = 1; bit < E::per_vector; bit *= 2)
+    place += (sum & bit) != 0 ? E::per_vector / 2 / bit : 0;
+  return place * E::parts;
+}
+
+/// The general ending, out of line so that each kernel carries only the common ones.
+template <class E>
+[[gnu::noinline, gnu::flatten]] void update_elements(const BlockOperands& operands,
+                                                     const typename E::T* sums,
+                                                     const std::uint8_t* lanes, std::byte* c,
+                                                     const Slot* rows, const Slot* columns,
+                                                     int row_count, int column_count) {
   constexpr std::int64_t bytes = E::parts * sizeof(typename E::T);
   const auto load = [](const void* from) {
     typename E::V element{};
     __builtin_memcpy(&element, from, bytes);
     return element;
   };
-  const typename E::V result = E::updated(operands, load(sum), [&] { return load(c); });
-  __builtin_memcpy(c, &result, bytes);
+  for (int row = 0; row < row_count; ++row) {
+    for (int column = 0; column < column_count; ++column) {
+      std::byte* const to = c + rows[row].c + columns[column].c;
+      const auto result = E::updated(operands, load(sums + *lanes++), [&] { return load(to); });
+      __builtin_memcpy(to, &result, bytes);
+    }
+  }
 }
 
 /// A long run is read in aligned vectors, which turns the lanes of its chains round by an amount
@@ -51,10 +68,7 @@ class Dot {
           for (int column = 0; column < Columns; ++column)
             panel.b[column] = b + batch->b + columns[column].b;
           V results[count + extra];
-          if (has_twins(panel, tables) && is_long && tables.chains) {
-            if constexpr (may_have_twins)
-              sums_of<chains, true>(panel, tables, lookahead).join(signs, results);
-          } else if (chains > 1 && is_long && tables.chains) {
+          if (chains > 1 && is_long && (is_exact || tables.chains)) {
             sums_of<chains>(panel, tables, lookahead).join(signs, results);
           } else {
             sums_of<1>(panel, tables, lookahead).join(signs, results);
@@ -80,6 +94,10 @@ class Dot {
   using Block = Sums<E, HasA, count + extra>;
 
   static constexpr int chains = chains_of_dot(Block::parts * count);
+
+  /// Whether the order of the terms is of no account.
+  static constexpr bool is_exact = std::is_integral_v<T> || E::is_tropical;
+
   static constexpr std::int64_t vector_bytes = sizeof(V);
   static constexpr std::int64_t line_bytes = 64;
   static constexpr std::int64_t b_bytes = vector_bytes / E::widening;  ///< Of a vector.
@@ -137,22 +155,23 @@ class Dot {
     return reinterpret_cast<std::uintptr_t>(start) & (sizeof(V) - E::parts * sizeof(T));
   }
 
-  template <int Chains, bool Twins = false>
+  template <int Chains>
   static Block sums_of(const Panel& panel, const BlockTables& tables, Lookahead& lookahead) {
     constexpr std::int64_t round_bytes = Chains * b_bytes;
+    constexpr bool may_be_long = Chains == chains || !is_exact;
     const auto whole_a = [](const std::byte* from) { return E::load(from); };
     const auto whole_b = [](const std::byte* from) { return E::load_b(from); };
     Block chain[Chains]{};
     const auto add_next = [&](std::int64_t a_offset, std::int64_t b_offset, const auto&... loads) {
       Block first = chain[0];
-      add_products<Twins>(first, panel, a_offset, b_offset, loads...);
+      add_products<false>(first, panel, a_offset, b_offset, loads...);
 #pragma GCC unroll 8
       for (int link = 1; link < Chains; ++link) chain[link - 1] = chain[link];
       chain[Chains - 1] = first;
     };
 
     std::int64_t start = 0;
-    if constexpr (sizeof(T) >= 4 && E::feed == Feed::plain) {
+    if constexpr (may_be_long && sizeof(T) >= 4 && E::feed == Feed::plain) {
       if (const std::int64_t shift = shift_of(panel, tables); shift != 0) {
         const std::uint32_t mask = E::all_lanes << (shift / sizeof(T)) & E::all_lanes;
         const auto load = [&](auto from) { return E::padded(E::load(from, mask), mask); };
@@ -170,17 +189,26 @@ class Dot {
       const std::int64_t rounds_end = b_offset + in_rounds;
       const std::int64_t vectors_end = b_offset + in_vectors;
       do {
-        tick(lookahead, tables.lookahead_lines);
-        const bool is_last = tables.lookahead_lines == 0 || rounds_end - b_offset <= tick_bytes;
-        const std::int64_t stop = is_last ? rounds_end : b_offset + tick_bytes;
-        for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
-          if (const std::int64_t ahead = tables.read_ahead_bytes; ahead != 0)
-            read_ahead<round_bytes, Twins>(panel, a_offset + ahead, b_offset + ahead);
+        std::int64_t stop = rounds_end;
+        if (tables.lookahead_lines != 0) {
+          tick(lookahead, tables.lookahead_lines);
+          if (stop - b_offset > tick_bytes) stop = b_offset + tick_bytes;
+        }
+        const auto add_rounds = [&]<bool Twins>(std::bool_constant<Twins> /*twins*/) {
+          for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
+            if (const std::int64_t ahead = tables.read_ahead_bytes; may_be_long && ahead != 0)
+              read_ahead<round_bytes, Twins>(panel, a_offset + ahead, b_offset + ahead);
 #pragma GCC unroll 8
-          for (int link = 0; link < Chains; ++link) {
-            add_products<Twins>(chain[link], panel, a_offset + link * vector_bytes,
-                                b_offset + link * b_bytes, whole_a, whole_b);
+            for (int link = 0; link < Chains; ++link) {
+              add_products<Twins>(chain[link], panel, a_offset + link * vector_bytes,
+                                  b_offset + link * b_bytes, whole_a, whole_b);
+            }
           }
+        };
+        if (Chains > 1 && has_twins(panel, tables)) {
+          add_rounds(std::bool_constant<(Chains > 1 && may_have_twins)>{});
+        } else {
+          add_rounds(std::false_type{});
         }
       } while (b_offset != rounds_end);
       for (; Chains > 1 && b_offset != vectors_end; a_offset += vector_bytes, b_offset += b_bytes)
@@ -222,14 +250,6 @@ class Dot {
     }
   }
 
-  /// The first lane of a sum after `reduce`, which reverses the bits of its place in a vector.
-  static constexpr int lane_of(int sum) {
-    int place = sum - sum % E::per_vector;
-    for (int bit = 1; bit < E::per_vector; bit *= 2)
-      place += (sum & bit) != 0 ? E::per_vector / 2 / bit : 0;
-    return place * E::parts;
-  }
-
   static void finish(const BlockOperands& operands, Update update, V* results, std::byte* c,
                      const Slot* rows, const Slot* columns) {
     reduce<count, E::per_vector / 2>(results);
@@ -241,21 +261,21 @@ class Dot {
     const auto element = [&](int index) {
       return c + rows[index / Columns].c + columns[index % Columns].c;
     };
-    if (update > (E::is_tropical ? Update::assign : Update::add)) {
-      for (int index = 0; index < count; ++index)
-        update_element<typename E::Plain>(operands, dots + lane_of(index), element(index));
-      return;
-    }
     [&]<int... Index>(std::integer_sequence<int, Index...> /*all*/) {
-      (put(update, dots + std::integral_constant<int, lane_of(Index)>(), element(Index)), ...);
+      static constexpr std::uint8_t lanes[]{lane_of<E>(Index)...};
+      if (update > (E::is_tropical ? Update::assign : Update::add)) {
+        update_elements<typename E::Plain>(operands, dots, lanes, c, rows, columns, Rows, Columns);
+      } else {
+        const bool adds = !E::is_tropical && update == Update::add;
+        (put(adds, dots + lanes[Index], element(Index)), ...);
+      }
     }(std::make_integer_sequence<int, count>{});
   }
 
-  static void put(Update update, const T* dot, std::byte* element) {
+  static void put(bool adds, const T* dot, std::byte* element) {
     T* c = reinterpret_cast<T*>(element);
 #pragma GCC unroll 2
-    for (int part = 0; part < E::parts; ++part)
-      c[part] = update == Update::add ? c[part] + dot[part] : dot[part];
+    for (int part = 0; part < E::parts; ++part) c[part] = adds ? c[part] + dot[part] : dot[part];
   }
 };
 

@@ -29,11 +29,7 @@ class Sweep {
             const std::int64_t count = left.count >= most ? most : left.count >= 4 ? 4 : left.count;
             left.count -= count;
             first.streams = operands.streams && left.count == 0;
-            if (count == 1) pass<1>(run, left.first, *update);
-            if (count == 2) pass<2>(run, left.first, *update);
-            if (count == 3) pass<3>(run, left.first, *update);
-            if (count == 4) pass<4>(run, left.first, *update);
-            if (count > 4) pass<most>(run, left.first, *update);
+            sweep(run, {left.first, count}, *update);
             left.first += count;
           }
           update = &first;
@@ -66,9 +62,69 @@ class Sweep {
 
   static std::int64_t in_b(std::uint64_t bytes) { return bytes / E::widening; }
 
+  /// One pass. Only its whole vectors have a loop for each number of summands.
+  static void sweep(const Run& run, Slots summands, const BlockOperands& operands) {
+    const bool streams = operands.streams && operands.update == Update::assign &&
+                         reinterpret_cast<std::uintptr_t>(run.c) % element_bytes == 0;
+    const bool follows_c = summands.count == 1 || streams || E::widening > 1;
+    // Scaling starts at 0, since the compiler may round it otherwise in a part of a vector, and
+    // which elements fall in one must not depend on the address.
+    const bool aligns =
+        streams || (run.bytes >= bytes_worth_aligning && operands.update <= Update::add);
+    const std::byte* anchor = follows_c ? run.c : run.b + summands.first->b;
+    const std::int64_t to_aligned =
+        aligns ? -reinterpret_cast<std::uintptr_t>(anchor) & (vector_bytes - element_bytes) : 0;
+    const std::int64_t begin = to_aligned < run.bytes ? to_aligned : 0;
+    const Span body{begin, begin + ((run.bytes - begin) & -vector_bytes)};
+
+    static constexpr decltype(&pass<1>) passes[]{pass<1>, pass<2>, pass<3>, pass<4>, pass<most>};
+    const auto loop = passes[summands.count > 4 ? 4 : summands.count - 1];
+    const auto pass_over = [&](Span span, bool streamed) {
+      if (span.begin != span.end) loop(run, summands.first, operands, span, streamed);
+    };
+    if (const Span lines = whole_lines(run.c, body); streams && lines.begin < lines.end) {
+      pass_over({body.begin, lines.begin}, false);
+      pass_over(lines, true);
+      pass_over({lines.end, body.end}, false);
+    } else {
+      pass_over(body, false);
+    }
+    const int sides = body.end == run.bytes ? 1 : 2;
+#pragma GCC unroll 1
+    for (int side = body.begin == 0 ? 1 : 0; side < sides; ++side)
+      update_part(run, summands, operands,
+                  side == 0 ? Span{0, body.begin} : Span{body.end, run.bytes});
+  }
+
+  /// Of less than a vector.
+  static void update_part(const Run& run, Slots summands, const BlockOperands& operands,
+                          Span part) {
+    const std::int64_t bytes = part.end - part.begin;
+    const auto load = [&](const std::byte* from) {
+      return E::load_first_b(from + in_b(part.begin), in_b(bytes));
+    };
+    Sum sum{};
+    for (const Slot* summand = summands.first; summand != end(summands); ++summand) {
+      typename Sum::Parts a{};
+      if constexpr (Along == VectorIndex::batch) {
+        a = Sum::spread(load(run.a + summand->a));
+      } else if constexpr (HasA) {
+        a = Sum::broadcast(run.a + summand->a);
+      }
+      const V terms[]{load(run.b + summand->b)};
+      sum.add(0, a, terms);
+    }
+    V result;
+    sum.join(Signs<E>(operands), &result);
+    std::byte* const c = run.c + part.begin;
+    E::store_first(c, E::updated(operands, result, [&] { return E::load_first(c, bytes); }), bytes);
+  }
+
+  /// Of one or more whole vectors.
   template <int Count>
   [[gnu::noinline, gnu::flatten]] static void pass(const Run& run, const Slot* summands,
-                                                   const BlockOperands& operands) {
+                                                   const BlockOperands& operands, Span body,
+                                                   bool streams) {
     const Signs<E> signs(operands);
     const std::byte* a[Count];
     const std::byte* b[Count];
@@ -79,63 +135,53 @@ class Sweep {
       b[index] = run.b + summands[index].b;
       if constexpr (HasA && Along == VectorIndex::column) factors[index] = Sum::broadcast(a[index]);
     }
-    const auto sum_by = [&](const auto& load) {
+    const auto sum_at = [&](std::int64_t at) {
       Sum sum{};
 #pragma GCC unroll 8
       for (int index = 0; index < Count; ++index) {
-        const V terms[]{load(b[index])};
-        sum.add(0, Along == VectorIndex::batch ? Sum::spread(load(a[index])) : factors[index],
-                terms);
+        const V terms[]{E::load_b(b[index] + in_b(at))};
+        if constexpr (Along == VectorIndex::batch) {
+          sum.add(0, Sum::spread(E::load(a[index] + at)), terms);
+        } else {
+          sum.add(0, factors[index], terms);
+        }
       }
       V result;
       sum.join(signs, &result);
       return result;
     };
-    const auto sum_at = [&](std::int64_t at) {
-      return sum_by([&](const std::byte* from) { return E::load_b(from + in_b(at)); });
-    };
 
     std::byte* const c = run.c;
-    const bool streams =
-        operands.streams && reinterpret_cast<std::uintptr_t>(c) % element_bytes == 0;
-    const bool follows_c = Count == 1 || streams || E::widening > 1;
-    const Span body = body_of(follows_c ? c : b[0], run.bytes, operands.update, streams);
+    const Update update = operands.update;
     std::int64_t at = body.begin;
-    if (streams) {
-      for (; at != body.end; at += vector_bytes)
-        E::Isa::stream(c + at, Raw<float, sizeof(V)>(E::storable(sum_at(at))));
-    } else if (operands.update == Update::assign) {
-#pragma GCC unroll 2
-      for (; at != body.end; at += vector_bytes) E::store(c + at, E::storable(sum_at(at)));
+    if (streams || update > Update::add) {
+      do {
+        const V sum = sum_at(at);
+        if (streams) {
+          E::Isa::stream(c + at, Raw<float, sizeof(V)>(E::storable(sum)));
+        } else {
+          E::store(c + at, E::scaled(operands, sum, [&] { return E::load(c + at); }));
+        }
+      } while ((at += vector_bytes) != body.end);
+    } else if (update == Update::add) {
+      do E::store(c + at, E::storable(E::add(sum_at(at), E::load(c + at))));
+      while ((at += vector_bytes) != body.end);
     } else {
-      for (; at != body.end; at += vector_bytes)
-        E::store(c + at, E::storable(E::add(sum_at(at), E::load(c + at))));
-    }
-
-#pragma GCC unroll 1
-    for (int side = 0; side < 2; ++side) {
-      const std::int64_t stop = side == 0 ? body.begin : run.bytes;
-      for (at = side == 0 ? 0 : body.end; stop - at >= vector_bytes; at += vector_bytes)
-        E::store(c + at, E::updated(operands, sum_at(at), [&] { return E::load(c + at); }));
-      if (at == stop) continue;
-      const V sum = sum_by(
-          [&](const std::byte* from) { return E::load_first_b(from + in_b(at), in_b(stop - at)); });
-      const auto old = [&] { return E::load_first(c + at, stop - at); };
-      E::store_first(c + at, E::updated(operands, sum, old), stop - at);
+      // Only the shortest loops gain from unrolling.
+      if constexpr (Count <= 2) {
+#pragma GCC unroll 2
+        for (; at != body.end; at += vector_bytes) E::store(c + at, E::storable(sum_at(at)));
+      } else {
+        do E::store(c + at, E::storable(sum_at(at)));
+        while ((at += vector_bytes) != body.end);
+      }
     }
   }
 
-  /// The part of a run for the quick loops: aligned vectors of `anchor`, or whole lines to stream.
-  /// Scaling gets none, since the compiler may round it otherwise in each loop, and which loop an
-  /// element falls in depends on the address.
-  static Span body_of(const std::byte* anchor, std::int64_t bytes, Update update, bool streams) {
-    if (update > Update::add) return {0, 0};
-    const std::int64_t unit = streams ? line_bytes : vector_bytes;
-    const std::int64_t begin =
-        streams || bytes >= bytes_worth_aligning
-            ? -reinterpret_cast<std::uintptr_t>(anchor) & (unit - element_bytes)
-            : 0;
-    return begin < bytes ? Span{begin, begin + ((bytes - begin) & -unit)} : Span{0, 0};
+  static Span whole_lines(const std::byte* c, Span span) {
+    const auto address = reinterpret_cast<std::intptr_t>(c);
+    return {span.begin + (-(address + span.begin) & (line_bytes - 1)),
+            span.end - ((address + span.end) & (line_bytes - 1))};
   }
 };
 

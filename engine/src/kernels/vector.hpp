@@ -10,6 +10,17 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
+
+#if defined(__AVX__)
+// GCC 12 warns about the placeholders in its own header, wherever xsimd's functions use them.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #include <xsimd/xsimd.hpp>
 
 #include "kernels/lookahead.hpp"
@@ -52,10 +63,11 @@ void copy_part(const std::byte* from, std::byte* to, std::size_t bytes) {
   if (lines == 0) return;
   const std::uintptr_t* next = lookahead.next;
   const std::uintptr_t* const stop = lookahead.end - next < lines ? lookahead.end : next + lines;
-  if (lookahead.into_first_cache) {
-    for (; next != stop; ++next) __builtin_prefetch(load_bytes<const void*>(next), 0, 3);
-  } else {
-    for (; next != stop; ++next) __builtin_prefetch(load_bytes<const void*>(next), 0, 2);
+  // One loop for both caches, since every kernel holds a copy.
+  const bool into_first_cache = lookahead.into_first_cache;
+  for (; next != stop; ++next) {
+    const auto* line = load_bytes<const void*>(next);
+    into_first_cache ? __builtin_prefetch(line, 0, 3) : __builtin_prefetch(line, 0, 2);
   }
   lookahead.next = stop;
 }
@@ -104,6 +116,8 @@ struct Vectors {
   static V load_first(const std::byte* from, std::int64_t bytes) {
     if constexpr (sizeof(T) >= 4) {
       return load(from, (1U << static_cast<std::size_t>(bytes) / sizeof(T)) - 1);
+    } else if constexpr (Isa::free_masks) {
+      return Isa::template load_first_bytes<V>(from, bytes);
     } else {
       V value{};
       copy_part<Isa::bytes / 2, sizeof(T)>(from, reinterpret_cast<std::byte*>(&value), bytes);
@@ -114,6 +128,8 @@ struct Vectors {
   static void store_first(std::byte* to, V value, std::int64_t bytes) {
     if constexpr (Isa::free_masks && sizeof(T) >= 4) {
       store(to, value, (1U << static_cast<std::size_t>(bytes) / sizeof(T)) - 1);
+    } else if constexpr (Isa::free_masks) {
+      Isa::store_first_bytes(to, value, bytes);
     } else {
       copy_part<Isa::bytes / 2, sizeof(T)>(reinterpret_cast<const std::byte*>(&value), to, bytes);
     }

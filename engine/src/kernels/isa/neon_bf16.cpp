@@ -1,4 +1,6 @@
-#include "kernels/neon.hpp"
+#include "kernels/isa/neon.hpp"
+
+#include "kernels/catalogue.hpp"
 
 namespace einloom::detail {
 namespace {

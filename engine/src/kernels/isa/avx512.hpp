@@ -1,24 +1,23 @@
 #pragma once
 
-// GCC 12 warns about the placeholders in its own header, wherever xsimd's functions use them.
-#pragma GCC diagnostic push
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-
-#include "kernels/catalogue.hpp"
+#include "kernels/families.hpp"
+#include "kernels/vector.hpp"
 
 namespace einloom::detail {
 namespace {
 
 struct Avx512 {
+  static constexpr InstructionSet id = InstructionSet::avx512;
+
   using Arch = xsimd::avx512bw;
   static constexpr int bytes = 64;
   static constexpr int registers = 32;
   static constexpr bool free_masks = true;
   static constexpr bool has_windows = true;
+
+  static constexpr bool has_feed(Feed feed) {
+    return depth_of(feed) == 1 || feed == Feed::int16_pairs;
+  }
 
   using Words = Raw<std::int32_t, bytes>;
   using Bits = Raw<std::uint32_t, bytes>;
@@ -33,15 +32,22 @@ struct Avx512 {
     return V(_mm512_maskz_loadu_pd(__mmask8(mask), from));
   }
 
-  /// Into half or a quarter of a vector.
+  /// Into a vector, or half or a quarter of one. `count` is less than 64.
   template <class V>
   static V load_first_bytes(const std::byte* from, std::int64_t count) {
-    const auto mask = static_cast<std::uint32_t>((std::uint64_t{1} << count) - 1);
+    const std::uint64_t mask = (std::uint64_t{1} << count) - 1;
     if constexpr (sizeof(V) == 16) {
       return V(_mm_maskz_loadu_epi8(__mmask16(mask), from));
+    } else if constexpr (sizeof(V) == 32) {
+      return V(_mm256_maskz_loadu_epi8(__mmask32(mask), from));
     } else {
-      return V(_mm256_maskz_loadu_epi8(mask, from));
+      return V(_mm512_maskz_loadu_epi8(mask, from));
     }
+  }
+
+  template <class V>
+  static void store_first_bytes(std::byte* to, V value, std::int64_t count) {
+    _mm512_mask_storeu_epi8(to, (std::uint64_t{1} << count) - 1, __m512i(value));
   }
 
   template <class V, int LaneBytes>
@@ -92,6 +98,8 @@ struct Avx512 {
     return Narrow(_mm512_maskz_cvtps_ph(every_lane, __m512(x), _MM_FROUND_TO_NEAREST_INT));
   }
 };
+
+using CurrentIsa = Avx512;
 
 }  // namespace
 }  // namespace einloom::detail

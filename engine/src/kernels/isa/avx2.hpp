@@ -1,16 +1,23 @@
-#include <immintrin.h>
+#pragma once
 
-#include "kernels/catalogue.hpp"
+#include "kernels/families.hpp"
+#include "kernels/vector.hpp"
 
 namespace einloom::detail {
 namespace {
 
 struct Avx2 {
+  static constexpr InstructionSet id = InstructionSet::avx2;
+
   using Arch = xsimd::fma3<xsimd::avx2>;
   static constexpr int bytes = 32;
   static constexpr int registers = 16;
   static constexpr bool free_masks = false;
   static constexpr bool has_windows = true;
+
+  static constexpr bool has_feed(Feed feed) {
+    return depth_of(feed) == 1 || feed == Feed::int16_pairs;
+  }
 
   using Words = Raw<std::int32_t, bytes>;
   using Bits = Raw<std::uint32_t, bytes>;
@@ -69,10 +76,7 @@ struct Avx2 {
   }
 };
 
+using CurrentIsa = Avx2;
+
 }  // namespace
-
-extern constinit const KernelSet avx2_kernels =
-    catalogue<Avx2, Feed::bfloat16, Feed::float16, Feed::int8, Feed::uint8, Feed::int16_pairs>(
-        "avx2");
-
 }  // namespace einloom::detail

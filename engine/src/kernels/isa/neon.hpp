@@ -2,15 +2,20 @@
 
 #include <arm_neon.h>
 
-#include "kernels/catalogue.hpp"
+#include "kernels/families.hpp"
+#include "kernels/vector.hpp"
 
 namespace einloom::detail {
 namespace {
 
 struct Neon : LaneByLaneMasks {
+  static constexpr InstructionSet id = InstructionSet::neon;
+
   using Arch = xsimd::neon64;
   static constexpr int bytes = 16;
   static constexpr int registers = 32;
+
+  static constexpr bool has_feed(Feed feed) { return depth_of(feed) == 1; }
 
   using Bits = Raw<std::uint32_t, bytes>;
   using Narrow = Raw<std::uint16_t, bytes / 2>;
@@ -29,6 +34,8 @@ struct Neon : LaneByLaneMasks {
     return Bits(vmovl_u16(vget_low_u16(vmovl_u8(uint8x8_t(low)))));
   }
 };
+
+using CurrentIsa = Neon;
 
 }  // namespace
 }  // namespace einloom::detail

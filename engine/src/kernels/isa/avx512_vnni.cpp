@@ -1,4 +1,6 @@
-#include "kernels/avx512.hpp"
+#include "kernels/isa/avx512.hpp"
+
+#include "kernels/catalogue.hpp"
 
 namespace einloom::detail {
 namespace {

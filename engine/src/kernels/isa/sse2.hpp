@@ -1,13 +1,22 @@
+#pragma once
+
 #include "core/numbers.hpp"
-#include "kernels/catalogue.hpp"
+#include "kernels/families.hpp"
+#include "kernels/vector.hpp"
 
 namespace einloom::detail {
 namespace {
 
 struct Sse2 : LaneByLaneMasks {
+  static constexpr InstructionSet id = InstructionSet::sse2;
+
   using Arch = xsimd::sse2;
   static constexpr int bytes = 16;
   static constexpr int registers = 16;
+
+  static constexpr bool has_feed(Feed feed) {
+    return feed == Feed::plain || feed == Feed::int16_pairs;
+  }
 
   using Bits = Raw<std::uint32_t, bytes>;
   using Narrow = Raw<std::uint16_t, bytes / 2>;
@@ -37,8 +46,7 @@ struct Sse2 : LaneByLaneMasks {
   }
 };
 
+using CurrentIsa = Sse2;
+
 }  // namespace
-
-extern constinit const KernelSet baseline_kernels = catalogue<Sse2, Feed::int16_pairs>("baseline");
-
 }  // namespace einloom::detail

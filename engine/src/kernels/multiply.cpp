@@ -1,0 +1,11 @@
+#include "kernels/instances.hpp"
+#include "kernels/isa/current.hpp"
+
+namespace einloom::detail {
+
+template <>
+BlockKernel family_kernel<CurrentIsa::id, Family::multiply>(const BlockShape& shape) {
+  return find_in_family<CurrentIsa, Family::multiply>(shape);
+}
+
+}  // namespace einloom::detail
