@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "einloom/tensor.hpp"
 
 namespace einloom::bench {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "report/results.hpp"
 #include "workload/workload.hpp"
 

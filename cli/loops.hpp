@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 
 namespace einloom::cli {
 

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "core/formulas.hpp"
+#include "ir/formulas.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/reference.hpp"
 #include "input.hpp"

@@ -11,13 +11,13 @@ add_library(einloom_core
   src/core/casting.cpp
   src/core/dtypes.cpp
   src/core/equation.cpp
-  src/core/formulas.cpp
+  src/ir/formulas.cpp
   src/core/geometry.cpp
   src/core/layout.cpp
   src/core/memory.cpp
   src/core/overlap.cpp
   src/core/parser.cpp
-  src/core/problem.cpp
+  src/ir/problem.cpp
   src/core/program_parser.cpp
   src/core/scaling.cpp
   src/core/tensor.cpp
@@ -35,13 +35,13 @@ add_library(einloom
   src/kernels/dispatch.cpp
   src/machine/profiles.cpp
   src/order/annealing.cpp
-  src/order/bisection.cpp
+  src/order/starts/bisection.cpp
   src/order/chain.cpp
   src/order/cutter.cpp
-  src/order/dissection.cpp
-  src/order/elimination.cpp
+  src/order/starts/dissection.cpp
+  src/order/starts/elimination.cpp
   src/order/exact.cpp
-  src/order/greedy.cpp
+  src/order/starts/greedy.cpp
   src/order/label_sets.cpp
   src/order/network.cpp
   src/order/objective.cpp
@@ -50,42 +50,42 @@ add_library(einloom
   src/order/search.cpp
   src/order/simplifying.cpp
   src/order/sliced.cpp
-  src/order/sweep.cpp
+  src/order/starts/sweep.cpp
   src/choose/blocks.cpp
   src/choose/buffers.cpp
   src/choose/candidates.cpp
   src/choose/cost.cpp
   src/choose/decision.cpp
-  src/choose/feeds.cpp
+  src/choose/formats.cpp
   src/choose/forms.cpp
   src/choose/legal.cpp
   src/choose/moves.cpp
   src/choose/nest.cpp
   src/choose/policies.cpp
   src/choose/scheme.cpp
-  src/choose/stand_in.cpp
+  src/choose/bucketing.cpp
   src/choose/tiling.cpp
-  src/algebra/factoring.cpp
-  src/algebra/gradient.cpp
-  src/algebra/keys.cpp
-  src/algebra/orders.cpp
-  src/algebra/products.cpp
-  src/algebra/rewrite.cpp
-  src/algebra/simplify.cpp
-  src/graph/arrange.cpp
-  src/graph/branches.cpp
-  src/graph/classes.cpp
-  src/graph/fusion.cpp
-  src/graph/graph.cpp
-  src/graph/grouping.cpp
-  src/graph/operands.cpp
-  src/graph/program_graph.cpp
-  src/graph/schedule.cpp
-  src/graph/slicing.cpp
-  src/graph/staging.cpp
-  src/graph/tensors.cpp
-  src/graph/term_order.cpp
-  src/graph/waves.cpp
+  src/rewrite/factoring.cpp
+  src/rewrite/gradient.cpp
+  src/rewrite/keys.cpp
+  src/rewrite/orders.cpp
+  src/rewrite/products.cpp
+  src/rewrite/rewrite.cpp
+  src/rewrite/simplify.cpp
+  src/schedule/arrange.cpp
+  src/schedule/branches.cpp
+  src/schedule/classes.cpp
+  src/schedule/fusion.cpp
+  src/schedule/graph.cpp
+  src/schedule/grouping.cpp
+  src/schedule/operands.cpp
+  src/schedule/program_graph.cpp
+  src/schedule/schedule.cpp
+  src/schedule/slicing.cpp
+  src/schedule/staging.cpp
+  src/schedule/tensors.cpp
+  src/schedule/term_order.cpp
+  src/schedule/waves.cpp
   src/emit/buffers.cpp
   src/emit/lookahead.cpp
   src/emit/loops.cpp
@@ -112,28 +112,28 @@ add_library(einloom
   src/plan/repeated.cpp
   src/run/all_or_nothing.cpp
   src/run/copies.cpp
-  src/run/crew.cpp
+  src/run/team.cpp
   src/run/execute.cpp
-  src/run/exponents.cpp
-  src/run/extended.cpp
-  src/run/hidden_terms.cpp
+  src/run/range/exponents.cpp
+  src/run/range/extended.cpp
+  src/run/semirings/hidden_terms.cpp
   src/run/invoke.cpp
-  src/run/log_tiles.cpp
-  src/run/logarithms.cpp
-  src/run/losses.cpp
-  src/run/magnitudes.cpp
+  src/run/semirings/log_tiles.cpp
+  src/run/semirings/logarithms.cpp
+  src/run/range/losses.cpp
+  src/run/range/magnitudes.cpp
   src/run/mirror.cpp
-  src/run/old_values.cpp
-  src/run/openmp_executor.cpp
-  src/run/range_guard.cpp
+  src/run/range/old_values.cpp
+  src/run/threads/openmp_executor.cpp
+  src/run/range/range_guard.cpp
   src/run/ready_program.cpp
   src/run/scratch.cpp
-  src/run/search_host.cpp
-  src/run/stripped.cpp
-  src/run/task_queue.cpp
-  src/run/tbb_executor.cpp
-  src/run/thread_limits.cpp
-  src/run/threads.cpp
+  src/run/threads/search_host.cpp
+  src/run/range/stripped.cpp
+  src/run/threads/task_queue.cpp
+  src/run/threads/tbb_executor.cpp
+  src/run/threads/thread_limits.cpp
+  src/run/threads/region.cpp
   src/run/tiles.cpp
   src/api/api.cpp
   src/api/binding.cpp
@@ -149,7 +149,7 @@ set_source_files_properties(src/api/api.cpp PROPERTIES
   COMPILE_DEFINITIONS EINLOOM_VERSION="${PROJECT_VERSION}")
 if(EINLOOM_SANITIZE_THREADS)
   # It holds oneTBB's templates, whose synchronisation ThreadSanitizer cannot see.
-  set_source_files_properties(src/run/tbb_executor.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+  set_source_files_properties(src/run/threads/tbb_executor.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
 # Reading these takes about two fifths of the time of each file. But ccache caches nothing that uses

@@ -15,30 +15,31 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(einloom_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   NB_DOMAIN einloom
-  src/arguments.cpp
-  src/array_cache.cpp
   src/arrays.cpp
-  src/casting.cpp
+  src/calls/arguments.cpp
+  src/calls/casting.cpp
+  src/calls/named.cpp
+  src/calls/optimize.cpp
+  src/calls/signature.cpp
+  src/calls/verdicts.cpp
   src/evaluate.cpp
-  src/float_flags.cpp
-  src/foreign.cpp
   src/gil.cpp
+  src/hosts/array_cache.cpp
+  src/hosts/float_flags.cpp
+  src/hosts/foreign.cpp
+  src/hosts/resources.cpp
+  src/hosts/route.cpp
   src/library.cpp
   src/module.cpp
-  src/named.cpp
-  src/optimize.cpp
   src/plan.cpp
   src/program.cpp
   src/result_order.cpp
-  src/resources.cpp
   src/results.cpp
-  src/route.cpp
-  src/signature.cpp
   src/structure.cpp
-  src/verdicts.cpp
   src/views.cpp)
 einloom_target(einloom_python)
 target_include_directories(einloom_python SYSTEM PRIVATE ${numpy_include_dir})
+target_include_directories(einloom_python PRIVATE src)
 target_link_libraries(einloom_python PRIVATE einloom)
 # Another extension in the process may hold another version of the engine, oneTBB or libstdc++.
 target_link_options(einloom_python PRIVATE
@@ -51,7 +52,9 @@ set_target_properties(einloom_python PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY $<1:${package_dir}>)
 file(MAKE_DIRECTORY ${package_dir})
 file(GLOB package_files CONFIGURE_DEPENDS einloom/*.py einloom/*.pyi einloom/py.typed)
-list(APPEND package_files ${CMAKE_CURRENT_SOURCE_DIR}/einloom/_accelerate)
+foreach(folder _accelerate _dask _elsewhere _numpy _torch)
+  list(APPEND package_files ${CMAKE_CURRENT_SOURCE_DIR}/einloom/${folder})
+endforeach()
 foreach(file IN LISTS package_files)
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK ${file} ${package_dir}/${name} SYMBOLIC)

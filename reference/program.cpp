@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "core/casting.hpp"
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "core/semirings.hpp"
 #include "einloom/reference.hpp"
 #include "loops.hpp"

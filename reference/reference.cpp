@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/casting.hpp"
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "core/semirings.hpp"
 #include "loops.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formulas.hpp"
+#include "ir/formulas.hpp"
 #include "einloom/program.hpp"
 
 namespace einloom::reference {

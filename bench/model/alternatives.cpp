@@ -59,7 +59,7 @@ std::vector<Decision> Contest::other_schemes(int count) const {
   const Nest exchanged = swapped(nest);
   const auto key = [](const SchemeChoice& scheme) {
     return std::tuple(scheme.swaps, scheme.lane_group, scheme.packed, scheme.straddles,
-                      scheme.sweeps, scheme.copies, scheme.feed);
+                      scheme.sweeps, scheme.copies, scheme.format);
   };
   const Candidates candidates = candidates_for(nest, exchanged, target, endless);
   for (const auto& [choice, cycles] : candidates) {

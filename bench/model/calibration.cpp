@@ -116,9 +116,9 @@ workload::Case in_powers_of_two(workload::Case item) {
 
 double calibration_bytes(std::uint64_t seed, const detail::Machine& machine) {
   using detail::Level;
-  const double first = machine.bytes(Level::first);
-  const double second = machine.bytes(Level::second);
-  const double last = machine.bytes(Level::last);
+  const double first = machine.bytes(Level::l1);
+  const double second = machine.bytes(Level::l2);
+  const double last = machine.bytes(Level::l3);
   const std::array sizes{first / 16, first / 2, second / 4, second / 2, 2 * second,
                          last / 8,   last / 4,  last,       2 * last};
   return sizes[seed % sizes.size()];

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/dispatch.hpp"
-#include "run/threads.hpp"
+#include "run/threads/region.hpp"
 #include "timer.hpp"
 
 namespace einloom::bench {
@@ -35,7 +35,7 @@ double multiply_add_cycles(const detail::KernelSet& kernels, double clock) {
   return on_whole_ports(least_seconds(25, [&] { kernels.spin_float32(rounds); }) * clock / vectors);
 }
 
-/// Of a vector in the first cache. A fit would blame this price for other waits of small blocks,
+/// Of a vector in L1. A fit would blame this price for other waits of small blocks,
 /// and then shun the deep tiles that large products need.
 double load_cycles(double clock) {
   using Vector = float __attribute__((vector_size(16)));

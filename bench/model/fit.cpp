@@ -34,7 +34,7 @@ std::vector<double> log_errors(const Timings& step, const Machine& machine) {
 bool is_possible(const Prices& p) {
   return p.load <= p.unaligned_load && p.store <= p.unaligned_store &&
          p.latency <= std::max(12 * p.multiply_add, Prices{}.latency) &&
-         p.second_byte <= p.last_byte && p.last_byte <= p.main_byte &&
+         p.l2_byte <= p.l3_byte && p.l3_byte <= p.main_byte &&
          p.exposed_share <= Prices{}.exposed_share && p.prefetched_share <= 1 &&
          std::min({p.crowding_factor, p.write_factor, p.unfetched_factor, p.lost_stream_factor}) >=
              1;

@@ -44,14 +44,14 @@ void choose_policy(Machine& machine, Value Policies::* policy, const std::vector
   if (*best > clear_gain) machine.policies.*policy = values[best - gains.begin()];
 }
 
-/// Each equation on a square float32 matrix "ij" of each size, counted in last caches.
+/// Each equation on a square float32 matrix "ij" of each size, counted in L3s.
 std::vector<workload::Case> matrix_cases(
     const Machine& machine,
     std::initializer_list<std::pair<const char*, std::vector<int>>> equations) {
   std::vector<workload::Case> cases;
   for (const double share : {0.33, 0.45, 0.6, 1.0, 3.0}) {
     const auto side =
-        static_cast<std::int64_t>(std::sqrt(share * machine.bytes(Level::last) / 4)) / 16 * 16;
+        static_cast<std::int64_t>(std::sqrt(share * machine.bytes(Level::l3) / 4)) / 16 * 16;
     for (const auto& [equation, ranks] : equations) {
       cases.push_back({equation, equation, {}, DType::float32, Order::row_major});
       for (const int rank : ranks) cases.back().shapes.emplace_back(std::vector(rank, side));
@@ -65,8 +65,8 @@ void choose_policies(Machine& machine, int case_count) {
   std::vector<workload::Case> cases;
   for (int seed = 1; seed <= 1 + case_count / 10; ++seed)
     cases.push_back(
-        calibration_case(-seed, machine.bytes(Level::last) * (seed % 2 == 0 ? 0.25 : 2)));
-  choose_policy(machine, &Policies::prefetch_level, {Level::first, Level::second}, cases);
+        calibration_case(-seed, machine.bytes(Level::l3) * (seed % 2 == 0 ? 0.25 : 2)));
+  choose_policy(machine, &Policies::prefetch_level, {Level::l1, Level::l2}, cases);
 
   std::fputs("by streaming from 0, 0.7, 1.5, endless last caches:", stderr);
   choose_policy(
@@ -98,9 +98,9 @@ void print_row(const Machine& machine) {
   std::printf("constexpr Machine %s{\n    \"%s\", measured,\n    {{", name.c_str(), machine.name);
   for (const Cache& cache : machine.caches)
     std::printf("%s{%g * kib, %d}", &cache == machine.caches.data() ? "" : ", ", cache.bytes / 1024,
-                cache.cores);
+                cache.threads);
   std::printf("}},\n    {Level::%s",
-              machine.policies.prefetch_level == Level::first ? "first" : "second");
+              machine.policies.prefetch_level == Level::l1 ? "l1" : "l2");
   const double share = machine.policies.stream_from;
   share == endless ? std::printf(", endless") : std::printf(", %g", share);
   std::printf(", %d},\n    {", machine.policies.read_ahead_bytes);

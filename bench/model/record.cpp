@@ -9,7 +9,7 @@
 #include "model/probes.hpp"
 #include "model/replay.hpp"
 #include "plan/planner.hpp"
-#include "run/threads.hpp"
+#include "run/threads/region.hpp"
 #include "whole_file.hpp"
 
 namespace einloom::bench {

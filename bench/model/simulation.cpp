@@ -128,11 +128,11 @@ void count_bytes(const MoveTables& tables, const std::byte* /*from*/, std::byte*
 }
 
 KernelSet counting_kernels(KernelSet set) {
-  const BlockFinder counting = [](const BlockShape&) -> BlockKernel { return count_products; };
+  const BlockFinder counting = [](const BlockShape&) -> Microkernel { return count_products; };
   for (BlockFinder& finder : set.block_finders) {
     if (finder != nullptr) finder = counting;
   }
-  set.finder(Feed::plain) = counting;
+  set.finder(InputFormat::plain) = counting;
   set.move_kernel = [](const MoveShape& shape) {
     constexpr int sizes = 7;
     constexpr int kinds = static_cast<int>(MoveKind::windows) + 1;

@@ -14,13 +14,13 @@ using namespace detail;
 using json::Node;
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<std::string_view, feed_count> feed_names{
+constexpr std::array<std::string_view, format_count> format_names{
     "plain", "bf16", "f16", "i8", "u8", "bf16x2", "i16x2", "i8x4", "u8x4"};
 
 Json json_of(const KernelSet& kernels) {
-  Json feeds = Json::array();
-  for (int feed = 0; feed < feed_count; ++feed) {
-    if (kernels.finder(static_cast<Feed>(feed)) != nullptr) feeds.push_back(feed_names[feed]);
+  Json formats = Json::array();
+  for (int format = 0; format < format_count; ++format) {
+    if (kernels.finder(static_cast<InputFormat>(format)) != nullptr) formats.push_back(format_names[format]);
   }
   return {{"name", kernels.name},
           {"vector_bytes", kernels.vector_bytes},
@@ -29,7 +29,7 @@ Json json_of(const KernelSet& kernels) {
           {"fuses_pairs", kernels.fuses_pairs},
           {"fours_mix_signs", kernels.fours_mix_signs},
           {"pairs_round_alike", kernels.pairs_round_alike},
-          {"inputs", feeds}};
+          {"inputs", formats}};
 }
 
 std::int64_t read_positive(const Node& node) {
@@ -50,10 +50,10 @@ std::shared_ptr<const KernelSet> read_kernels(const Node& node) {
   kernels->fuses_pairs = node.at("fuses_pairs").boolean();
   kernels->fours_mix_signs = node.at("fours_mix_signs").boolean();
   kernels->pairs_round_alike = node.at("pairs_round_alike").boolean();
-  for (const Node& feed : node.at("inputs").items()) {
-    const auto index = std::ranges::find(feed_names, feed.string()) - feed_names.begin();
-    if (index == feed_count) feed.fail("unknown kind of input");
-    kernels->finder(static_cast<Feed>(index)) = [](const BlockShape&) { return BlockKernel{}; };
+  for (const Node& format : node.at("inputs").items()) {
+    const auto index = std::ranges::find(format_names, format.string()) - format_names.begin();
+    if (index == format_count) format.fail("unknown kind of input");
+    kernels->finder(static_cast<InputFormat>(index)) = [](const BlockShape&) { return Microkernel{}; };
   }
   return kernels;
 }
@@ -64,13 +64,13 @@ Json json_of(const TimedStep& step) {
   for (const auto& [extent, stride, group] : nest.axes)
     result["axes"].push_back({extent, stride[side_a], stride[side_b], stride[side_c]});
   for (const Side side : all_sides) {
-    const Port& port = nest.ports[side];
+    const Descriptor& descriptor = nest.descriptors[side];
     const std::string key(1, "abc"[side]);
     if (side == side_a && !nest.has_a) continue;
     result[key] = Json::object();
-    if (port.stored != nest.arithmetic) result[key]["stored"] = name_of(port.stored);
-    if (port.via != nest.arithmetic) result[key]["via"] = name_of(port.via);
-    if (port.bytes_since_use > 0) result[key]["bytes_since_use"] = port.bytes_since_use;
+    if (descriptor.stored != nest.arithmetic) result[key]["stored"] = name_of(descriptor.stored);
+    if (descriptor.via != nest.arithmetic) result[key]["via"] = name_of(descriptor.via);
+    if (descriptor.bytes_since_use > 0) result[key]["bytes_since_use"] = descriptor.bytes_since_use;
   }
   if (step.may_copy) result["may_copy"] = true;
   if (!step.is_parallel) result["serial"] = true;
@@ -96,10 +96,10 @@ Nest read_nest(const Node& node) {
     if (side == side_a && !nest.has_a) continue;
     const Node tensor = node.at(std::string(1, "abc"[side]));
     tensor.allow_keys({"stored", "via", "bytes_since_use"});
-    Port& port = nest.ports[side] = {nest.arithmetic, nest.arithmetic};
-    if (const auto dtype = tensor.find("stored")) port.stored = read_dtype(*dtype);
-    if (const auto dtype = tensor.find("via")) port.via = read_dtype(*dtype);
-    if (const auto bytes = tensor.find("bytes_since_use")) port.bytes_since_use = bytes->number();
+    Descriptor& descriptor = nest.descriptors[side] = {nest.arithmetic, nest.arithmetic};
+    if (const auto dtype = tensor.find("stored")) descriptor.stored = read_dtype(*dtype);
+    if (const auto dtype = tensor.find("via")) descriptor.via = read_dtype(*dtype);
+    if (const auto bytes = tensor.find("bytes_since_use")) descriptor.bytes_since_use = bytes->number();
   }
   for (const Node& axis : node.at("axes").items()) {
     const std::vector<std::int64_t> row = axis.integers();
@@ -141,15 +141,15 @@ std::string key_of(const SchemeChoice& scheme) {
   return concat(
       lanes[scheme.lane_group], scheme.swaps ? " swap" : "", scheme.sweeps ? " sweep" : "",
       scheme.straddles ? " straddle" : "", packs.empty() ? "" : " pack-", packs,
-      scheme.feed == Feed::plain ? ""
-                                 : concat(" ", feed_names[static_cast<std::size_t>(scheme.feed)]));
+      scheme.format == InputFormat::plain ? ""
+                                 : concat(" ", format_names[static_cast<std::size_t>(scheme.format)]));
 }
 
 // One step to a line, so that a message's line number names the step.
 std::string text_of(const StoredTimings& timings) {
   Json caches = Json::array();
   for (const Cache& cache : timings.machine.caches)
-    caches.push_back({{"bytes", std::llround(cache.bytes)}, {"cores", cache.cores}});
+    caches.push_back({{"bytes", std::llround(cache.bytes)}, {"cores", cache.threads}});
   const Json head{{"version", timings_version},
                   {"bound", {{"mean", timings.bound.mean}, {"worst", timings.bound.worst}}},
                   {"profile", timings.machine.name},

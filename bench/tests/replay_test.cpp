@@ -28,10 +28,10 @@ StoredTimings parsed(std::string_view text) { return read_timings(json::parse(te
 TEST_CASE("timings are replayed on their own machine", "[replay]") {
   const StoredTimings timings = parsed(one_product);
   CHECK(std::string_view(timings.machine.name) == "zen3");
-  CHECK(timings.machine.bytes(Level::second) == 262144);
+  CHECK(timings.machine.bytes(Level::l2) == 262144);
   CHECK(timings.machine.kernels->vector_bytes == 32);
-  CHECK(timings.machine.kernels->finder(Feed::float16) != nullptr);
-  CHECK(timings.machine.kernels->finder(Feed::bfloat16) == nullptr);
+  CHECK(timings.machine.kernels->finder(InputFormat::float16) != nullptr);
+  CHECK(timings.machine.kernels->finder(InputFormat::bfloat16) == nullptr);
 }
 
 TEST_CASE("a decision that was not timed never gains by that", "[replay]") {

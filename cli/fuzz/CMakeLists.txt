@@ -18,5 +18,5 @@ add_executable(fuzz_equation equation.cpp)
 add_executable(fuzz_npy npy.cpp ../npy.cpp)
 file(GLOB algebra_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp ${engine}/src/algebra/*.cpp)
 add_executable(fuzz_program program.cpp ${algebra_sources} ${engine}/src/choose/nest.cpp
-  ${engine}/src/graph/graph.cpp ${engine}/src/graph/program_graph.cpp
+  ${engine}/src/schedule/graph.cpp ${engine}/src/schedule/program_graph.cpp
   ${engine}/src/machine/profiles.cpp)

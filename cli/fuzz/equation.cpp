@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "einloom/error.hpp"
 #include "require.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "algebra/gradient.hpp"
-#include "algebra/rewrite.hpp"
-#include "algebra/simplify.hpp"
-#include "graph/program_graph.hpp"
+#include "rewrite/gradient.hpp"
+#include "rewrite/rewrite.hpp"
+#include "rewrite/simplify.hpp"
+#include "schedule/program_graph.hpp"
 #include "machine/profiles.hpp"
 #include "require.hpp"
 

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 # Each may include only itself and those before it.
-set(order platform core kernels machine order choose algebra graph emit plan run api)
+set(order platform core ir kernels machine order choose rewrite schedule emit plan run api)
 
 # Outside headers that only one folder of the engine may know.
 set(only_in_kernels "^(xsimd/|immintrin|arm_neon)")
@@ -51,8 +51,8 @@ function(check_include file header)
     set(fault "a public header needs no private one")
   elseif(top STREQUAL "python" AND target_folder AND NOT target STREQUAL "engine/src/api/binding.hpp")
     set(fault "a binding's one private header is api/binding.hpp")
-  elseif(top MATCHES "^(reference|support)$" AND target_place GREATER 1)
-    set(fault "${top}/ shares only the core with the fast engine")
+  elseif(top MATCHES "^(reference|support)$" AND target_place GREATER 2)
+    set(fault "${top}/ shares only core/ and ir/ with the fast engine")
   elseif(target_top IN_LIST tools AND NOT target_top STREQUAL top)
     set(fault "what the tools share belongs in support/")
   endif()

@@ -9,7 +9,7 @@
 namespace einloom::differential {
 namespace {
 
-using detail::BlockKernel;
+using detail::Microkernel;
 using detail::BlockOperands;
 using detail::BlockShape;
 using detail::BlockTables;
@@ -42,12 +42,12 @@ int number_of(const BlockShape& shape) {
   const std::uint32_t full = (1U << (host_machine().kernels->vector_bytes / sizeof(float))) - 1;
   std::vector<detail::Slot> slots(vectors.first, vectors.first + vectors.count);
   for (detail::Slot& slot : slots) {
-    if (slot.mask != full && slot.second_run == 0) slot.mask >>= 1;
+    if (slot.mask != full && slot.l2_run == 0) slot.mask >>= 1;
   }
   vectors.first = slots.data();
   if (tables.run_bytes % host_machine().kernels->vector_bytes != 0)
     tables.run_bytes -= sizeof(float);
-  host_machine().kernels->finder(shape.feed)(shape)(tables, operands, lookahead);
+  host_machine().kernels->finder(shape.format)(shape)(tables, operands, lookahead);
 }
 
 template <int Number>
@@ -56,11 +56,11 @@ void wrapper(const BlockTables& tables, const BlockOperands& operands,
   run_broken(Number, tables, operands, lookahead);
 }
 
-BlockKernel broken_block_kernel(const BlockShape& shape) {
+Microkernel broken_microkernel(const BlockShape& shape) {
   static constexpr auto wrappers = []<int... Numbers>(std::integer_sequence<int, Numbers...>) {
-    return std::array<BlockKernel, shape_count>{wrapper<Numbers>...};
+    return std::array<Microkernel, shape_count>{wrapper<Numbers>...};
   }(std::make_integer_sequence<int, shape_count>{});
-  const BlockKernel sound = host_machine().kernels->finder(shape.feed)(shape);
+  const Microkernel sound = host_machine().kernels->finder(shape.format)(shape);
   if (sound == nullptr || shape.sweeps || shape.arithmetic != detail::Arithmetic::float32)
     return sound;
   return wrappers.at(number_of(shape));
@@ -72,7 +72,7 @@ const detail::KernelSet& kernels_with_broken_tail() {
   static const detail::KernelSet broken = [] {
     detail::KernelSet set = *host_machine().kernels;
     set.name = "broken-tail";
-    set.finder(detail::Feed::plain) = broken_block_kernel;
+    set.finder(detail::InputFormat::plain) = broken_microkernel;
     return set;
   }();
   return broken;

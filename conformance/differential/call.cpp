@@ -6,7 +6,7 @@
 
 #include "core/casting.hpp"
 #include "core/dtypes.hpp"
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "oracle/random.hpp"
 #include "random_equation.hpp"
 
@@ -113,10 +113,10 @@ std::vector<int> cancelling_powers(Random& random, const Call& call) {
 
 Call random_call(std::uint64_t seed) {
   Random random(seed);
-  const bool has_twins = random.chance(0.1);
+  const bool repeats_operand = random.chance(0.1);
   const ShapedEquation shaped =
-      has_twins ? random_symmetric_equation(random) : random_equation(random);
-  Call call{.equation = shaped.text, .operands = {}, .has_twins = has_twins};
+      repeats_operand ? random_symmetric_equation(random) : random_equation(random);
+  Call call{.equation = shaped.text, .operands = {}, .repeats_operand = repeats_operand};
 
   const DType common = usual_dtype(random);
   const bool mixed = random.chance(0.2);
@@ -128,7 +128,7 @@ Call random_call(std::uint64_t seed) {
     call.operands.push_back(
         random_layout(random, dtype, shape, Role::input, dense || random.chance(0.3)));
   }
-  if (has_twins) {
+  if (repeats_operand) {
     const Layout& first = call.operands[0];
     call.operands[1] = {first.dtype(), first.shape(), first.strides(), random.chance(0.5)};
   } else if (random.chance(0.06)) {
@@ -164,7 +164,7 @@ Call random_call(std::uint64_t seed) {
   if (detail::may_convert(compute, stored, Casting::safe) &&
       detail::may_convert(stored, compute, Casting::safe))
     options.casting = Casting::safe;
-  if (is_plain && !has_twins && call.originals.empty() && !options.compute_dtype &&
+  if (is_plain && !repeats_operand && call.originals.empty() && !options.compute_dtype &&
       has_wide_range(compute) && has_wide_range(problem.result.dtype()) && random.chance(0.25)) {
     options.strip_exponent = true;
     for (const Layout& operand : call.operands) {
@@ -180,7 +180,7 @@ Call random_call(std::uint64_t seed) {
   }
   if (random.chance(call.operands.size() > 2 ? 0.5 : 0.15)) {
     options.memory_limit = random.between(64, 127) << random.between(0, 10);
-  } else if (is_plain && call.operands.size() > 2 && call.originals.empty() && !has_twins &&
+  } else if (is_plain && call.operands.size() > 2 && call.originals.empty() && !repeats_operand &&
              !options.path && !options.compute_dtype && !options.strip_exponent &&
              std::ranges::all_of(call.operands, has_wide_range, &Layout::dtype)) {
     call.powers = cancelling_powers(random, call);
@@ -191,10 +191,10 @@ Call random_call(std::uint64_t seed) {
 Call random_narrow_call(std::uint64_t seed) {
   using enum DType;
   Random random(seed);
-  const bool has_twins = random.chance(0.1);
+  const bool repeats_operand = random.chance(0.1);
   const ShapedEquation shaped =
-      has_twins ? random_symmetric_equation(random) : random_equation(random);
-  Call call{.equation = shaped.text, .operands = {}, .has_twins = has_twins};
+      repeats_operand ? random_symmetric_equation(random) : random_equation(random);
+  Call call{.equation = shaped.text, .operands = {}, .repeats_operand = repeats_operand};
 
   const std::int64_t family = random.between(0, 3);
   const bool dense = random.chance(0.6);
@@ -205,7 +205,7 @@ Call random_narrow_call(std::uint64_t seed) {
                                       : random.one_of({int8, uint8, int16, int16, uint16});
     call.operands.push_back(random_layout(random, dtype, shape, Role::input, dense));
   }
-  if (has_twins) call.operands[1] = call.operands[0];
+  if (repeats_operand) call.operands[1] = call.operands[0];
 
   Options& options = call.options;
   options.order = random.one_of({Order::row_major, Order::column_major, Order::fastest});

@@ -20,7 +20,7 @@ struct Call {
 
   /// Whether the first two operands, whose layouts are alike, hold the same values. In some runs
   /// they are one tensor, and in the others copies.
-  bool has_twins = false;
+  bool repeats_operand = false;
 
   /// If not empty: for each operand, the first whose memory holds the same bytes.
   std::vector<std::size_t> originals = {};

@@ -3,7 +3,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "core/geometry.hpp"
 #include "core/semirings.hpp"
 #include "crash_note.hpp"
@@ -146,7 +146,7 @@ std::string describe(const Call& call) {
   if (options.compute_dtype) {
     text += concat("  compute_dtype: ", name_of(*options.compute_dtype), "\n");
   }
-  if (call.has_twins) text += "  the operands are equal, and in some runs one tensor\n";
+  if (call.repeats_operand) text += "  the operands are equal, and in some runs one tensor\n";
   if (!call.originals.empty()) text += concat("  copies of: ", to_text(Dims(call.originals)), "\n");
   text += concat("  semiring: ", detail::name_of(options.semiring), "\n");
   if (options.strip_exponent) text += "  the exponent is stripped\n";
@@ -186,9 +186,9 @@ std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t see
         const Plan plan = plan_near_limit(call, variant);
         const std::string planned = concat(variant_text(variant), plan.explain(), "\n");
         check_layout(call, plan.output_layout(), problem.result);
-        for (int feed = 1; feed < detail::feed_count; ++feed) {
-          if (planned.find(name_of(static_cast<detail::Feed>(feed))) != std::string::npos)
-            used_feeds_.emplace(kernels, feed);
+        for (int format = 1; format < detail::format_count; ++format) {
+          if (planned.find(name_of(static_cast<detail::InputFormat>(format))) != std::string::npos)
+            used_formats_.emplace(kernels, format);
         }
 
         std::optional<Tensor> serial;
@@ -213,12 +213,12 @@ std::optional<std::string> Checker::fault_in(const Call& call, std::uint64_t see
   });
 }
 
-std::string Checker::unused_feeds() const {
+std::string Checker::unused_formats() const {
   std::string text;
   for (const detail::KernelSet* kernels : kernel_sets_) {
-    for (int feed = 1; feed < detail::feed_count; ++feed) {
-      if (kernels->block_finders[feed] != nullptr && !used_feeds_.contains({kernels, feed}))
-        text += concat(" '", name_of(static_cast<detail::Feed>(feed)), "' on ", kernels->name);
+    for (int format = 1; format < detail::format_count; ++format) {
+      if (kernels->block_finders[format] != nullptr && !used_formats_.contains({kernels, format}))
+        text += concat(" '", name_of(static_cast<detail::InputFormat>(format)), "' on ", kernels->name);
     }
   }
   return text;

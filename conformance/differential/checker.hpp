@@ -32,11 +32,11 @@ class Checker {
   std::int64_t plans_checked() const { return plans_checked_; }
   bool ran_threads() const { return workers_joined_wide_arena(); }
 
-  /// Those of the kernel sets' feeds that no plan has had, as text.
-  std::string unused_feeds() const;
+  /// Those of the kernel sets' input formats that no plan has had, as text.
+  std::string unused_formats() const;
 
  private:
-  std::set<std::pair<const detail::KernelSet*, int>> used_feeds_;
+  std::set<std::pair<const detail::KernelSet*, int>> used_formats_;
   std::vector<const detail::KernelSet*> kernel_sets_;
   std::int64_t plans_checked_ = 0;
 };

@@ -16,7 +16,7 @@ namespace {
 
 using detail::concat;
 
-/// Among this many random cases, some must be shared out between threads, and every feed be used.
+/// Among this many random cases, some must be shared out between threads, and every input format be used.
 constexpr std::int64_t cases_sure_to_use_threads = 200;
 
 struct Settings {
@@ -107,7 +107,7 @@ int run(const Settings& settings) {
     return 1;
   }
   if (settings.narrow && checked >= cases_sure_to_use_threads) {
-    if (const std::string unused = checker.unused_feeds(); !unused.empty()) {
+    if (const std::string unused = checker.unused_formats(); !unused.empty()) {
       std::cout << "FAILED: no plan had" << unused << std::endl;
       return 1;
     }

@@ -9,7 +9,7 @@
 namespace einloom::differential {
 namespace {
 
-using detail::Feed;
+using detail::InputFormat;
 using detail::Raw;
 
 template <bool IsSigned>
@@ -85,9 +85,9 @@ detail::KernelSet portable_set(const char* name) {
   set.vector_registers = Isa::registers;
   set.fuses_pairs = true;
   set.fours_mix_signs = !LikeArm;
-  if constexpr (!LikeArm) detail::add_feeds<Isa, Feed::int16_pairs>(set);
-  detail::add_feeds<Isa, Feed::int8_fours, Feed::uint8_fours>(set);
-  detail::add_bfloat16_feed<Isa>(set);
+  if constexpr (!LikeArm) detail::add_formats<Isa, InputFormat::int16_pairs>(set);
+  detail::add_formats<Isa, InputFormat::int8_fours, InputFormat::uint8_fours>(set);
+  detail::add_bfloat16_format<Isa>(set);
   return set;
 }
 

@@ -144,10 +144,10 @@ ShapedEquation random_symmetric_equation(Random& random) {
   equation.text += ',';
   for (const char label : labels) {
     const bool is_row = label == 'i' || label == 'j';
-    const char twin = is_row ? static_cast<char>(label - 'a' + 'A') : label;
-    equation.text += twin;
+    const char alike = is_row ? static_cast<char>(label - 'a' + 'A') : label;
+    equation.text += alike;
     if (is_row) output.push_back(label);
-    if (is_row || label == 'b') output.push_back(twin);
+    if (is_row || label == 'b') output.push_back(alike);
     const std::int64_t most = label == 'i'   ? longest / (is_deep ? 3 : 1)
                               : label == 'k' ? longest * (is_deep ? 9 : 1)
                                              : 4;

@@ -108,7 +108,7 @@ Trial::Trial(const Call& call, Match match, Random& random) : call_(&call), matc
   const detail::Problem problem = problem_of(call);
   for (const Layout& layout : call.operands) {
     FencedTensor& first = inputs_[0].emplace_back(layout, Fence::before, poison);
-    if (call.has_twins && inputs_[0].size() == 2) {
+    if (call.repeats_operand && inputs_[0].size() == 2) {
       oracle::copy_elements(inputs_[0][0].view(), first.view());
     } else if (const std::size_t index = inputs_[0].size() - 1;
                !call.originals.empty() && call.originals[index] < index) {
@@ -143,7 +143,7 @@ std::vector<View> Trial::operands(Fence fence) const {
   for (const FencedTensor& input : inputs_[static_cast<std::size_t>(fence)]) {
     views.emplace_back(input.view());
   }
-  if (call_->has_twins && fence == Fence::before) views[1] = {views[0].data(), views[1].layout()};
+  if (call_->repeats_operand && fence == Fence::before) views[1] = {views[0].data(), views[1].layout()};
   return views;
 }
 

@@ -20,7 +20,7 @@ std::vector<detail::Machine> machines_with_pairs() {
   std::vector<detail::Machine> machines;
   const auto& [like_x86, like_arm] = portable_kernels();
   for (const auto* kernels : {&like_x86, &like_arm, detail::supported_kernel_sets().back()}) {
-    if (kernels->finder(detail::Feed::bfloat16_pairs) == nullptr) continue;
+    if (kernels->finder(detail::InputFormat::bfloat16_pairs) == nullptr) continue;
     machines.push_back(detail::machine_for({}, *kernels));
     machines.back().prices.bfloat16_dot_factor = 0.1;
   }

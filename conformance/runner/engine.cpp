@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/reference.hpp"
 #include "runner/programs.hpp"

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "core/formulas.hpp"
+#include "ir/formulas.hpp"
 #include "einloom/reference.hpp"
 
 namespace einloom::conformance {

@@ -10,8 +10,8 @@
 #include <latch>
 #include <mutex>
 
-#include "run/ordering.hpp"
-#include "run/threads.hpp"
+#include "run/threads/ordering.hpp"
+#include "run/threads/region.hpp"
 #include "support.hpp"
 
 using namespace einloom;
@@ -33,7 +33,7 @@ struct Sample {
   Options options = {};
 };
 
-/// One for each way of sharing work: tiles of each strategy, shared packing, split sums, slices and
+/// One for each way of sharing work: tiles of each strategy, shared packing, split-K, slices and
 /// branches.
 const std::vector<Sample> samples{
     {"ik,kj->ij", {{301, 703}, {703, 305}}},

@@ -5,7 +5,7 @@
 #include "api/host.hpp"
 #include "catch.hpp"
 #include "choose/candidates.hpp"
-#include "choose/stand_in.hpp"
+#include "choose/bucketing.hpp"
 #include "machines.hpp"
 #include "plan/planner.hpp"
 #include "plan/program_planner.hpp"
@@ -54,14 +54,14 @@ TEST_CASE("a CPU's own caches replace the profile's, unless they are absent or a
           "[machine]") {
   const Machine shared =
       machine_for({.caches = {{{64 << 10, 1}, {4 << 20, 4}, {24 << 20, 8}}}}, avx2);
-  CHECK(shared.bytes(Level::first) == 64 << 10);
-  CHECK(shared.bytes(Level::second) == 1 << 20);
-  CHECK(shared.bytes(Level::last) == 24 << 20);
+  CHECK(shared.bytes(Level::l1) == 64 << 10);
+  CHECK(shared.bytes(Level::l2) == 1 << 20);
+  CHECK(shared.bytes(Level::l3) == 24 << 20);
   const Machine odd = machine_for({.caches = {{{1, 1}, {}, {1e12, 2}}}}, avx2);
-  CHECK(odd.bytes(Level::first) == 16 << 10);
-  CHECK(odd.bytes(Level::second) == named_profile("generic").bytes(Level::second));
-  CHECK(odd.bytes(Level::last) == 64 << 20);
-  CHECK(host_machine().bytes(Level::first) < host_machine().bytes(Level::last));
+  CHECK(odd.bytes(Level::l1) == 16 << 10);
+  CHECK(odd.bytes(Level::l2) == named_profile("generic").bytes(Level::l2));
+  CHECK(odd.bytes(Level::l3) == 64 << 20);
+  CHECK(host_machine().bytes(Level::l1) < host_machine().bytes(Level::l3));
 }
 
 TEST_CASE("caches, prices and each policy reach the plan", "[machine]") {
@@ -87,11 +87,11 @@ TEST_CASE("caches, prices and each policy reach the plan", "[machine]") {
     CHECK_FALSE(only_step(*after).parallel);
   }
   SECTION("prefetching") {
-    other.policies.prefetch_level = Level::first;
+    other.policies.prefetch_level = Level::l1;
     const auto [before, after] = plans("ij,ji->ij", {{4096, 4096}, {4096, 4096}});
     CHECK(only_step(*before).looks_ahead);
-    CHECK(only_step(*before).prefetch_level == Level::second);
-    CHECK(only_step(*after).prefetch_level == Level::first);
+    CHECK(only_step(*before).prefetch_level == Level::l2);
+    CHECK(only_step(*after).prefetch_level == Level::l1);
   }
   SECTION("reading ahead") {
     other.policies.read_ahead_bytes = 1024;
@@ -158,7 +158,7 @@ TEST_CASE("a few rows read a narrow matrix where it lies", "[machine]") {
         const std::vector<Layout> layouts{{DType::float32, {2, 2000}}, {dtype, {2000, 2000}}};
         const auto plan = plan_einsum(equation, layouts, {}, {machine});
         CAPTURE(machine.name, explain(*plan));
-        CHECK(widening_of(only_step(*plan).feed) * size_of(dtype) == 4);
+        CHECK(widening_of(only_step(*plan).format) * size_of(dtype) == 4);
         CHECK(!only_step(*plan).packing[side_b].used);
       }
     }
@@ -177,7 +177,7 @@ TEST_CASE("a bound int8 matrix is kept in fours", "[machine]") {
     const PlannedProgram planned = plan_program(source, call, {machine});
     const Step& step = only_step(planned.main);
     CAPTURE(machine.name, explain(planned.main));
-    CHECK(step.feed == Feed::int8_fours);
+    CHECK(step.format == InputFormat::int8_fours);
     const std::int64_t kept = step.constant_bytes(step.swaps ? side_a : side_b);
     CHECK((kept >= 1024 * 1024 && kept < 2 * 1024 * 1024));
   }

@@ -15,7 +15,7 @@ constexpr detail::KernelSet outline(const char* name, int vector_bytes, int regi
   set.vector_registers = registers;
   set.free_masks = free_masks;
   for (detail::BlockFinder& finder : set.block_finders)
-    finder = [](const detail::BlockShape&) { return detail::BlockKernel{}; };
+    finder = [](const detail::BlockShape&) { return detail::Microkernel{}; };
   set.move_kernel = [](const detail::MoveShape&) -> detail::MoveKernel {
     return [](const detail::MoveTables&, const std::byte*, std::byte*, detail::Lookahead&) {};
   };

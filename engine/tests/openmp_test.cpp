@@ -19,8 +19,8 @@
 
 #include "einloom/einloom.hpp"
 #include "platform/threads.hpp"
-#include "run/thread_limits.hpp"
-#include "run/threads.hpp"
+#include "run/threads/thread_limits.hpp"
+#include "run/threads/region.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include "core/parser.hpp"
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "support.hpp"
 
 using namespace einloom;

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "run/threads.hpp"
+#include "run/threads/region.hpp"
 
 int main() {
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 2);

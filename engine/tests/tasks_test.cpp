@@ -114,7 +114,7 @@ void for_each_plan(const std::vector<Family>& all, const Check& check) {
   for (const Machine& machine : testing::every_machine()) {
     for (const Family& family : all) {
       const auto plan = plan_einsum(family.equation, family.operands, {}, {machine});
-      INFO(family.name << " on " << machine.name << " with " << machine.bytes(Level::second)
+      INFO(family.name << " on " << machine.name << " with " << machine.bytes(Level::l2)
                        << " bytes of second cache: " << explain(*plan));
       check(*plan);
     }

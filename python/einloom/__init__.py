@@ -66,7 +66,7 @@ else:
             return globals()[name]
         if name.startswith("_"):
             raise AttributeError(f"module 'einloom' has no attribute {name!r}")
-        return _importlib.import_module("einloom._backend").lend_from_numpy(name)
+        return _importlib.import_module("einloom._elsewhere.backend").lend_from_numpy(name)
 
     # A program under `python -m einloom` may set variables for NumPy before it imports that.
     if _sys.argv[:1] != ["-m"] or _sys.orig_argv[-len(_sys.argv)] not in ("einloom", "-meinloom"):

@@ -36,24 +36,24 @@ def main(arguments: list[str]) -> None:
     if not sys.flags.safe_path:
         del sys.path[0]
     loaded = set(sys.modules)
-    from einloom import _launch
+    from einloom._accelerate import launch
 
     _install(is_profiled)
     if not sys.flags.safe_path:
-        sys.path.insert(0, _launch.first_folder(option, program))
+        sys.path.insert(0, launch.first_folder(option, program))
         for name in sys.modules.keys() - loaded:
             if os.path.exists(os.path.join(sys.path[0], f"{name}.py")):
                 del sys.modules[name]
 
     sys.argv[:] = [option or program, *rest]
     try:
-        _launch.run(option, program)
+        launch.run(option, program)
     except Exception as error:
         # As Python would report it, without our frames.
         trace = error.__traceback__
         while trace is not None and trace.tb_frame.f_code.co_filename in (
             __file__,
-            _launch.__file__,
+            launch.__file__,
         ):
             trace = trace.tb_next
         sys.excepthook(type(error), error.with_traceback(trace), trace)

@@ -6,13 +6,13 @@ import contextlib
 import numpy  # noqa: F401
 
 # Now, while numpy.einsum is still NumPy's: a program may replace it with ours.
-from einloom import _fallback  # noqa: F401
+from einloom._elsewhere import fallback  # noqa: F401
 from einloom._accelerate import install, uninstall
-from einloom._axes import tensordot, transpose
+from einloom._numpy.axes import tensordot, transpose
 from einloom._engine import Plan, Program, __version__, einsum, isa, plan, program, release_memory
 from einloom._named import named
 from einloom._optimizer import optimizer
-from einloom._path import einsum_path
+from einloom._numpy.path import einsum_path
 
 __all__ = [
     "Plan",

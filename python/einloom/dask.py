@@ -15,11 +15,11 @@ from numpy.typing import DTypeLike
 
 import einloom
 from einloom import _engine
-from einloom._dask_chunks import Bound, common_chunks, cut, multiplications, narrowed, slice_widths
-from einloom._dask_graph import contract, result_meta
-from einloom._dask_unknown import bind_arrays, unknown_labels
+from einloom._dask.chunks import Bound, common_chunks, cut, multiplications, narrowed, slice_widths
+from einloom._dask.graph import contract, result_meta
+from einloom._dask.unknown import bind_arrays, unknown_labels
 from einloom._network import Labels, Network, interleaved
-from einloom._path import OwnPath, given_steps
+from einloom._numpy.path import OwnPath, given_steps
 from einloom._types import Casting, Optimize, Order
 
 __all__ = ["einsum"]

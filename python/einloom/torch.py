@@ -10,15 +10,15 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function
 
-import einloom._torch_operators  # noqa: F401
-from einloom._axes import summed_axes
-from einloom._calls import in_letters
+import einloom._torch.operators  # noqa: F401
+from einloom._numpy.axes import summed_axes
+from einloom._numpy.calls import in_letters
 from einloom._named import named
-from einloom._torch_autograd import contract_by_operator, contract_plain
-from einloom._torch_composite import contract_by_pytorch
-from einloom._torch_dispatch import HAS_RULES, are_plain
-from einloom._torch_equations import spell_sublists, spell_tensordot, spell_words
-from einloom._torch_recipe import cached_recipe, recipe_for
+from einloom._torch.autograd import contract_by_operator, contract_plain
+from einloom._torch.composite import contract_by_pytorch
+from einloom._torch.dispatch import HAS_RULES, are_plain
+from einloom._torch.equations import spell_sublists, spell_tensordot, spell_words
+from einloom._torch.recipe import cached_recipe, recipe_for
 
 __all__ = ["einsum", "tensordot", "transpose"]
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "arguments.hpp"
+#include "calls/arguments.hpp"
 
 namespace einloom::python {
 

@@ -4,23 +4,23 @@
 
 #include <algorithm>
 
-#include "array_cache.hpp"
+#include "hosts/array_cache.hpp"
 #include "arrays.hpp"
-#include "casting.hpp"
+#include "calls/casting.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
-#include "float_flags.hpp"
-#include "foreign.hpp"
+#include "hosts/float_flags.hpp"
+#include "hosts/foreign.hpp"
 #include "gil.hpp"
 #include "library.hpp"
-#include "named.hpp"
+#include "calls/named.hpp"
 #include "plan.hpp"
 #include "program.hpp"
-#include "resources.hpp"
+#include "hosts/resources.hpp"
 #include "results.hpp"
-#include "route.hpp"
+#include "hosts/route.hpp"
 #include "structure.hpp"
-#include "verdicts.hpp"
+#include "calls/verdicts.hpp"
 
 namespace einloom::python {
 namespace {
@@ -79,7 +79,7 @@ PyObject* einsum(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t co
   try {
     nb::object result = einsum_on_engine(arguments, static_cast<std::size_t>(count), names);
     if (result.is_valid()) return result.release().ptr();
-    fallback = nb::module_::import_("einloom._fallback").attr("einsum_elsewhere");
+    fallback = nb::module_::import_("einloom._elsewhere.fallback").attr("einsum_elsewhere");
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const Error& error) {

@@ -7,7 +7,7 @@
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "library.hpp"
-#include "optimize.hpp"
+#include "calls/optimize.hpp"
 #include "result_order.hpp"
 
 namespace einloom::python {
@@ -158,7 +158,7 @@ nb::object call(const ShapePlan& plan, const nb::args& operands, nb::handle out,
   // With a NumPy array as `out`, tensors are read as NumPy reads them.
   if (library == Library::torch && PyArray_Check(out.ptr())) library = Library::einloom;
   if (library != Library::einloom) {
-    return nb::module_::import_("einloom._fallback")
+    return nb::module_::import_("einloom._elsewhere.fallback")
         .attr("call_plan_elsewhere")(
             plan.arguments, operands, settings.dtype, nb::arg("optimize") = path_of(plan),
             nb::arg("out") = out, nb::arg("alpha") = alpha, nb::arg("beta") = beta,

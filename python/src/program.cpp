@@ -1,8 +1,8 @@
 #include "program.hpp"
 
-#include "arguments.hpp"
+#include "calls/arguments.hpp"
 #include "arrays.hpp"
-#include "casting.hpp"
+#include "calls/casting.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "library.hpp"

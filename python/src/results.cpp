@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "array_cache.hpp"
+#include "hosts/array_cache.hpp"
 #include "arrays.hpp"
 
 namespace einloom::python {

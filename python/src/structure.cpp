@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "arguments.hpp"
+#include "calls/arguments.hpp"
 #include "arrays.hpp"
 #include "gil.hpp"
 #include "result_order.hpp"

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 import torch
 
-from einloom._torch_dispatch import HAS_RULES
+from einloom._torch.dispatch import HAS_RULES
 from einloom.torch import einsum
 
 # One for each thing that an equation can do.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "einloom/equation.hpp"
 #include "einloom/options.hpp"
 #include "einloom/tensor.hpp"

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "core/dtypes.hpp"
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "core/text.hpp"
 #include "json/strict.hpp"
 

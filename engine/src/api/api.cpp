@@ -6,7 +6,7 @@
 #include "plan/planner.hpp"
 #include "run/invoke.hpp"
 #include "run/scratch.hpp"
-#include "run/search_host.hpp"
+#include "run/threads/search_host.hpp"
 
 namespace einloom {
 namespace {

@@ -5,11 +5,11 @@
 #include "core/memory.hpp"
 #include "plan/planner.hpp"
 #include "run/invoke.hpp"
-#include "run/magnitudes.hpp"
-#include "run/openmp_executor.hpp"
-#include "run/search_host.hpp"
-#include "run/thread_limits.hpp"
-#include "run/threads.hpp"
+#include "run/range/magnitudes.hpp"
+#include "run/threads/openmp_executor.hpp"
+#include "run/threads/search_host.hpp"
+#include "run/threads/thread_limits.hpp"
+#include "run/threads/region.hpp"
 
 namespace einloom::binding {
 

@@ -19,7 +19,7 @@
 #include "einloom/einloom.hpp"
 #include "platform/float_flags.hpp"
 #include "platform/system.hpp"
-#include "run/threads.hpp"
+#include "run/threads/region.hpp"
 
 namespace einloom::binding {
 

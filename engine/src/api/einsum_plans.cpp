@@ -8,7 +8,7 @@
 #include "api/host.hpp"
 #include "plan/planner.hpp"
 #include "plan/repeated.hpp"
-#include "run/search_host.hpp"
+#include "run/threads/search_host.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "choose/stand_in.hpp"
+#include "choose/bucketing.hpp"
 #include "kernels/dispatch.hpp"
 #include "machine/profiles.hpp"
 

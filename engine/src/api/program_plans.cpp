@@ -2,13 +2,13 @@
 
 #include <set>
 
-#include "algebra/simplify.hpp"
+#include "rewrite/simplify.hpp"
 #include "api/cache.hpp"
 #include "api/host.hpp"
 #include "core/casting.hpp"
 #include "einloom/einloom.hpp"
-#include "run/hidden_terms.hpp"
-#include "run/search_host.hpp"
+#include "run/semirings/hidden_terms.hpp"
+#include "run/threads/search_host.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -8,7 +8,7 @@ constexpr Blocks::Blocks(BlockShape shape, int vector_registers) {
   int most_sums = 0;
   for (shape.columns = 1; shape.columns <= max_block_columns; ++shape.columns) {
     for (shape.rows = 1; shape.rows <= max_block_rows; ++shape.rows) {
-      if (!has_block_kernel(shape, vector_registers)) continue;
+      if (!has_microkernel(shape, vector_registers)) continue;
       heights_[shape.columns] |= 1U << shape.rows;
       widths_ |= 1U << shape.columns;
       if (shape.rows * shape.columns >= most_sums) {
@@ -27,21 +27,21 @@ const Blocks& Blocks::of(BlockShape shape, int vector_registers) {
   }(std::make_integer_sequence<int, 12 * arithmetic_count>{});
   static constexpr Blocks single({Arithmetic::float32, VectorIndex::column, true, 0, 0, true}, 16);
   if (shape.sweeps) return single;
-  if (shape.feed != Feed::plain) {
+  if (shape.format != InputFormat::plain) {
     // All that widen have the same blocks, and so have all with words.
-    static constexpr auto fed = []<int... Index>(std::integer_sequence<int, Index...>) {
+    static constexpr auto narrow = []<int... Index>(std::integer_sequence<int, Index...>) {
       constexpr std::array<BlockShape, 4> kinds{{
-          {Arithmetic::float32, VectorIndex::summand, false, 0, 0, false, Feed::int8},
-          {Arithmetic::float32, VectorIndex::summand, true, 0, 0, false, Feed::int8},
-          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, Feed::int8},
-          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, Feed::bfloat16_pairs},
+          {Arithmetic::float32, VectorIndex::summand, false, 0, 0, false, InputFormat::int8},
+          {Arithmetic::float32, VectorIndex::summand, true, 0, 0, false, InputFormat::int8},
+          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, InputFormat::int8},
+          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, InputFormat::bfloat16_pairs},
       }};
       return std::array{Blocks(kinds[Index / 2], 16 << Index % 2)...};
     }(std::make_integer_sequence<int, 8>{});
     const int kind = shape.vector_index == VectorIndex::summand
                          ? (shape.has_a ? 1 : 0)
-                         : (depth_of(shape.feed) == 1 ? 2 : 3);
-    return fed[2 * kind + (vector_registers >= 32 ? 1 : 0)];
+                         : (depth_of(shape.format) == 1 ? 2 : 3);
+    return narrow[2 * kind + (vector_registers >= 32 ? 1 : 0)];
   }
   return all[12 * static_cast<int>(shape.arithmetic) + 4 * static_cast<int>(shape.vector_index) +
              (shape.has_a ? 2 : 0) + (vector_registers >= 32 ? 1 : 0)];

@@ -7,7 +7,7 @@ namespace {
 
 // Fitted on Zen 5.
 constexpr std::int64_t crowding_row_bytes =
-    512;  // Such rows fall in a few sets of the first cache.
+    512;  // Such rows fall in a few sets of L1.
 constexpr int vectors_worth_padding = 4;
 constexpr double rows_worth_panels = 4;
 constexpr double summands_worth_panels = 16;
@@ -111,7 +111,7 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
   return buffer;
 }
 
-Buffer lay_out_outbox(const Nest& nest, const Chunks& full) {
+Buffer lay_out_stream_buffer(const Nest& nest, const Chunks& full) {
   Buffer buffer{{nest.axes.size(), 0}};
   const std::int64_t line = line_bytes / nest.element_bytes[side_c];
   bool in_run = true;
@@ -202,7 +202,7 @@ void price_moves(Scheme& scheme, const Chunks& chunks, const Machine& machine) {
     }
     // The price is for elements that become 4 bytes.
     if (scheme.converts[side]) cycles += machine.prices.conversion / buffer.depth;
-    if (scheme.feed == Feed::bfloat16_pairs && side != side_c)
+    if (scheme.format == InputFormat::bfloat16_pairs && side != side_c)
       cycles += machine.prices.move_vector / (scheme.lanes * scheme.depth);  // For the exponents.
     scheme.move_cycles[side] = cycles;
   }

@@ -33,7 +33,7 @@ struct Buffer {
 Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const Chunks& chunks);
 
 /// The buffer that a streaming scheme gathers a tile of c in.
-Buffer lay_out_outbox(const Nest& nest, const Chunks& full);
+Buffer lay_out_stream_buffer(const Nest& nest, const Chunks& full);
 
 /// The move between a tile and its buffer, within one panel and one word.
 Box buffer_box(const Nest& nest, Side side, const Chunks& chunks, const Buffer& buffer,

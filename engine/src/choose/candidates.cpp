@@ -2,7 +2,7 @@
 
 #include "choose/buffers.hpp"
 #include "choose/cost.hpp"
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "choose/legal.hpp"
 
 namespace einloom::detail {
@@ -39,7 +39,7 @@ double least_cycles(const Nest& nest, const SchemeChoice& choice, const Machine&
     if (nest.elements[side] == 0) continue;
     const bool turned = is_turned(nest, side, choice.lane_group);
     const double move = turned ? turning : std::min(prices.move_element, prices.move_vector);
-    if (choice.packed[side] && !nest.ports[side].is_constant)
+    if (choice.packed[side] && !nest.descriptors[side].is_constant)
       cycles += prices.move_call + nest.bytes(side) / vector_bytes * move;
     if (turned && !choice.packed[side]) lanes = 1;
     cycles += nest.bytes(side) *
@@ -50,13 +50,13 @@ double least_cycles(const Nest& nest, const SchemeChoice& choice, const Machine&
   const double finish =
       choice.lane_group == summand_group ? prices.reduction : prices.store / lanes;
   return cycles + nest.elements[side_c] * finish +
-         nest.products() / (lanes * depth_of(choice.feed)) * prices.multiply_add;
+         nest.products() / (lanes * depth_of(choice.format)) * prices.multiply_add;
 }
 
 bool is_worth_packing(const Nest& nest, Group lane_group, Side side, const Machine& machine) {
   if (nest.products() <= products_worth_packing) return false;
-  if (runs_through(lane_group, side) || nest.ports[side].is_constant) return true;
-  if (side == side_c || nest.bytes(side) <= machine.bytes(Level::first)) return false;
+  if (runs_through(lane_group, side) || nest.descriptors[side].is_constant) return true;
+  if (side == side_c || nest.bytes(side) <= machine.bytes(Level::l1)) return false;
   const Axis& first = nest.axes[nest.by_stride[side][0]];
   return first.group != summand_group ||
          first.extent * nest.element_bytes[side] < run_bytes_read_in_place;
@@ -98,19 +98,19 @@ Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {
   return choices;
 }
 
-/// Adds those choices again with each feed that they can have. In a dot either input may be b.
-void add_feeds(Choices& choices, const Nest& nest, const Nest& exchanged,
+/// Adds those choices again with each input format that they can have. In a dot either input may be b.
+void add_formats(Choices& choices, const Nest& nest, const Nest& exchanged,
                const KernelSet& kernels) {
-  const auto add = [&](SchemeChoice choice, Feed (*find)(const Nest&, const KernelSet&)) {
-    choice.feed = find(choice.swaps ? exchanged : nest, kernels);
-    if (choice.feed != Feed::plain) choices.push_back(choice);
+  const auto add = [&](SchemeChoice choice, InputFormat (*find)(const Nest&, const KernelSet&)) {
+    choice.format = find(choice.swaps ? exchanged : nest, kernels);
+    if (choice.format != InputFormat::plain) choices.push_back(choice);
   };
   for (int index = choices.size() - 1; index >= 0; --index) {
     SchemeChoice choice = choices[index];
-    if (!can_feed(choice.lane_group)) continue;
+    if (!can_format(choice.lane_group)) continue;
     for (int turns = choice.lane_group == summand_group && nest.has_a ? 2 : 1; turns > 0; --turns) {
-      add(choice, widening_feed);
-      add(choice, word_feed);
+      add(choice, widening_format);
+      add(choice, word_format);
       choice.swaps = !choice.swaps;
     }
   }
@@ -136,7 +136,7 @@ Candidates candidates_for(const Nest& nest, const Nest& exchanged, const Target&
   const std::optional<Strategy> forced = nest.has_a ? target.overrides.strategy : std::nullopt;
   Choices choices = lane_choices(nest, forced);
   if (nest.converts[side_a] || nest.converts[side_b])
-    add_feeds(choices, nest, exchanged, *target.machine.kernels);
+    add_formats(choices, nest, exchanged, *target.machine.kernels);
   // The likeliest first, since a low cost early lets most of the rest go unpriced.
   choices.sort_by([&](const SchemeChoice& choice) {
     const Nest& oriented = choice.swaps ? exchanged : nest;

@@ -12,7 +12,7 @@ struct Candidate {
 };
 
 /// Four groups for the lanes, eight sets of tensors to pack, and some that sweep, straddle or
-/// have narrow feeds.
+/// have narrow input formats.
 using Candidates = SmallVector<Candidate, 64>;
 
 /// Cheapest first. Those that cost over `slack` times the least may be left out, so an endless

@@ -9,7 +9,7 @@
 namespace einloom::detail {
 namespace {
 
-// Limits on a tile that only save time, fitted on Zen 5. The shares are of the second cache.
+// Limits on a tile that only save time, fitted on Zen 5. The shares are of L2.
 constexpr double max_table_slots = 1024;
 constexpr double max_tensor_share = 0.45;
 constexpr double max_copied_share = 0.15;
@@ -19,7 +19,7 @@ constexpr double max_fetched_share = 0.12;  // Of a tile that lookahead has in t
 // When a price applies, fitted on Zen 5.
 constexpr std::int64_t crowding_bytes = 1024;  // Summands so far apart fall in a few cache sets,
 constexpr double uncrowded_summands = 12;      // unless a tile has no more than this.
-constexpr double spill_from = 0.6;             // The share of the first cache that buffers get.
+constexpr double spill_from = 0.6;             // The share of L1 that buffers get.
 constexpr double short_run_bytes = 32;         // A move of runs this short takes twice as long,
 constexpr double max_short_run_factor = 3;     // and none more than this.
 constexpr double prefetched_c_share = 0.5;     // Kernels ask for a block of c before they sum it.
@@ -34,7 +34,7 @@ constexpr double imbalance_factor = 1.25;     // or else a tile must be this muc
 constexpr double wakings_per_task = 20;       // The work worth one more idle task at the end,
 constexpr double max_idle_tasks = 4;          // up to this many.
 constexpr double enough_tasks = 1024;         // With as many, a sum is not split for speed.
-constexpr double max_fold_share = 0.025;      // Of a step's time, for adding up its parts.
+constexpr double max_reduction_share = 0.025;      // Of a step's time, for adding up its parts.
 constexpr double least_packing_share = 0.02;  // Of a step's time: less is not worth a barrier.
 constexpr double additions_split_for_accuracy = 2048;  // To each element, whatever that costs.
 
@@ -44,12 +44,12 @@ double term_cycles(const Scheme& scheme, const Machine& machine) {
   const bool is_tropical =
       nest.semiring == Semiring::max_plus || nest.semiring == Semiring::min_plus;
   return (is_tropical ? 2 : 1) *
-         machine.multiply_add_cycles(nest.has_a ? nest.arithmetic : DType::float32, scheme.feed);
+         machine.multiply_add_cycles(nest.has_a ? nest.arithmetic : DType::float32, scheme.format);
 }
 
 /// For each vector of b. It takes one instruction, and two if an integer becomes a float.
 double widening_cycles(const Scheme& scheme, const Machine& machine) {
-  const int widening = widening_of(scheme.feed);
+  const int widening = widening_of(scheme.format);
   if (widening == 1) return 0;
   return (widening == 4 && is_inexact(scheme.nest->arithmetic) ? 2 : 1) *
          machine.vector_cycles(machine.prices.multiply_add) * machine.prices.widening_factor;
@@ -175,7 +175,7 @@ CostModel::Tile CostModel::measure(const Chunks& chunks) const {
 double CostModel::load_cycles(Side side) const {
   // A narrow vector lies across two cache lines that much less often.
   const double share =
-      scheme_.packed[side] ? 0 : 1.0 / (side == side_b ? widening_of(scheme_.feed) : 1);
+      scheme_.packed[side] ? 0 : 1.0 / (side == side_b ? widening_of(scheme_.format) : 1);
   return machine_.vector_cycles(std::lerp(prices_.load, prices_.unaligned_load, share));
 }
 
@@ -192,10 +192,10 @@ double CostModel::sweep_cycles(const Tile& tile) const {
   const double run_vectors = tile.slots[scheme_.lane_group] / tile.runs;
   const double summands = tile.slots[summand_group];
   const double passes = std::ceil(summands / scheme_.summands_per_pass());
-  const double from_second = vector_bytes * machine_.read_cycles(Level::second);
+  const double from_second = vector_bytes * machine_.read_cycles(Level::l2);
   const auto reread = [&](Side side, Group by) {
     const bool misses = nest_.extent[by] > 1 &&
-                        !machine_.holds(Level::first, 2 * tile.elements[side] * held_bytes_[side] /
+                        !machine_.holds(Level::l1, 2 * tile.elements[side] * held_bytes_[side] /
                                                           tile.slots[batch_group]);
     return misses ? from_second : 0;
   };
@@ -206,9 +206,9 @@ double CostModel::sweep_cycles(const Tile& tile) const {
       machine_.vector_cycles(prices_.store) +
       (prices_.sweep_pass + tile.masked_share * run_vectors * prices_.masked_store) / run_vectors;
   if (passes * tile.count[summand_group] > 1) {
-    // The streams push a long run of c out of the first cache.
+    // The streams push a long run of c out of L1.
     const bool stays = machine_.holds(
-        Level::first, run_vectors * vector_bytes * (1 + scheme_.summands_per_pass()));
+        Level::l1, run_vectors * vector_bytes * (1 + scheme_.summands_per_pass()));
     pass += load_cycles(side_c) + (stays ? 0 : 2 * from_second);
   }
   return prices_.kernel_call +
@@ -238,37 +238,37 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
   };
 
   // Each block of rows reads b again, in this tile or the next.
-  const double widening = widening_of(scheme_.feed);
+  const double widening = widening_of(scheme_.format);
   if (nest_.extent[row_group] > blocks_.best_height()) {
     const bool misses = !machine_.holds(
-        Level::first, tile.elements[side_b] * held_bytes_[side_b] / tile.slots[batch_group]);
+        Level::l1, tile.elements[side_b] * held_bytes_[side_b] / tile.slots[batch_group]);
     const double lines = scheme_.packed[side_b] ? 1 : 2;  // That a vector may lie in.
     if (misses)
-      costs.b_load += lines * vector_bytes / widening * machine_.read_cycles(Level::second);
+      costs.b_load += lines * vector_bytes / widening * machine_.read_cycles(Level::l2);
     costs.b_load *= crowding(side_b);
     if (!scheme_.packed[side_b]) costs.column_stall = split_stall(misses) / widening;
   }
   costs.column_stall += widening_cycles(scheme_, machine_);
-  if (dots && depth_of(scheme_.feed) == 4)
+  if (dots && depth_of(scheme_.format) == 4)
     costs.column_stall += costs.multiply_add;  // The extra row.
   // A narrow line serves the next block of columns too, unless it has been crowded out by then.
   if (widening > 1) costs.column_stall += (crowding(side_b) - 1) * prices_.split_miss;
   if (nest_.has_a) {
     costs.a_load = by_column ? parts * prices_.load : a_vector_cycles() * crowding(side_a);
     if (by_column && !scheme_.packed[side_a] && summand_bytes(nest_, side_a) >= line_bytes &&
-        !machine_.holds(Level::first, nest_.bytes(side_a))) {
+        !machine_.holds(Level::l1, nest_.bytes(side_a))) {
       costs.summand_stall = prices_.strided_summand * crowding(side_a);
     }
     // Each block of columns reads a's vectors again, after its own have passed through the cache.
     // A narrow b is the one that streams past, in this tile or the next.
     const double columns =
-        scheme_.feed != Feed::plain ? nest_.extent[column_group] : tile.slots[column_group];
+        scheme_.format != InputFormat::plain ? nest_.extent[column_group] : tile.slots[column_group];
     if (!by_column && columns > blocks_.best_width()) {
       const double height = std::min<double>(tile.slots[row_group], blocks_.best_height());
       const bool misses =
-          !machine_.holds(Level::first, (height + blocks_.best_width() / widening) *
+          !machine_.holds(Level::l1, (height + blocks_.best_width() / widening) *
                                             tile.slots[summand_group] * vector_bytes);
-      if (misses) costs.a_load += vector_bytes * machine_.read_cycles(Level::second);
+      if (misses) costs.a_load += vector_bytes * machine_.read_cycles(Level::l2);
       if (!scheme_.packed[side_a]) costs.summand_stall = height * split_stall(misses);
     }
   }
@@ -307,19 +307,19 @@ double CostModel::visits(const Tile& tile, Side side) const {
 }
 
 double CostModel::memory_cycles(const Tile& tile, Side side) const {
-  if (machine_.holds(Level::first, nest_.footprint(side))) return 0;
+  if (machine_.holds(Level::l1, nest_.footprint(side))) return 0;
   const double run = tile.run_bytes[side];
   const double tile_bytes = tile.elements[side] * nest_.element_bytes[side];
   if (side == side_c && scheme_.streaming == Streaming::from_registers &&
       tile.count[summand_group] == 1) {
     return nest_.bytes(side) * (prices_.streamed_byte + prices_.streamed_run / run);
   }
-  if (side == side_c && scheme_.has_outbox()) {
+  if (side == side_c && scheme_.has_stream_buffer()) {
     // A line that a run only partly covers must be read after all.
     const double restart =
         writes_whole_lines(nest_, tile.chunks) ? prices_.move_run : prices_.main_run;
     return nest_.bytes(side) *
-           (prices_.streamed_byte + prices_.outbox_byte + (prices_.streamed_run + restart) / run +
+           (prices_.streamed_byte + prices_.stream_buffer_byte + (prices_.streamed_run + restart) / run +
             spill_cycles(tile, tile_bytes));
   }
   const double growth = scheme_.keeps(side) ? held_bytes_[side] / nest_.element_bytes[side] : 1;
@@ -327,7 +327,7 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
     const Level level = machine_.level_holding(growth * footprint);
     double cycles =
         side == side_c ? machine_.write_cycles(level, run) : machine_.read_cycles(level, run);
-    if (tile.is_real && footprint > machine_.bytes(Level::second)) {
+    if (tile.is_real && footprint > machine_.bytes(Level::l2)) {
       cycles *= std::max(
           1.0, std::min(streams_of(scheme_, side, tile.chunks, 1).pages / prices_.followed_streams,
                         prices_.lost_stream_factor));
@@ -338,7 +338,7 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
   const bool moves_on = side != side_b || tile.count[row_group] == 1;
   const bool fetched_early =
       !tile.is_real ||
-      (moves_on && tile_bytes <= max_fetched_share * machine_.bytes(Level::second));
+      (moves_on && tile_bytes <= max_fetched_share * machine_.bytes(Level::l2));
   const double exposed =
       fetched_early ? (is_busy_ ? prices_.prefetched_share : 1)
                     : (scheme_.packed[side] && !scheme_.keeps(side) ? prices_.unfetched_factor : 1);
@@ -350,11 +350,11 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
   return first + std::min(exposed, side == side_c ? prefetched_c_share : 1) * later * pass(between);
 }
 
-/// For each byte of buffers that overflow the first cache, and so go to the second and back.
+/// For each byte of buffers that overflow L1, and so go to the second and back.
 double CostModel::spill_cycles(const Tile& tile, double buffer_bytes) const {
   if (!tile.is_real) return 0;
-  return std::clamp(buffer_bytes / machine_.bytes(Level::first) - spill_from, 0.0, 1.0) *
-         (machine_.write_cycles(Level::second) + machine_.read_cycles(Level::second));
+  return std::clamp(buffer_bytes / machine_.bytes(Level::l1) - spill_from, 0.0, 1.0) *
+         (machine_.write_cycles(Level::l2) + machine_.read_cycles(Level::l2));
 }
 
 double CostModel::packing_cycles(const Tile& tile, Side side) const {
@@ -394,7 +394,7 @@ int CostModel::splits(const Tile& tile, double cycles) const {
       part = 2 * part + nest_.elements[side_c] * mirror_cycles(nest_, machine_);
     const double tasks = std::clamp(max_idle_tasks * cycles / least_cycles_per_thread,
                                     planned_threads, enough_tasks);
-    most = std::min({most, tasks / tile.output_tiles(), max_fold_share * cycles / part});
+    most = std::min({most, tasks / tile.output_tiles(), max_reduction_share * cycles / part});
   }
   return std::max(1, static_cast<int>(most));
 }
@@ -427,16 +427,16 @@ bool CostModel::fits(const Tile& tile) const {
     const double bytes = scheme_.copies ? stored : held_elements(side) * held_bytes_[side];
     largest = std::max(largest, bytes);
     if (scheme_.packed[side]) buffers += bytes;
-    if (side == side_c && scheme_.has_outbox()) buffers += stored;
+    if (side == side_c && scheme_.has_stream_buffer()) buffers += stored;
     if (!scheme_.converts[side]) continue;
     buffers += stored;
     if (scheme_.depth == 1 || side == side_c)
-      buffers += tile.elements[side] * static_cast<double>(size_of(nest_.ports[side].via));
+      buffers += tile.elements[side] * static_cast<double>(size_of(nest_.descriptors[side].via));
   }
   if (!is_legal_tile(scheme_, blocks_, tile.slots, buffers, target_)) return false;
 
   // The rest only prunes tiles that would crowd the caches.
-  const double second = machine_.bytes(Level::second);
+  const double second = machine_.bytes(Level::l2);
   if (scheme_.copies) return largest <= max_copied_share * second;
   PerGroup<double> entries = tile.slots;
   if (scheme_.has_runs()) entries[scheme_.lane_group] = tile.runs;
@@ -501,14 +501,14 @@ double CostModel::fetch_cycles(Side side) const {
 
 double CostModel::visits_worth_sharing(Side side, double step_cycles) const {
   const double bytes = nest_.elements[side] * held_bytes_[side];
-  const Level level = machine_.holds(Level::last, bytes) ? Level::last : Level::main;
+  const Level level = machine_.holds(Level::l3, bytes) ? Level::l3 : Level::main;
   const double extra = bytes * (machine_.write_cycles(level) + machine_.read_cycles(level));
   return 1 + std::max(extra + prices_.joining, least_packing_share * step_cycles) /
                  (nest_.elements[side] * scheme_.move_cycles[side]);
 }
 
 double CostModel::delivery_cycles() const {
-  return nest_.element_bytes[side_c] * (prices_.streamed_byte + prices_.outbox_byte);
+  return nest_.element_bytes[side_c] * (prices_.streamed_byte + prices_.stream_buffer_byte);
 }
 
 }  // namespace einloom::detail

@@ -39,7 +39,7 @@ class CostModel {
   /// In the kernels, over all such tiles.
   double all_kernel_cycles(const Chunks& chunks) const;
 
-  /// For each element: packing a tensor that is far away, and emptying the outbox.
+  /// For each element: packing a tensor that is far away, and emptying the streaming buffer.
   double fetch_cycles(Side side) const;
   double delivery_cycles() const;
 

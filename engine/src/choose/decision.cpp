@@ -2,7 +2,7 @@
 
 #include "choose/buffers.hpp"
 #include "choose/candidates.hpp"
-#include "choose/stand_in.hpp"
+#include "choose/bucketing.hpp"
 #include "choose/tiling.hpp"
 
 namespace einloom::detail {
@@ -40,9 +40,9 @@ Decision search(const Nest& nest, const Target& target) {
   return best;
 }
 
-/// The decision for the nest's stand-in, if it has one and that decision fits the nest itself.
+/// The decision for the nest's bucket, if it has one and that decision fits the nest itself.
 std::optional<Decision> borrowed(const Nest& nest, const Target& target) {
-  std::optional<Nest> other = stand_in_for(nest);
+  std::optional<Nest> other = bucketed_nest(nest);
   if (!other) return std::nullopt;
   Decision decision =
       target.memo != nullptr ? target.memo->find(*other, target, search) : search(*other, target);
@@ -59,8 +59,8 @@ std::optional<Decision> borrowed(const Nest& nest, const Target& target) {
 }  // namespace
 
 bool is_plain_copy(const Nest& nest) {
-  const Port& from = nest.ports[side_b];
-  const Port& to = nest.ports[side_c];
+  const Descriptor& from = nest.descriptors[side_b];
+  const Descriptor& to = nest.descriptors[side_c];
   return !nest.has_a && nest.extent[summand_group] == 1 && !from.conjugated &&
          from.stored != DType::boolean && same_bits(from.stored, from.via) &&
          same_bits(from.stored, to.via) && same_bits(from.stored, to.stored);

@@ -18,10 +18,10 @@ std::optional<Nest> if_quicker(Nest form, const Nest& nest, const Target& target
 
 std::optional<Nest> narrow_form(const Nest& nest, const Target& target) {
   // The operands and the result convert through the compute dtype. Temporaries may be wider.
-  DType compute = nest.ports[side_c].via;
+  DType compute = nest.descriptors[side_c].via;
   for (const Side side : {side_a, side_b}) {
-    if (nest.elements[side] > 0 && size_of(nest.ports[side].via) < size_of(compute))
-      compute = nest.ports[side].via;
+    if (nest.elements[side] > 0 && size_of(nest.descriptors[side].via) < size_of(compute))
+      compute = nest.descriptors[side].via;
   }
   if (is_inexact(compute) || size_of(compute) > 2) return std::nullopt;
   const std::optional<Strategy> forced = nest.has_a ? target.overrides.strategy : std::nullopt;
@@ -38,17 +38,17 @@ std::optional<Nest> real_form(const Nest& nest, const Target& target) {
     return std::nullopt;
   PerSide<std::int64_t> parts{};
   for (const Side side : all_sides) {
-    const Port& port = nest.ports[side];
-    parts[side] = is_complex(port.stored) ? 1 : 0;
-    if (parts[side] == 1 && port.conjugated) return std::nullopt;
+    const Descriptor& descriptor = nest.descriptors[side];
+    parts[side] = is_complex(descriptor.stored) ? 1 : 0;
+    if (parts[side] == 1 && descriptor.conjugated) return std::nullopt;
   }
   if (parts[side_a] == parts[side_b] || parts[side_c] == 0) return std::nullopt;
 
   Nest form = nest;
   form.arithmetic = real_of(nest.arithmetic);
   for (const Side side : all_sides) {
-    Port& port = form.ports[side];
-    port = {real_of(port.stored), real_of(port.via), false, port.bytes_since_use, port.is_constant};
+    Descriptor& descriptor = form.descriptors[side];
+    descriptor = {real_of(descriptor.stored), real_of(descriptor.via), false, descriptor.bytes_since_use, descriptor.is_constant};
     form.origin[side] *= 1 + parts[side];
     for (Axis& axis : form.axes) axis.stride[side] *= 1 + parts[side];
   }

@@ -1,6 +1,6 @@
 #include "choose/legal.hpp"
 
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "core/dtypes.hpp"
 
 namespace einloom::detail {
@@ -27,9 +27,9 @@ SchemeRange legal_schemes(const Nest& oriented, const SchemeChoice& choice,
                     .must_pack = oriented.converts,
                     .can_pack = {oriented.has_a, true, true}};
   // Packing converts, and weaves the words of lanes that run across the summands.
-  const bool weaves = depth_of(choice.feed) > 1 && choice.lane_group == column_group;
+  const bool weaves = depth_of(choice.format) > 1 && choice.lane_group == column_group;
   for (const Side side : {side_a, side_b})
-    range.must_pack[side] = weaves || must_convert(oriented, choice.feed, side, kernels);
+    range.must_pack[side] = weaves || must_convert(oriented, choice.format, side, kernels);
   return range;
 }
 

@@ -8,10 +8,10 @@
 
 namespace einloom::detail {
 
-/// Any group may fill the lanes, in a nest whose a and b are the kernels'. Only some take a feed.
-constexpr bool can_feed(Group lane_group) { return lane_group != batch_group; }
+/// Any group may fill the lanes, in a nest whose a and b are the kernels'. Only some take an input format.
+constexpr bool can_format(Group lane_group) { return lane_group != batch_group; }
 
-/// The schemes that share a lane group and a feed.
+/// The schemes that share a lane group and an input format.
 struct SchemeRange {
   bool can_keep_block;
   bool can_sweep;

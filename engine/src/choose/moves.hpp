@@ -46,7 +46,7 @@ PerAxis<BoxAxis> window_pattern(const Box& box, const Machine& machine);
 /// For each element, if shuffled from windows. Judges by the first vector alone.
 double window_cycles(const Box& box, const Machine& machine);
 
-/// For each element of any box by its cheapest method, with both sides in the first cache.
+/// For each element of any box by its cheapest method, with both sides in L1.
 double move_cycles(Box box, const Machine& machine);
 
 }  // namespace einloom::detail

@@ -71,10 +71,10 @@ void normalise(Nest& nest) {
   for (const Axis& axis : nest.axes) nest.extent[axis.group] *= static_cast<double>(axis.extent);
   for (const Side side : all_sides) {
     const bool present = side != side_a || nest.has_a;
-    const Port& port = nest.ports[side];
-    nest.element_bytes[side] = static_cast<int>(size_of(port.stored));
+    const Descriptor& descriptor = nest.descriptors[side];
+    nest.element_bytes[side] = static_cast<int>(size_of(descriptor.stored));
     nest.converts[side] =
-        present && !(same_bits(port.stored, port.via) && same_bits(port.via, nest.arithmetic));
+        present && !(same_bits(descriptor.stored, descriptor.via) && same_bits(descriptor.via, nest.arithmetic));
     nest.elements[side] = present ? 1 : 0;
     nest.by_stride[side].truncate(0);
     for (int index = 0; index < nest.axes.size(); ++index) {
@@ -100,7 +100,7 @@ Nest swapped(const Nest& nest) {
     exchange(axis.stride);
     axis.group = group_of(axis);
   }
-  exchange(result.ports);
+  exchange(result.descriptors);
   exchange(result.origin);
   exchange(result.by_stride);
   exchange(result.elements);

@@ -40,7 +40,7 @@ struct Axis {
 };
 
 /// How a tensor's elements stand for the numbers that are multiplied.
-struct Port {
+struct Descriptor {
   DType stored = DType::float32;
   DType via = DType::float32;  ///< They convert through this to and from the arithmetic's dtype.
   bool conjugated = false;
@@ -54,7 +54,7 @@ struct Port {
 
 struct Nest {
   PerAxis<Axis> axes;
-  PerSide<Port> ports;
+  PerSide<Descriptor> descriptors;
   DType arithmetic = DType::float32;
   Semiring semiring = Semiring::sum_product;
   bool has_a = true;
@@ -76,7 +76,7 @@ struct Nest {
   double bytes(Side side) const { return elements[side] * element_bytes[side]; }
   double bytes() const { return bytes(side_a) + bytes(side_b) + bytes(side_c); }
   /// How large a cache must be to hold the tensor when the step needs it.
-  double footprint(Side side) const { return std::max(bytes(), ports[side].bytes_since_use); }
+  double footprint(Side side) const { return std::max(bytes(), descriptors[side].bytes_since_use); }
   double products() const { return extent[0] * extent[1] * extent[2] * extent[3]; }
 };
 

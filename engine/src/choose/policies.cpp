@@ -12,11 +12,11 @@ constexpr double page_bytes = 4096;  // A prefetcher follows one stream in each.
 // Fitted on Zen 5.
 constexpr double leading_output_factor = 4;    // Over the inputs' bytes.
 constexpr double busy_share = 0.75;            // Of the time to read everything from main memory.
-constexpr double streamed_share = 0.3;         // Of the last cache: the least c worth streaming.
+constexpr double streamed_share = 0.3;         // Of L3: the least c worth streaming.
 constexpr double max_streamed_summands = 100;  // With more, writing c is a small part of the work.
 constexpr std::int64_t long_run_bytes = 1536;  // What the hardware's prefetcher follows.
 constexpr std::int64_t max_lookahead_lines = 4096;
-constexpr double fetched_share = 0.1;            // Of the second cache: the least tensor to fetch,
+constexpr double fetched_share = 0.1;            // Of L2: the least tensor to fetch,
 constexpr double fetched_footprint_share = 1.5;  // and the least footprint.
 
 /// Fitted on Zen 3: of the time to read everything, the most that the kernels of a mere stream
@@ -30,14 +30,14 @@ constexpr std::int64_t summands_that_hide_c = 128;
 // and pack again whenever one helps another.
 constexpr double many_threads = 8;
 constexpr double max_own_packings = 3;
-constexpr double round_share = 0.25;  // Of the last cache.
+constexpr double round_share = 0.25;  // Of L3.
 
 /// Whether c is too large to stay in cache, and writing it is a fair part of the work.
 bool may_stream(const Nest& nest, const Target& target) {
   if (nest.by_stride[side_c].empty() || nest.axes[nest.by_stride[side_c][0]].stride[side_c] != 1)
     return false;
   if (target.overrides.tiny_tiles) return target.overrides.seed % 2 == 1;
-  const double last = target.machine.bytes(Level::last);
+  const double last = target.machine.bytes(Level::l3);
   return nest.bytes(side_c) > streamed_share * last && target.is_parallel &&
          nest.footprint(side_c) >= target.machine.policies.stream_from * last &&
          nest.extent[summand_group] <= max_streamed_summands;
@@ -63,14 +63,14 @@ bool only_streams(const Scheme& scheme, Side side, const Chunks& chunks, const T
 }  // namespace
 
 bool follows_output(const Nest& nest, const Machine& machine) {
-  return nest.bytes(side_c) > machine.bytes(Level::second) &&
+  return nest.bytes(side_c) > machine.bytes(Level::l2) &&
          nest.bytes(side_c) >= leading_output_factor * (nest.bytes(side_a) + nest.bytes(side_b));
 }
 
 bool is_busy(const Scheme& scheme, const Machine& machine) {
   const Nest& nest = *scheme.nest;
   return nest.products() / (scheme.lanes * scheme.depth) *
-             machine.multiply_add_cycles(nest.arithmetic, scheme.feed) >
+             machine.multiply_add_cycles(nest.arithmetic, scheme.format) >
          busy_share * nest.bytes() * machine.read_cycles(Level::main);
 }
 
@@ -106,7 +106,7 @@ Streaming streaming_for(const Scheme& scheme, const Target& target) {
                               scheme.lane_group != summand_group && scheme.contiguous_axes > 0;
   return stores_vectors && (scheme.sweeps || std::ranges::all_of(nest.axes, is_whole_lines))
              ? Streaming::from_registers
-             : Streaming::from_outbox;
+             : Streaming::from_stream_buffer;
 }
 
 double mirror_cycles(const Nest& nest, const Machine& machine) {
@@ -136,16 +136,16 @@ double threads_worth_sharing(const Scheme& scheme, Side side, const Target& targ
 
 double round_bytes(const Target& target) {
   return std::min(static_cast<double>(target.shared_bytes),
-                  round_share * target.machine.bytes(Level::last));
+                  round_share * target.machine.bytes(Level::l3));
 }
 
 int read_ahead_bytes(const Scheme& scheme, std::int64_t run_bytes, const Machine& machine) {
   const Nest& nest = *scheme.nest;
   const Side larger =
-      nest.bytes(side_a) > nest.bytes(side_b) && scheme.feed == Feed::plain ? side_a : side_b;
+      nest.bytes(side_a) > nest.bytes(side_b) && scheme.format == InputFormat::plain ? side_a : side_b;
   const int bytes = machine.policies.read_ahead_bytes;
   const bool pays = scheme.lane_group == summand_group && !scheme.packed[larger] &&
-                    run_bytes >= 2 * bytes && nest.footprint(larger) > machine.bytes(Level::second);
+                    run_bytes >= 2 * bytes && nest.footprint(larger) > machine.bytes(Level::l2);
   return pays ? bytes : 0;
 }
 
@@ -166,11 +166,11 @@ bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Ta
   // Where memory is all that a step waits for, the hardware may follow long runs better by itself.
   if (runs.bytes >= long_run_bytes && !scheme.packed[side] && !scheme.copies &&
       !is_busy(scheme, machine) &&
-      (scheme.sweeps || machine.holds(Level::last, nest.footprint(side)) ||
+      (scheme.sweeps || machine.holds(Level::l3, nest.footprint(side)) ||
        only_streams(scheme, side, chunks, runs, target)))
     return false;
-  return nest.bytes(side) > fetched_share * machine.bytes(Level::second) &&
-         nest.footprint(side) > fetched_footprint_share * machine.bytes(Level::second);
+  return nest.bytes(side) > fetched_share * machine.bytes(Level::l2) &&
+         nest.footprint(side) > fetched_footprint_share * machine.bytes(Level::l2);
 }
 
 }  // namespace einloom::detail

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "choose/blocks.hpp"
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "choose/policies.hpp"
 
 namespace einloom::detail {
@@ -43,7 +43,7 @@ BlockShape shape_for(const Nest& nest, const SchemeChoice& choice, int rows, int
           rows,
           columns,
           sweeps,
-          choice.feed};
+          choice.format};
 }
 
 }  // namespace
@@ -59,17 +59,17 @@ Scheme::Scheme(const SchemeChoice& choice, const Nest& oriented, const Target& t
   lanes = kernels.vector_bytes /
           (copies ? nest->element_bytes[side_c] : static_cast<int>(size_of(nest->arithmetic)));
   unit_bytes.fill(static_cast<int>(size_of(nest->arithmetic)));
-  unit_bytes[side_b] /= widening_of(feed);
+  unit_bytes[side_b] /= widening_of(format);
   if (lane_group == summand_group) {
     // A run of summands falls into words by itself.
-    lanes *= depth_of(feed);
-    for (const Side side : {side_a, side_b}) unit_bytes[side] /= depth_of(feed);
-  } else if (depth = depth_of(feed); depth > 1) {
+    lanes *= depth_of(format);
+    for (const Side side : {side_a, side_b}) unit_bytes[side] /= depth_of(format);
+  } else if (depth = depth_of(format); depth > 1) {
     deep_axis = deep_axis_of(*nest, depth);
   }
   converts = nest->converts;
   for (const Side side : {side_a, side_b}) {
-    if (feed != Feed::plain) converts[side] = must_convert(*nest, feed, side, kernels);
+    if (format != InputFormat::plain) converts[side] = must_convert(*nest, format, side, kernels);
   }
   panel_vectors = Blocks::of(block_shape(*this, 0, 0), kernels.vector_registers).best_width();
   for (int index = 0; index < nest->axes.size(); ++index) {
@@ -101,7 +101,7 @@ Strategy strategy_of(const Scheme& scheme) {
 
 bool has_kernels(const Nest& oriented, const SchemeChoice& choice, bool sweeps) {
   constexpr int least_registers = 16;
-  return has_block_kernel(shape_for(oriented, choice, 1, 1, sweeps), least_registers);
+  return has_microkernel(shape_for(oriented, choice, 1, 1, sweeps), least_registers);
 }
 
 BlockShape block_shape(const Scheme& scheme, int rows, int columns) {

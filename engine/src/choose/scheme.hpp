@@ -12,7 +12,7 @@ namespace einloom::detail {
 enum class Streaming : std::uint8_t {
   never,
   from_registers,  ///< Kernels' vectors make up whole cache lines of c.
-  from_outbox,     ///< Each tile is first gathered in a buffer, in c's own order.
+  from_stream_buffer,     ///< Each tile is first gathered in a buffer, in c's own order.
 };
 
 /// To one accumulator. Fitted on Zen 5.
@@ -33,7 +33,7 @@ struct SchemeChoice {
   /// No arithmetic: one move from b to c.
   bool copies = false;
 
-  Feed feed = Feed::plain;
+  InputFormat format = InputFormat::plain;
 
   /// Cycles to pack or unpack each element; see `price_moves`.
   PerSide<double> move_cycles{};
@@ -80,18 +80,18 @@ struct Scheme : SchemeChoice {
 
   /// The most summands that one accumulator takes. Integers do not round, so words count as one.
   std::int64_t longest_sum() const {
-    return max_additions * (feed == Feed::bfloat16_pairs ? 1 : depth);
+    return max_additions * (format == InputFormat::bfloat16_pairs ? 1 : depth);
   }
 
   /// In a sweep.
   int summands_per_pass() const;
 
   /// Whether all its tiles are packed ahead of any run, and kept.
-  bool keeps(Side side) const { return packed[side] && nest->ports[side].is_constant; }
+  bool keeps(Side side) const { return packed[side] && nest->descriptors[side].is_constant; }
 
   /// Whether a tile of c stays in a buffer until its sum is done.
-  bool holds_c() const { return packed[side_c] || has_outbox(); }
-  bool has_outbox() const { return streaming == Streaming::from_outbox; }
+  bool holds_c() const { return packed[side_c] || has_stream_buffer(); }
+  bool has_stream_buffer() const { return streaming == Streaming::from_stream_buffer; }
 
   /// Whether all the tensors that vectors run through are packed.
   bool packs_all_lanes() const {
@@ -101,7 +101,7 @@ struct Scheme : SchemeChoice {
 
 Strategy strategy_of(const Scheme& scheme);
 
-/// Whether there are kernels for a choice's lanes and feed that sweep, or else that keep a block.
+/// Whether there are kernels for a choice's lanes and input format that sweep, or else that keep a block.
 bool has_kernels(const Nest& oriented, const SchemeChoice& choice, bool sweeps);
 
 /// The kernel of this scheme with the given block.

@@ -37,7 +37,7 @@ struct Overrides {
   /// For every two-operand step. Any strategy but `unary` can run any such step.
   std::optional<Strategy> strategy = {};
 
-  /// Tiny, odd tiles and no threshold for threads or split sums, so small cases reach every edge.
+  /// Tiny, odd tiles and no threshold for threads or split-K, so small cases reach every edge.
   bool tiny_tiles = false;
 
   /// Unless 0, picks each step's scheme by lot, so tests reach choices that would seldom be made.

@@ -69,7 +69,7 @@ Tiling tiny_tiling(const Scheme& scheme, const CostModel& model, const Target& t
 
 /// Register blocks do, and a few rows that a widened matrix streams past.
 bool gains_by_depth(const Scheme& scheme) {
-  return !scheme.has_runs() || (!scheme.sweeps && scheme.feed != Feed::plain);
+  return !scheme.has_runs() || (!scheme.sweeps && scheme.format != InputFormat::plain);
 }
 
 /// A tile of one group alone, with at most `room` elements.
@@ -160,7 +160,7 @@ Tiling choose_tiling(const Scheme& scheme, const Target& target) {
 
   Tiling current{whole_extents(nest)};
   if (scheme.packed == PerSide<bool>{} ||
-      nest.bytes() <= whole_first_share * target.machine.bytes(Level::first)) {
+      nest.bytes() <= whole_first_share * target.machine.bytes(Level::l1)) {
     model.evaluate(current);
     if (current.fits && current.score == current.cycles) return current;
   }

@@ -1,6 +1,6 @@
 // What a step keeps in each thread's scratch.
 
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "emit/parts.hpp"
 #include "kernels/conversion.hpp"
 
@@ -30,25 +30,25 @@ void add_packing(const Scheme& scheme, const Chunks& full, const KernelSet& kern
     packing.elements = buffer.elements * buffer.depth;
     packing.tile_bytes = round_up(buffer.elements * scheme.unit_bytes[side], cache_line_bytes);
     packing.stored_bytes = round_up(packing.elements * nest.element_bytes[side], cache_line_bytes);
-    if (scheme.feed == Feed::bfloat16_pairs && side != side_c) {
+    if (scheme.format == InputFormat::bfloat16_pairs && side != side_c) {
       packing.note = kernels.least_bfloat16_exponent;
       packing.tile_bytes += cache_line_bytes;
     }
     packing.offset = reserve_scratch(step, packing.tile_bytes);
     if (!scheme.converts[side]) continue;
-    const Port& port = nest.ports[side];
-    if (side == side_c || depth_of(scheme.feed) == 1) {
-      packing.load = conversions(kernels, {port.stored, port.via, nest.arithmetic});
-      packing.store = conversions(kernels, {nest.arithmetic, port.via, port.stored});
+    const Descriptor& descriptor = nest.descriptors[side];
+    if (side == side_c || depth_of(scheme.format) == 1) {
+      packing.load = conversions(kernels, {descriptor.stored, descriptor.via, nest.arithmetic});
+      packing.store = conversions(kernels, {nest.arithmetic, descriptor.via, descriptor.stored});
     } else {
-      packing.load[0] = depth_of(scheme.feed) == 4
+      packing.load[0] = depth_of(scheme.format) == 4
                             ? flip_top_bits
-                            : convert_kernel(kernels, port.stored, DType::int16);
+                            : convert_kernel(kernels, descriptor.stored, DType::int16);
     }
     const auto elements = static_cast<std::size_t>(packing.elements);
-    conversion_bytes[0] = std::max(conversion_bytes[0], elements * size_of(port.stored));
+    conversion_bytes[0] = std::max(conversion_bytes[0], elements * size_of(descriptor.stored));
     if (packing.load[1] == nullptr) continue;
-    conversion_bytes[1] = std::max(conversion_bytes[1], elements * size_of(port.via));
+    conversion_bytes[1] = std::max(conversion_bytes[1], elements * size_of(descriptor.via));
   }
   step.conversion_offsets = {reserve_scratch(step, conversion_bytes[0]),
                              reserve_scratch(step, conversion_bytes[1])};
@@ -59,15 +59,15 @@ void add_streaming(const Scheme& scheme, const Chunks& full, const KernelSet& ke
   for (const Axis& axis : nest.axes) {
     step.middle_of_c += axis.extent / 2 * axis.stride[side_c] * nest.element_bytes[side_c];
   }
-  if (!scheme.has_outbox()) {
+  if (!scheme.has_stream_buffer()) {
     const int first = scheme.lane_axes[0];
     const bool stays_aligned =
         scheme.sweeps || full[first] % scheme.lanes == 0 || full[first] == nest.axes[first].extent;
     step.streams_registers = step.sum_tiles == 1 && stays_aligned;
     return;
   }
-  step.outbox_offset =
-      reserve_scratch(step, lay_out_outbox(nest, full).elements * nest.element_bytes[side_c]);
+  step.stream_buffer_offset =
+      reserve_scratch(step, lay_out_stream_buffer(nest, full).elements * nest.element_bytes[side_c]);
   step.stream_kernel = kernels.move_kernel({MoveKind::streams, 0, 0});
 }
 

@@ -42,7 +42,7 @@ void pace_lookahead(TileShape& shape, const Scheme& scheme, const CostModel& mod
     if (scheme.packed[side] && !scheme.keeps(side)) add_move(shape.pack[side][0], side);
   }
   if (scheme.copies || scheme.packed[side_c]) add_move(shape.unpack, side_c);
-  if (scheme.has_outbox() && step.sum_tiles == 1) {
+  if (scheme.has_stream_buffer() && step.sum_tiles == 1) {
     parts.push_back({shape.deliver.elements * model.delivery_cycles(), shape.deliver.ticks,
                      &shape.deliver.tables.lookahead_lines});
   }
@@ -97,13 +97,13 @@ void fetch_for_others(Step& step, double lines) {
 void add_lookahead(const Scheme& scheme, const TileGrid& grid, const Target& target, Step& step) {
   std::int64_t lines = 0;
   for (const Side side : all_sides) {
-    if (side == side_c && (scheme.has_outbox() || step.streams_registers)) continue;
+    if (side == side_c && (scheme.has_stream_buffer() || step.streams_registers)) continue;
     if (!looks_ahead(scheme, side, grid.full(), target)) continue;
     std::int64_t most = 0;
     for (std::uint32_t index = 0; index < grid.shape_count(); ++index) {
-      const std::uint32_t twin = grid.twin_for(side, index);
+      const std::uint32_t alike = grid.first_alike(side, index);
       TileLines& tile_lines = step.shapes[index].ahead[side];
-      tile_lines = twin < index ? step.shapes[twin].ahead[side]
+      tile_lines = alike < index ? step.shapes[alike].ahead[side]
                                 : lines_of(*scheme.nest, side, grid.chunks_of(index), step.tables);
       if (scheme.keeps(side))
         tile_lines = {nullptr, 1, 0, step.packing[side].tile_bytes / line_bytes + 1};
@@ -116,7 +116,7 @@ void add_lookahead(const Scheme& scheme, const TileGrid& grid, const Target& tar
   if (lines == 0) return;
   std::int64_t shared_lines = 0;
   for (const Packing& packing : step.packing)
-    shared_lines += packing.tiles_per_slab > 0 ? packing.tile_bytes / line_bytes : 0;
+    shared_lines += packing.tiles_per_k_block > 0 ? packing.tile_bytes / line_bytes : 0;
   step.looks_ahead = true;
   step.prefetch_level = target.machine.policies.prefetch_level;
   step.lookahead_offset =

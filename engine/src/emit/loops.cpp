@@ -60,15 +60,15 @@ Chunks TileGrid::chunks_of(std::uint32_t shape) const {
   return chunks;
 }
 
-std::uint32_t TileGrid::twin_for(Group group, std::uint32_t shape) const {
+std::uint32_t TileGrid::first_alike(Group group, std::uint32_t shape) const {
   return shape & group_edges_[group];
 }
 
-std::uint32_t TileGrid::twin_for(Side side, std::uint32_t shape) const {
-  std::uint32_t twin = 0;
+std::uint32_t TileGrid::first_alike(Side side, std::uint32_t shape) const {
+  std::uint32_t alike = 0;
   for (const Group group : all_groups)
-    twin |= runs_through(group, side) ? twin_for(group, shape) : 0;
-  return twin;
+    alike |= runs_through(group, side) ? first_alike(group, shape) : 0;
+  return alike;
 }
 
 }  // namespace einloom::detail

@@ -18,8 +18,8 @@ class TileGrid {
   Chunks chunks_of(std::uint32_t shape) const;
 
   /// The first shape that is the same as this one in a group, or in a tensor.
-  std::uint32_t twin_for(Group group, std::uint32_t shape) const;
-  std::uint32_t twin_for(Side side, std::uint32_t shape) const;
+  std::uint32_t first_alike(Group group, std::uint32_t shape) const;
+  std::uint32_t first_alike(Side side, std::uint32_t shape) const;
 
  private:
   void add_loop(int index, Step& step);

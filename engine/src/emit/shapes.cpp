@@ -17,10 +17,10 @@ class ShapeBuilder {
         grid_(grid),
         target_(target),
         step_(step) {
-    if (!scheme.has_outbox()) return;
-    outbox_ = lay_out_outbox(nest_, grid.full());
+    if (!scheme.has_stream_buffer()) return;
+    stream_buffer_ = lay_out_stream_buffer(nest_, grid.full());
     for (const int index : nest_.by_stride[side_c])
-      inner_.axes[index].stride[side_c] = outbox_.stride[index];
+      inner_.axes[index].stride[side_c] = stream_buffer_.stride[index];
   }
 
   /// Moves and tables that no edge of `index` touches are those of an earlier shape.
@@ -28,9 +28,9 @@ class ShapeBuilder {
     TileShape& shape = step_.shapes[index];
     const Chunks chunks = grid_.chunks_of(index);
     const auto move = [&](const Box& box) { return emit_move(box, target_.machine, step_.tables); };
-    if (scheme_.has_outbox()) {
-      shape.fetch = move(buffer_box(nest_, side_c, chunks, outbox_, false));
-      shape.deliver = emit_runs(buffer_box(nest_, side_c, chunks, outbox_, true), target_.machine,
+    if (scheme_.has_stream_buffer()) {
+      shape.fetch = move(buffer_box(nest_, side_c, chunks, stream_buffer_, false));
+      shape.deliver = emit_runs(buffer_box(nest_, side_c, chunks, stream_buffer_, true), target_.machine,
                                 step_.tables);
     }
     if (scheme_.copies) {
@@ -50,10 +50,10 @@ class ShapeBuilder {
       }
       const Buffer buffer = lay_out_buffer(scheme_, side, full, index == 0 ? full : chunks);
       for (const std::int64_t stride : buffer.stride) strides[side].push_back(stride * unit_bytes);
-      const std::uint32_t twin = grid_.twin_for(side, index);
-      const TileShape& known = step_.shapes[twin];
+      const std::uint32_t alike = grid_.first_alike(side, index);
+      const TileShape& known = step_.shapes[alike];
       if (side == side_b) panels = buffer.panels;
-      if (twin < index) {
+      if (alike < index) {
         shape.pack[side] = kept(known.pack[side]);  // Each shape paces its own lookahead.
         shape.clears[side] = known.clears[side];
         if (side == side_c) shape.unpack = known.unpack;
@@ -69,9 +69,9 @@ class ShapeBuilder {
 
     PerGroup<Slots>& slots = slots_[index];
     for (const Group group : all_groups) {
-      const std::uint32_t twin = grid_.twin_for(group, index);
-      slots[group] = twin < index
-                         ? slots_[twin][group]
+      const std::uint32_t alike = grid_.first_alike(group, index);
+      slots[group] = alike < index
+                         ? slots_[alike][group]
                          : make_slots(scheme_, group, chunks, strides, panels, step_.tables);
     }
     add_calls(shape, slots, chunks);
@@ -106,7 +106,7 @@ class ShapeBuilder {
     model.blocks().cover(
         rows.count, columns.count, blocks.widest,
         [&](int height, int width, auto row, auto down, auto column, auto across) {
-          calls.push_back({kernels.finder(scheme_.feed)(block_shape(scheme_, height, width)),
+          calls.push_back({kernels.finder(scheme_.format)(block_shape(scheme_, height, width)),
                            {slots[batch_group],
                             {rows.first + row, down},
                             {columns.first + column, across},
@@ -120,7 +120,7 @@ class ShapeBuilder {
     for (BlockCall& call : calls) {
       call.tables.chains =
           !nest_.may_be_symmetric || (calls.size() == 1 && step_.output_tiles == 1);
-      call.tables.a_is_flipped = depth_of(scheme_.feed) == 4 && scheme_.converts[side_a];
+      call.tables.a_is_flipped = depth_of(scheme_.format) == 4 && scheme_.converts[side_a];
       call.tables.read_ahead_bytes =
           static_cast<std::int16_t>(read_ahead_bytes(scheme_, run_bytes, target_.machine));
     }
@@ -134,9 +134,9 @@ class ShapeBuilder {
   const Scheme& scheme_;
   const Nest& nest_;
 
-  /// The nest that kernels and packing see: its c is the outbox, if there is one.
+  /// The nest that kernels and packing see: its c is the streaming buffer, if there is one.
   Nest inner_;
-  Buffer outbox_;
+  Buffer stream_buffer_;
   const TileGrid& grid_;
   const Target& target_;
   Step& step_;

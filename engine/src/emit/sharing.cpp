@@ -1,4 +1,4 @@
-// Packed tiles that all threads share: a second level of blocking, in the last cache.
+// Packed tiles that all threads share: a second level of blocking, in L3.
 
 #include <utility>
 
@@ -20,15 +20,15 @@ double least_threads(const Scheme& scheme, Side side, const Target& target, cons
       scheme, side, target, {users, static_cast<double>(step.output_tiles), step.cycles, is_kept});
 }
 
-std::int64_t tiles_per_slab(Side side, const Step& step) {
+std::int64_t tiles_per_k_block(Side side, const Step& step) {
   std::int64_t tiles = 1;
   for (const TileLoop& loop : step.output_loops)
     tiles *= runs_through(loop.group, side) ? loop.count : 1;
   return tiles;
 }
 
-void lay_out_slab(Side side, Step& step) {
-  step.packing[side].tiles_per_slab = tiles_per_slab(side, step);
+void lay_out_k_block(Side side, Step& step) {
+  step.packing[side].tiles_per_k_block = tiles_per_k_block(side, step);
   std::int64_t stride = step.packing[side].tile_bytes;
   for (TileLoop& loop : step.output_loops) {
     if (runs_through(loop.group, side))
@@ -41,30 +41,30 @@ void lay_out_slab(Side side, Step& step) {
 void add_shared_packing(const Scheme& scheme, const Target& target, Step& step) {
   for (const Side side : {side_a, side_b}) {
     step.packing[side].is_kept = scheme.keeps(side);
-    if (scheme.keeps(side)) lay_out_slab(side, step);
+    if (scheme.keeps(side)) lay_out_k_block(side, step);
   }
   if (!target.is_parallel || step.splits > 1) return;
   // A buffer of c holds one tile, whose sum must then be done in one round.
-  const std::int64_t least_slabs = scheme.holds_c() ? step.sum_tiles : 1;
-  double slab_bytes = 0;
+  const std::int64_t least_k_blocks = scheme.holds_c() ? step.sum_tiles : 1;
+  double k_block_bytes = 0;
   for (const Side side : {side_b, side_a}) {
     Packing& packing = step.packing[side];
     if (!packing.used || packing.is_kept) continue;
     const double threads = least_threads(scheme, side, target, step);
     if (threads >= INT32_MAX) continue;
-    const double bytes = slab_bytes + static_cast<double>(tiles_per_slab(side, step)) *
+    const double bytes = k_block_bytes + static_cast<double>(tiles_per_k_block(side, step)) *
                                           static_cast<double>(packing.tile_bytes);
-    if (bytes * static_cast<double>(least_slabs) > static_cast<double>(target.shared_bytes))
+    if (bytes * static_cast<double>(least_k_blocks) > static_cast<double>(target.shared_bytes))
       continue;
-    slab_bytes = bytes;
+    k_block_bytes = bytes;
     packing.shared_from_threads = static_cast<int>(threads);
-    lay_out_slab(side, step);
+    lay_out_k_block(side, step);
   }
-  if (slab_bytes == 0) return;
-  const double room = target.overrides.tiny_tiles ? 2 * slab_bytes : round_bytes(target);
+  if (k_block_bytes == 0) return;
+  const double room = target.overrides.tiny_tiles ? 2 * k_block_bytes : round_bytes(target);
   const std::int64_t most =
-      std::clamp(static_cast<std::int64_t>(room / slab_bytes), least_slabs, step.sum_tiles);
-  step.slabs_per_round = divide_up(step.sum_tiles, divide_up(step.sum_tiles, most));
+      std::clamp(static_cast<std::int64_t>(room / k_block_bytes), least_k_blocks, step.sum_tiles);
+  step.k_blocks_per_round = divide_up(step.sum_tiles, divide_up(step.sum_tiles, most));
 }
 
 }  // namespace einloom::detail

@@ -12,7 +12,7 @@ std::int64_t make_output_dense(Nest& nest) {
     nest.axes[index].stride[side_c] = elements;
     elements *= nest.axes[index].extent;
   }
-  nest.ports[side_c] = {nest.arithmetic, nest.arithmetic};
+  nest.descriptors[side_c] = {nest.arithmetic, nest.arithmetic};
   nest.element_bytes[side_c] = static_cast<int>(size_of(nest.arithmetic));
   nest.converts[side_c] = false;
   nest.origin[side_c] = 0;
@@ -26,7 +26,7 @@ Step emit_step(const Nest& nest, const Decision& decision, const Target& target)
   Scheme scheme(decision.scheme, built, target);
   Step step;
   step.strategy = strategy_of(scheme);
-  step.feed = scheme.feed;
+  step.format = scheme.format;
   step.swaps = scheme.swaps;
   step.copies = scheme.copies;
   if (scheme.copies) step.scalings = Step::Scalings::none;
@@ -44,7 +44,7 @@ Step emit_step(const Nest& nest, const Decision& decision, const Target& target)
     step.split_bytes = round_up(elements * built.element_bytes[side_c], cache_line_bytes);
   }
   for (const Side side : all_sides) {
-    step.conjugated[side] = built.ports[side].conjugated;
+    step.conjugated[side] = built.descriptors[side].conjugated;
     step.origin[side] = built.origin[side] * built.element_bytes[side];
   }
   const TileGrid grid(scheme, decision.tiling.chunks, target.machine, step);
@@ -64,7 +64,7 @@ Step emit_step(const Nest& nest, const Decision& decision, const Target& target)
   return step;
 }
 
-Nest fold_of(const Nest& nest, const Step& step) {
+Nest reduction_of(const Nest& nest, const Step& step) {
   Nest partial = nest;
   make_output_dense(partial);
   Nest fold;
@@ -73,7 +73,7 @@ Nest fold_of(const Nest& nest, const Step& step) {
   fold.semiring = nest.semiring;
   if (nest.arithmetic == DType::float32) fold.arithmetic = DType::float64;
   if (nest.arithmetic == DType::complex64) fold.arithmetic = DType::complex128;
-  fold.ports = {Port{}, partial.ports[side_c], nest.ports[side_c]};
+  fold.descriptors = {Descriptor{}, partial.descriptors[side_c], nest.descriptors[side_c]};
   fold.origin[side_c] = nest.origin[side_c];
   for (const int index : nest.by_stride[side_c]) {
     const Axis& axis = nest.axes[index];

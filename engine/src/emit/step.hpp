@@ -30,7 +30,7 @@ struct TileLoop {
 };
 
 struct BlockCall {
-  BlockKernel kernel;
+  Microkernel kernel;
   BlockTables tables;
 
   /// In slots: the block, and where in the tile the call begins.
@@ -65,7 +65,7 @@ struct TileShape {
   /// From c's buffer to c; in a copy, from b to c.
   Move unpack;
 
-  /// An outbox stands in for c above. These fill it and empty it.
+  /// A streaming buffer stands in for c above. These fill it and empty it.
   Move fetch;
   Move deliver;
 };
@@ -79,15 +79,15 @@ struct Packing {
   std::array<ConvertKernel, 2> load{};
   std::array<ConvertKernel, 2> store{};
 
-  /// For bfloat16 pairs: notes the tile's least exponent in its last cache line.
+  /// For bfloat16 pairs: notes the tile's least exponent in its L3 line.
   ConvertKernel note = nullptr;
 
   /// With this many threads or more, they first pack each tile once, for all to read.
   int shared_from_threads = INT32_MAX;
   std::int64_t tile_bytes = 0;
-  std::int64_t tiles_per_slab = 0;  ///< A slab is the tiles at one place along the sum.
+  std::int64_t tiles_per_k_block = 0;  ///< A k-block is the tiles at one place along the sum.
 
-  /// Whether all slabs are packed ahead of any run. The threads then always share them.
+  /// Whether all k-blocks are packed ahead of any run. The threads then always share them.
   bool is_kept = false;
 };
 
@@ -108,7 +108,7 @@ struct Triangle {
 
 struct Step {
   Strategy strategy = Strategy::unary;
-  Feed feed = Feed::plain;
+  InputFormat format = InputFormat::plain;
 
   /// Whether the kernels' a and b are the nest's b and a. All below is in the kernels' terms.
   bool swaps = false;
@@ -133,7 +133,7 @@ struct Step {
   std::int64_t split_bytes = 0;
 
   /// Shared tiles are packed, and then used, in rounds of this many sum tiles.
-  std::int64_t slabs_per_round = 0;
+  std::int64_t k_blocks_per_round = 0;
   std::unique_ptr<Triangle> triangle;
 
   std::vector<TileShape> shapes;
@@ -143,15 +143,15 @@ struct Step {
   /// Whether kernels may write c past the caches, if it starts on a cache line.
   bool streams_registers = false;
 
-  /// Null unless the step has an outbox: what to run `deliver` with when that pays.
+  /// Null unless the step has a streaming buffer: what to run `deliver` with when that pays.
   MoveKernel stream_kernel = nullptr;
-  std::size_t outbox_offset = 0;
+  std::size_t stream_buffer_offset = 0;
   std::int64_t middle_of_c = 0;  ///< The offset of an element far from both ends.
 
   std::size_t lookahead_offset = 0;
   bool looks_ahead = false;
   bool can_fetch_for_others = false;
-  Level prefetch_level = Level::second;
+  Level prefetch_level = Level::l2;
   std::size_t scratch_bytes = 0;
   TableStore tables;
 
@@ -173,7 +173,7 @@ struct Step {
   /// Of the tiles of a or b that are kept.
   std::int64_t constant_bytes(Side side) const {
     const Packing& tiles = packing[side];
-    return tiles.is_kept ? sum_tiles * tiles.tiles_per_slab * tiles.tile_bytes : 0;
+    return tiles.is_kept ? sum_tiles * tiles.tiles_per_k_block * tiles.tile_bytes : 0;
   }
 
   std::size_t memory_bytes() const {
@@ -190,6 +190,6 @@ TileLines lines_of(const Nest& nest, Side side, const Chunks& chunks, TableStore
 void fetch_for_others(Step& step, double lines);
 
 /// The nest that adds up a split step's partial results, as its b, into the c of `nest`.
-Nest fold_of(const Nest& nest, const Step& step);
+Nest reduction_of(const Nest& nest, const Step& step);
 
 }  // namespace einloom::detail

@@ -17,11 +17,11 @@ int only_axis(const Nest& nest, Group group) {
 
 void add_triangle(const Scheme& scheme, const Chunks& full, const Target& target, Step& step) {
   const Nest& nest = *scheme.nest;
-  if (!nest.may_be_symmetric || scheme.sweeps || scheme.has_outbox()) return;
+  if (!nest.may_be_symmetric || scheme.sweeps || scheme.has_stream_buffer()) return;
   const int row = only_axis(nest, row_group);
   const int column = only_axis(nest, column_group);
-  const Port& a = nest.ports[side_a];
-  const Port& b = nest.ports[side_b];
+  const Descriptor& a = nest.descriptors[side_a];
+  const Descriptor& b = nest.descriptors[side_b];
   if (row < 0 || column < 0 || nest.axes[row].stride[side_a] != nest.axes[column].stride[side_b] ||
       a.stored != b.stored || a.via != b.via ||
       !(target.overrides.tiny_tiles || is_worth_mirroring(scheme, step.splits, target.machine)))
@@ -37,7 +37,7 @@ void add_triangle(const Scheme& scheme, const Chunks& full, const Target& target
                nest.axes[row].stride[side_c] * bytes,
                nest.axes[column].stride[side_c] * bytes,
                bytes,
-               a.conjugated != b.conjugated && is_complex(nest.ports[side_c].stored),
+               a.conjugated != b.conjugated && is_complex(nest.descriptors[side_c].stored),
                {}});
   Triangle& triangle = *step.triangle;
   for (const Axis& axis : nest.axes) {

@@ -20,7 +20,7 @@ void Walk::add(const Loop& outer) {
 }
 
 Reals reals_of(const Nest& nest, Side side) {
-  const DType stored = nest.ports[side].stored;
+  const DType stored = nest.descriptors[side].stored;
   const std::int64_t parts = is_complex(stored) ? 2 : 1;
   Reals reals{{}, real_of(stored)};
   reals.walk.origin[0] = parts * nest.origin[side];
@@ -32,7 +32,7 @@ Reals reals_of(const Nest& nest, Side side) {
 
 Reals reals_of(const Layout& layout) {
   Nest nest;
-  nest.ports[side_b].stored = layout.dtype();
+  nest.descriptors[side_b].stored = layout.dtype();
   for (std::size_t axis = 0; axis < layout.rank() && layout.size() > 0; ++axis) {
     if (layout.shape()[axis] > 1 && layout.strides()[axis] != 0)
       nest.axes.push_back({layout.shape()[axis], {0, layout.strides()[axis], 0}, {}});

@@ -57,8 +57,8 @@ struct Elements : Vectors<IsaType, LaneOf<Kind>> {
   static constexpr int parts = is_complex ? 2 : 1;
   static constexpr int per_vector = Base::lanes / parts;
 
-  // What a feed other than the plain one changes.
-  static constexpr Feed feed = Feed::plain;
+  // What an input format other than the plain one changes.
+  static constexpr InputFormat format = InputFormat::plain;
   static constexpr int widening = 1;
   static V load_b(const std::byte* from) { return Base::load(from); }
   static V load_b(const std::byte* from, std::uint32_t mask) { return Base::load(from, mask); }

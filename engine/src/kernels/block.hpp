@@ -12,7 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/feed.hpp"
+#include "kernels/input_format.hpp"
 #include "kernels/lookahead.hpp"
 
 namespace einloom::detail {
@@ -58,7 +58,7 @@ struct Slot {
 
   /// For a column whose lanes straddle two runs of `c`: the lanes of the second run, whose lane 0
   /// would lie at offset `a`. Otherwise 0.
-  std::uint32_t second_run;
+  std::uint32_t l2_run;
 };
 
 struct Slots {
@@ -119,7 +119,7 @@ struct BlockOperands {
 
   /// Whether the quick instruction is known to be right: no term of a maximum or minimum is NaN,
   /// and no sum of bfloat16 pairs underflows.
-  bool is_tame = false;
+  bool is_nan_free = false;
 };
 
 /// The update for a later part of a sum, which adds to the parts before it.
@@ -139,7 +139,7 @@ struct BlockShape {
   /// Whether it keeps no block, but passes along each run of c, with a few summands at a time.
   bool sweeps = false;
 
-  Feed feed = Feed::plain;
+  InputFormat format = InputFormat::plain;
 };
 
 inline constexpr int max_block_rows = 8;
@@ -154,20 +154,20 @@ constexpr int summands_per_pass(VectorIndex along, bool is_complex) {
 constexpr int chains_of_dot(int sums) { return sums == 1 ? 8 : sums == 2 ? 4 : sums <= 4 ? 2 : 1; }
 
 /// Narrow inputs have fewer shapes, since each takes time to compile.
-[[gnu::always_inline]] constexpr bool has_fed_kernel(const BlockShape& shape, int registers) {
-  const auto [arithmetic, along, has_a, rows, columns, sweeps, feed] = shape;
-  const bool is_float = feed == Feed::bfloat16 || feed == Feed::float16;
-  const bool has_words = depth_of(feed) > 1;
+[[gnu::always_inline]] constexpr bool has_narrow_kernel(const BlockShape& shape, int registers) {
+  const auto [arithmetic, along, has_a, rows, columns, sweeps, format] = shape;
+  const bool is_float = format == InputFormat::bfloat16 || format == InputFormat::float16;
+  const bool has_words = depth_of(format) > 1;
   if (arithmetic == Arithmetic::float32
-          ? feed > Feed::bfloat16_pairs
-          : arithmetic != Arithmetic::int32 || is_float || feed == Feed::bfloat16_pairs)
+          ? format > InputFormat::bfloat16_pairs
+          : arithmetic != Arithmetic::int32 || is_float || format == InputFormat::bfloat16_pairs)
     return false;
   if (along == VectorIndex::batch) return false;
   if (sweeps) return !has_words && along == VectorIndex::column && rows == 1 && columns == 1;
   const int widest = registers / 8;
   if (along == VectorIndex::summand) {
     // Pairs have no dots: those of bfloat16 must be scanned first, and int8 be widened to int16.
-    if (depth_of(feed) == 2 || (columns != 1 && columns != widest)) return false;
+    if (depth_of(format) == 2 || (columns != 1 && columns != widest)) return false;
     return has_a ? rows == 1 || rows == 2 || rows == 4 : rows == 1 && !has_words;
   }
   if (columns != 1 && columns != widest && (!has_words || columns != 2)) return false;
@@ -176,10 +176,10 @@ constexpr int chains_of_dot(int sums) { return sums == 1 ? 8 : sums == 2 ? 4 : s
          (rows == 1 || rows == 2 || rows == 4 || rows == 6);
 }
 
-/// Whether a kernel set with this many vector registers has the kernel, if it has its feed.
-[[gnu::always_inline]] constexpr bool has_block_kernel(const BlockShape& shape, int registers) {
-  const auto [arithmetic, along, has_a, rows, columns, sweeps, feed] = shape;
-  if (feed != Feed::plain) return has_fed_kernel(shape, registers);
+/// Whether a kernel set with this many vector registers has the kernel, if it has its input format.
+[[gnu::always_inline]] constexpr bool has_microkernel(const BlockShape& shape, int registers) {
+  const auto [arithmetic, along, has_a, rows, columns, sweeps, format] = shape;
+  if (format != InputFormat::plain) return has_narrow_kernel(shape, registers);
   const bool is_single = rows == 1 && columns == 1;
   if (sweeps)
     return is_single && (along == VectorIndex::column || (along == VectorIndex::batch && has_a));
@@ -200,7 +200,7 @@ constexpr int chains_of_dot(int sums) { return sums == 1 ? 8 : sums == 2 ? 4 : s
   return rows <= 4 || (along == VectorIndex::column && (rows == 6 || rows == 8));
 }
 
-using BlockKernel = void (*)(const BlockTables& tables, const BlockOperands& operands,
+using Microkernel = void (*)(const BlockTables& tables, const BlockOperands& operands,
                              Lookahead& lookahead);
 
 }  // namespace einloom::detail

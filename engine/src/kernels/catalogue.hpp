@@ -14,17 +14,17 @@ namespace einloom::detail {
 namespace {
 
 template <class Isa>
-BlockKernel block_kernel(const BlockShape& shape) {
+Microkernel microkernel(const BlockShape& shape) {
   return pick<family_count>(static_cast<int>(family_of(shape)), [](auto index) -> BlockFinder {
     return family_kernel<Isa::id, static_cast<Family>(index())>;
   })(shape);
 }
 
 /// For an extension, whose few kernels of all families share one file.
-template <class Isa, Feed Narrow>
-BlockKernel fed_kernel(const BlockShape& shape) {
+template <class Isa, InputFormat Narrow>
+Microkernel narrow_kernel(const BlockShape& shape) {
   return pick<family_count>(static_cast<int>(family_of(shape)), [&](auto index) {
-    return find_with_feed<Isa, static_cast<Family>(index()), Narrow>(shape);
+    return find_with_format<Isa, static_cast<Family>(index()), Narrow>(shape);
   });
 }
 
@@ -82,17 +82,17 @@ template <class Isa, class T>
   return 2.0 * chains * Ops::lanes * static_cast<double>(rounds);
 }
 
-template <class Isa, Feed... Feeds>
-constexpr void add_feeds(KernelSet& set) {
-  ((set.finder(Feeds) = fed_kernel<Isa, Feeds>), ...);
+template <class Isa, InputFormat... Formats>
+constexpr void add_formats(KernelSet& set) {
+  ((set.finder(Formats) = narrow_kernel<Isa, Formats>), ...);
 }
 
 /// Makers differ in how their instruction rounds, so it is tried on a sum of unlike magnitudes.
 template <class Isa>
-void add_bfloat16_feed(KernelSet& set) {
-  using Pairs = Words<Isa, Arithmetic::float32, Feed::bfloat16_pairs>;
+void add_bfloat16_format(KernelSet& set) {
+  using Pairs = Words<Isa, Arithmetic::float32, InputFormat::bfloat16_pairs>;
   using V = typename Pairs::V;
-  add_feeds<Isa, Feed::bfloat16_pairs>(set);
+  add_formats<Isa, InputFormat::bfloat16_pairs>(set);
   V careful{};
   V quick{};
   for (std::uint32_t round = 1; round <= 256; ++round) {
@@ -107,7 +107,7 @@ void add_bfloat16_feed(KernelSet& set) {
 }
 
 template <class Isa>
-constexpr KernelSet catalogue(const char* name, bool with_feeds = true) {
+constexpr KernelSet catalogue(const char* name, bool with_formats = true) {
   using H = Halves<Isa>;
   using Narrow = typename H::Narrow;
   using Bits = typename H::Bits;
@@ -115,7 +115,7 @@ constexpr KernelSet catalogue(const char* name, bool with_feeds = true) {
                 Isa::bytes,
                 Isa::registers,
                 Isa::free_masks,
-                {block_kernel<Isa>},
+                {microkernel<Isa>},
                 move_kernel<Isa>,
 
                 H::template convert<Narrow, Bits, Isa::widen_float16>,
@@ -128,8 +128,8 @@ constexpr KernelSet catalogue(const char* name, bool with_feeds = true) {
                 widen_word_bounds<Isa>,
                 spin<Isa, float>,
                 spin<Isa, double>};
-  for (int feed = 0; with_feeds && feed < feed_count; ++feed) {
-    if (Isa::has_feed(static_cast<Feed>(feed))) set.block_finders[feed] = block_kernel<Isa>;
+  for (int format = 0; with_formats && format < format_count; ++format) {
+    if (Isa::has_format(static_cast<InputFormat>(format))) set.block_finders[format] = microkernel<Isa>;
   }
   return set;
 }

@@ -4,7 +4,7 @@
 namespace einloom::detail {
 
 template <>
-BlockKernel family_kernel<CurrentIsa::id, Family::dot>(const BlockShape& shape) {
+Microkernel family_kernel<CurrentIsa::id, Family::dot>(const BlockShape& shape) {
   return find_in_family<CurrentIsa, Family::dot>(shape);
 }
 

@@ -89,7 +89,7 @@ class Dot {
   static constexpr int count = Rows * Columns;
 
   /// Fours have one more row, of an a that is all 0, whose sums are taken off the others.
-  static constexpr int extra = depth_of(E::feed) == 4 ? Columns : 0;
+  static constexpr int extra = depth_of(E::format) == 4 ? Columns : 0;
 
   using Block = Sums<E, HasA, count + extra>;
 
@@ -104,8 +104,8 @@ class Dot {
   static constexpr std::int64_t tick_bytes = summands_per_tick * b_bytes;
   static constexpr std::int64_t long_bytes = 12 * vector_bytes;
 
-  static constexpr bool a_streams = HasA && Rows >= Columns && E::feed == Feed::plain;
-  static constexpr bool b_streams = Columns >= Rows || E::feed != Feed::plain;
+  static constexpr bool a_streams = HasA && Rows >= Columns && E::format == InputFormat::plain;
+  static constexpr bool b_streams = Columns >= Rows || E::format != InputFormat::plain;
 
   struct Panel {
     const std::byte* a[Rows];
@@ -114,13 +114,13 @@ class Dot {
   };
 
   /// As in a norm. Reading each vector once leaves room for twice as many loads in flight.
-  static constexpr bool may_have_twins = HasA && count == 1 && E::feed == Feed::plain;
-  static bool has_twins(const Panel& panel, const BlockTables& tables) {
+  static constexpr bool may_repeat_operand = HasA && count == 1 && E::format == InputFormat::plain;
+  static bool repeats_operand(const Panel& panel, const BlockTables& tables) {
     const Slot& run = *tables.summands.first;
-    return may_have_twins && tables.summands.count == 1 && panel.a[0] + run.a == panel.b[0] + run.b;
+    return may_repeat_operand && tables.summands.count == 1 && panel.a[0] + run.a == panel.b[0] + run.b;
   }
 
-  template <bool Twins, class LoadA, class LoadB>
+  template <bool RepeatsOperand, class LoadA, class LoadB>
   static void add_products(Block& sums, const Panel& panel, std::int64_t a_offset,
                            std::int64_t b_offset, const LoadA& load_a, const LoadB& load_b) {
     V b[Columns];
@@ -129,18 +129,18 @@ class Dot {
 #pragma GCC unroll 4
     for (int row = 0; row < Rows; ++row) {
       typename Block::Parts a{};
-      if constexpr (HasA) a = Block::spread(Twins ? b[0] : load_a(panel.a[row] + a_offset));
+      if constexpr (HasA) a = Block::spread(RepeatsOperand ? b[0] : load_a(panel.a[row] + a_offset));
       sums.add(row * Columns, a, b);
     }
     if constexpr (extra > 0) sums.add(count, Block::spread(E::broadcast(panel.zeros)), b);
   }
 
-  template <std::int64_t Bytes, bool Twins>
+  template <std::int64_t Bytes, bool RepeatsOperand>
   static void read_ahead(const Panel& panel, std::int64_t a_offset, std::int64_t b_offset) {
 #pragma GCC unroll 8
     for (std::int64_t at = 0; at < Bytes; at += line_bytes) {
 #pragma GCC unroll 4
-      for (int row = 0; a_streams && !Twins && row < Rows; ++row)
+      for (int row = 0; a_streams && !RepeatsOperand && row < Rows; ++row)
         __builtin_prefetch(panel.a[row] + a_offset + at);
 #pragma GCC unroll 4
       for (int column = 0; b_streams && column < Columns; ++column)
@@ -171,7 +171,7 @@ class Dot {
     };
 
     std::int64_t start = 0;
-    if constexpr (may_be_long && sizeof(T) >= 4 && E::feed == Feed::plain) {
+    if constexpr (may_be_long && sizeof(T) >= 4 && E::format == InputFormat::plain) {
       if (const std::int64_t shift = shift_of(panel, tables); shift != 0) {
         const std::uint32_t mask = E::all_lanes << (shift / sizeof(T)) & E::all_lanes;
         const auto load = [&](auto from) { return E::padded(E::load(from, mask), mask); };
@@ -194,19 +194,19 @@ class Dot {
           tick(lookahead, tables.lookahead_lines);
           if (stop - b_offset > tick_bytes) stop = b_offset + tick_bytes;
         }
-        const auto add_rounds = [&]<bool Twins>(std::bool_constant<Twins> /*twins*/) {
+        const auto add_rounds = [&]<bool RepeatsOperand>(std::bool_constant<RepeatsOperand> /*twins*/) {
           for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
             if (const std::int64_t ahead = tables.read_ahead_bytes; may_be_long && ahead != 0)
-              read_ahead<round_bytes, Twins>(panel, a_offset + ahead, b_offset + ahead);
+              read_ahead<round_bytes, RepeatsOperand>(panel, a_offset + ahead, b_offset + ahead);
 #pragma GCC unroll 8
             for (int link = 0; link < Chains; ++link) {
-              add_products<Twins>(chain[link], panel, a_offset + link * vector_bytes,
+              add_products<RepeatsOperand>(chain[link], panel, a_offset + link * vector_bytes,
                                   b_offset + link * b_bytes, whole_a, whole_b);
             }
           }
         };
-        if (Chains > 1 && has_twins(panel, tables)) {
-          add_rounds(std::bool_constant<(Chains > 1 && may_have_twins)>{});
+        if (Chains > 1 && repeats_operand(panel, tables)) {
+          add_rounds(std::bool_constant<(Chains > 1 && may_repeat_operand)>{});
         } else {
           add_rounds(std::false_type{});
         }

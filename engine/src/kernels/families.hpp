@@ -1,6 +1,6 @@
 #pragma once
 
-// The block kernels take most of a build's time, so each family of them has a source file of
+// The microkernels take most of a build's time, so each family of them has a source file of
 // its own, which is compiled once for each instruction set.
 
 #include "kernels/block.hpp"
@@ -21,6 +21,6 @@ inline constexpr int family_count = static_cast<int>(Family::sweep) + 1;
 
 /// Null if the family has no kernel of that shape.
 template <InstructionSet Set, Family Kind>
-BlockKernel family_kernel(const BlockShape& shape);
+Microkernel family_kernel(const BlockShape& shape);
 
 }  // namespace einloom::detail

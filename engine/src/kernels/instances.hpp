@@ -4,7 +4,7 @@
 
 #include "kernels/dot.hpp"
 #include "kernels/families.hpp"
-#include "kernels/fed.hpp"
+#include "kernels/narrow.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/sweep.hpp"
 
@@ -26,7 +26,7 @@ auto pick(int index, const Candidate& candidate) {
 template <class E, Family Kind>
 class Instances {
  public:
-  static BlockKernel find(const BlockShape& shape) {
+  static Microkernel find(const BlockShape& shape) {
     if (shape.arithmetic != E::arithmetic) return nullptr;
     if (shape.rows < 1 || shape.rows > max_block_rows) return nullptr;
     if (shape.columns < 1 || shape.columns > max_block_columns) return nullptr;
@@ -41,8 +41,8 @@ class Instances {
       kinds * (Kind == Family::sweep ? 1 : max_block_rows * max_block_columns);
 
   template <int... Index>
-  static BlockKernel entry(int index, std::integer_sequence<int, Index...> /*all*/) {
-    static constexpr BlockKernel table[]{kernel_at<exists(shape_at(Index)) ? Index : -1>()...};
+  static Microkernel entry(int index, std::integer_sequence<int, Index...> /*all*/) {
+    static constexpr Microkernel table[]{kernel_at<exists(shape_at(Index)) ? Index : -1>()...};
     return index < count ? table[index] : nullptr;
   }
 
@@ -55,15 +55,15 @@ class Instances {
             place / max_block_columns + 1,
             place % max_block_columns + 1,
             Kind == Family::sweep,
-            E::feed};
+            E::format};
   }
 
   static consteval bool exists(const BlockShape& shape) {
-    return family_of(shape) == Kind && has_block_kernel(shape, E::Isa::registers);
+    return family_of(shape) == Kind && has_microkernel(shape, E::Isa::registers);
   }
 
   template <int Index>
-  static consteval BlockKernel kernel_at() {
+  static consteval Microkernel kernel_at() {
     constexpr BlockShape shape = shape_at(Index);
     if constexpr (Index < 0) {
       return nullptr;
@@ -79,15 +79,15 @@ class Instances {
   }
 };
 
-template <class Isa, Family Kind, Feed Narrow>
-BlockKernel find_with_feed(const BlockShape& shape) {
+template <class Isa, Family Kind, InputFormat Narrow>
+Microkernel find_with_format(const BlockShape& shape) {
   using enum Arithmetic;
-  if constexpr (Narrow == Feed::plain) {
+  if constexpr (Narrow == InputFormat::plain) {
     return pick<arithmetic_count>(static_cast<int>(shape.arithmetic), [&](auto index) {
       return Instances<Elements<Isa, static_cast<Arithmetic>(index())>, Kind>::find(shape);
     });
   } else if constexpr (depth_of(Narrow) > 1) {
-    constexpr Arithmetic sums = Narrow == Feed::bfloat16_pairs ? float32 : int32;
+    constexpr Arithmetic sums = Narrow == InputFormat::bfloat16_pairs ? float32 : int32;
     return Instances<Words<Isa, sums, Narrow>, Kind>::find(shape);
   } else {
     return shape.arithmetic == float32 ? Instances<Widened<Isa, float32, Narrow>, Kind>::find(shape)
@@ -96,10 +96,10 @@ BlockKernel find_with_feed(const BlockShape& shape) {
 }
 
 template <class Isa, Family Kind>
-BlockKernel find_in_family(const BlockShape& shape) {
-  return pick<feed_count>(static_cast<int>(shape.feed), [&](auto index) -> BlockKernel {
-    constexpr auto feed = static_cast<Feed>(index());
-    if constexpr (Isa::has_feed(feed)) return find_with_feed<Isa, Kind, feed>(shape);
+Microkernel find_in_family(const BlockShape& shape) {
+  return pick<format_count>(static_cast<int>(shape.format), [&](auto index) -> Microkernel {
+    constexpr auto format = static_cast<InputFormat>(index());
+    if constexpr (Isa::has_format(format)) return find_with_format<Isa, Kind, format>(shape);
     return nullptr;
   });
 }

@@ -22,7 +22,7 @@ struct WordBounds {
 };
 
 /// Null if there is no kernel of that shape.
-using BlockFinder = BlockKernel (*)(const BlockShape& shape);
+using BlockFinder = Microkernel (*)(const BlockShape& shape);
 
 /// The kernels of one instruction set. They never allocate, throw or start tasks.
 struct KernelSet {
@@ -33,8 +33,8 @@ struct KernelSet {
   /// Whether a partly filled vector loads and stores as fast as a full one.
   bool free_masks;
 
-  /// For each `Feed`, or null if the CPU lacks its instruction.
-  BlockFinder block_finders[feed_count];
+  /// For each `InputFormat`, or null if the CPU lacks its instruction.
+  BlockFinder block_finders[format_count];
   MoveKernel (*move_kernel)(const MoveShape& shape);
 
   ConvertKernel float16_to_float32;
@@ -66,11 +66,11 @@ struct KernelSet {
   /// Whether the instruction for bfloat16 pairs rounds as the kernel that stands in for it does.
   bool pairs_round_alike = true;
 
-  [[gnu::always_inline]] constexpr BlockFinder& finder(Feed feed) {
-    return block_finders[static_cast<int>(feed)];
+  [[gnu::always_inline]] constexpr BlockFinder& finder(InputFormat format) {
+    return block_finders[static_cast<int>(format)];
   }
-  [[gnu::always_inline]] constexpr BlockFinder finder(Feed feed) const {
-    return block_finders[static_cast<int>(feed)];
+  [[gnu::always_inline]] constexpr BlockFinder finder(InputFormat format) const {
+    return block_finders[static_cast<int>(format)];
   }
 };
 

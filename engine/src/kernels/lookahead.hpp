@@ -10,7 +10,7 @@ struct Lookahead {
   const std::uintptr_t* next;
   const std::uintptr_t* end;
 
-  /// Otherwise into the second cache, where the lines displace nothing that a kernel is using.
+  /// Otherwise into L2, where the lines displace nothing that a kernel is using.
   bool into_first_cache;
 };
 

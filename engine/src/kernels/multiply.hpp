@@ -33,7 +33,7 @@ template <class E>
       }
     };
     const Slot slot = to.columns[column];
-    const std::uint32_t mask = batch_mask != 0 ? batch_mask : slot.mask & ~slot.second_run;
+    const std::uint32_t mask = batch_mask != 0 ? batch_mask : slot.mask & ~slot.l2_run;
     if (mask == E::all_lanes) {
       update_rows(
           slot.c, [](auto c) { return E::load(c); }, [](auto c, auto sum) { E::store(c, sum); });
@@ -43,10 +43,10 @@ template <class E>
     update_rows(
         slot.c, [&](auto c) { return E::load(c, mask); },
         [&](auto c, auto sum) { E::store_first(c, sum, bytes); });
-    if (slot.second_run == 0) continue;
+    if (slot.l2_run == 0) continue;
     update_rows(
-        slot.a, [&](auto c) { return E::load(c, slot.second_run); },
-        [&](auto c, auto sum) { E::store(c, sum, slot.second_run); });
+        slot.a, [&](auto c) { return E::load(c, slot.l2_run); },
+        [&](auto c, auto sum) { E::store(c, sum, slot.l2_run); });
   }
 }
 
@@ -80,7 +80,7 @@ class Multiply {
             panel.b[column] = b + batch->b + columns[column].b;
             panel.masks[column] = by_column ? columns[column].mask : batch->mask;
             common_lanes &= panel.masks[column];
-            if constexpr (by_column) second_runs |= columns[column].second_run;
+            if constexpr (by_column) second_runs |= columns[column].l2_run;
           }
           const bool whole = common_lanes == E::all_lanes;
           if (by_column && tables.summands.count >= summands_to_hide_a_miss && !streams) {
@@ -95,9 +95,9 @@ class Multiply {
             for (int index = 0; index < Rows * Columns; ++index)
               sums.of[0][index] = start[index % Columns];
           }
-          if (gains_if_tame && whole && given.is_tame) {
-            accumulate<false, !gains_if_tame>(sums, panel, tables, lookahead);
-          } else if (may_flush && given.is_tame) {
+          if (gains_if_nan_free && whole && given.is_nan_free) {
+            accumulate<false, !gains_if_nan_free>(sums, panel, tables, lookahead);
+          } else if (may_flush && given.is_nan_free) {
             accumulate<true, !may_flush>(sums, panel, tables, lookahead);
           } else if (whole && !may_flush) {
             accumulate<false>(sums, panel, tables, lookahead);
@@ -128,9 +128,9 @@ class Multiply {
 
   static constexpr bool by_column = Along == VectorIndex::column;
   static constexpr int sum_count = Block::parts * Rows * Columns;
-  static constexpr bool has_fours = depth_of(E::feed) == 4;
-  static constexpr bool may_flush = E::feed == Feed::bfloat16_pairs;
-  static constexpr bool gains_if_tame =
+  static constexpr bool has_fours = depth_of(E::format) == 4;
+  static constexpr bool may_flush = E::format == InputFormat::bfloat16_pairs;
+  static constexpr bool gains_if_nan_free =
       may_flush || (E::is_tropical && HasA && by_column && sum_count >= 8);
   static constexpr std::int64_t summands_to_hide_a_miss = 16;
 

@@ -17,15 +17,15 @@ namespace einloom::detail {
 inline constexpr double endless = std::numeric_limits<double>::infinity();
 
 /// Where data comes from: one of the caches, or main memory.
-enum class Level : std::uint8_t { first, second, last, main };
+enum class Level : std::uint8_t { l1, l2, l3, main };
 
 struct Policies {
-  Level prefetch_level = Level::second;  ///< Where the next tile's lines are fetched to.
+  Level prefetch_level = Level::l2;  ///< Where the next tile's lines are fetched to.
 
-  /// A large result bypasses the caches if this many last caches are touched between its uses.
+  /// A large result bypasses the caches if this many L3s are touched between its uses.
   double stream_from = 0;
 
-  /// How far ahead a dot asks for long runs that lie past the second cache. With 0 it does not.
+  /// How far ahead a dot asks for long runs that lie past L2. With 0 it does not.
   int read_ahead_bytes = 0;
 };
 
@@ -45,17 +45,17 @@ struct Machine {
   /// What one thread has of a cache. The last holds the tensors that all work on, so is whole.
   double bytes(Level level) const {
     const Cache& cache = caches[static_cast<std::size_t>(level)];
-    return level == Level::last || cache.cores == 1 ? cache.bytes : cache.bytes / cache.cores;
+    return level == Level::l3 || cache.threads == 1 ? cache.bytes : cache.bytes / cache.threads;
   }
 
   bool holds(Level level, double footprint) const {
-    // Fitted on Zen 5. The rest goes to tables, conflicts and, in the last cache, other programs.
+    // Fitted on Zen 5. The rest goes to tables, conflicts and, in L3, other programs.
     constexpr std::array usable_share{0.7, 0.8, 0.4};
     return footprint <= usable_share[static_cast<std::size_t>(level)] * bytes(level);
   }
 
   Level level_holding(double footprint) const {
-    for (const Level level : {Level::first, Level::second, Level::last}) {
+    for (const Level level : {Level::l1, Level::l2, Level::l3}) {
       if (holds(level, footprint)) return level;
     }
     return Level::main;
@@ -63,9 +63,9 @@ struct Machine {
 
   /// For each byte read from a level, in runs of this length.
   double read_cycles(Level level, double run_bytes = endless) const {
-    if (level == Level::first) return 0;
-    if (level == Level::second) return prices.second_byte + prices.second_run / run_bytes;
-    if (level == Level::last) return prices.last_byte + prices.last_run / run_bytes;
+    if (level == Level::l1) return 0;
+    if (level == Level::l2) return prices.l2_byte + prices.l2_run / run_bytes;
+    if (level == Level::l3) return prices.l3_byte + prices.l3_run / run_bytes;
     return prices.main_byte + prices.main_run / run_bytes;
   }
 
@@ -88,12 +88,12 @@ struct Machine {
                              : prices.integer_multiply_add);
   }
 
-  /// The same in a kernel with this feed. A dot instruction does several for each lane.
-  double multiply_add_cycles(DType arithmetic, Feed feed) const {
-    if (depth_of(feed) == 1) return multiply_add_cycles(arithmetic);
+  /// The same in a kernel with this input format. A dot instruction does several for each lane.
+  double multiply_add_cycles(DType arithmetic, InputFormat format) const {
+    if (depth_of(format) == 1) return multiply_add_cycles(arithmetic);
     constexpr double unfused_factor = 1.5;  // By design: the addition has more ports to go to.
-    const bool is_unfused = feed == Feed::int16_pairs && !kernels->fuses_pairs;
-    return vector_cycles(prices.multiply_add) * (feed == Feed::bfloat16_pairs
+    const bool is_unfused = format == InputFormat::int16_pairs && !kernels->fuses_pairs;
+    return vector_cycles(prices.multiply_add) * (format == InputFormat::bfloat16_pairs
                                                      ? prices.bfloat16_dot_factor
                                                  : is_unfused ? unfused_factor
                                                               : 1);

@@ -24,7 +24,7 @@ struct Prices {
   double straddling_store = 8;  ///< Into two runs, on top of any such.
   double reduction = 4.5;       ///< Adding up the lanes, and storing that.
   double split_load = 0.3;      ///< The stall when 64 unaligned bytes are read again,
-  double split_miss = 0.7;      ///< and when they have left the first cache.
+  double split_miss = 0.7;      ///< and when they have left L1.
 
   // For each summand of a register block.
   double summand = 1;            ///< Reading its table entry.
@@ -48,7 +48,7 @@ struct Prices {
   double waking = 100'000;
   double joining = 20'000;
 
-  // For each of these in a move within the first cache.
+  // For each of these in a move within L1.
   double move_element = 1.7;
   double move_run = 3;
   double move_vector = 1.8;
@@ -60,15 +60,15 @@ struct Prices {
   double conversion = 0.3;  ///< For each element.
 
   // For each byte from a level of memory, and for starting each run of bytes.
-  double second_byte = 0.015;
-  double second_run = 1;
-  double last_byte = 0.13;
-  double last_run = 21;
+  double l2_byte = 0.015;
+  double l2_run = 1;
+  double l3_byte = 0.13;
+  double l3_run = 21;
   double main_byte = 0.2;
   double main_run = 80;
   double streamed_byte = 0.08;  ///< Written past the caches,
   double streamed_run = 4;
-  double outbox_byte = 0.05;  ///< and first gathered in a buffer.
+  double stream_buffer_byte = 0.05;  ///< and first gathered in a buffer.
 
   // On those.
   double write_factor = 1.4;

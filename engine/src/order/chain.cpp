@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "order/annealing.hpp"
-#include "order/dissection.hpp"
-#include "order/elimination.hpp"
-#include "order/greedy.hpp"
-#include "order/sweep.hpp"
+#include "order/starts/dissection.hpp"
+#include "order/starts/elimination.hpp"
+#include "order/starts/greedy.hpp"
+#include "order/starts/sweep.hpp"
 
 namespace einloom::detail {
 namespace {

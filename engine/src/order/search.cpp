@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "order/chain.hpp"
 #include "order/exact.hpp"
-#include "order/greedy.hpp"
+#include "order/starts/greedy.hpp"
 #include "order/rounds.hpp"
 #include "order/simplifying.hpp"
 #include "order/sliced.hpp"

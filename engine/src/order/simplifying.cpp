@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "order/greedy.hpp"
+#include "order/starts/greedy.hpp"
 
 namespace einloom::detail {
 

@@ -2,7 +2,7 @@
 #include <map>
 #include <sstream>
 
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "core/dtypes.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
@@ -147,15 +147,15 @@ class Explanation {
       packs += concat(packs.empty() ? "; packs " : ", ", tensor_name(tensors[side]),
                       step.packing[side].is_kept ? " once" : "");
     }
-    if (step.feed != Feed::plain) packs += concat("; ", name_of(step.feed));
-    // A split sum leaves the adding to its fold, which is the next step.
+    if (step.format != InputFormat::plain) packs += concat("; ", name_of(step.format));
+    // Split-K leaves the adding to its reduction, which is the next step.
     const bool adds = (&placed)[step.splits > 1 ? 1 : 0].adds;
     text_ +=
         concat(indent, heading(*placed.operation, adds), indent, "  ", name_of(step.strategy), ": ",
                sizes_text(step.extent), "; ", figure(flops), " flops, ",
                figure(pieces * step.bytes), " bytes\n", indent, "  tile: ", sizes_text(step.tile),
                packs, "; ", counted(step.tasks(), "task", "tasks"),
-               step.splits > 1 ? concat(", the sum in ", step.splits, " parts") : "",
+               step.splits > 1 ? concat(", split-K in ", step.splits, " parts") : "",
                step.triangle ? "; half of it if both are one tensor" : "", "\n");
   }
 

@@ -38,7 +38,7 @@ void add_gemm(const Nest& nest, Target target, ExtendedStep& step) {
   const auto [batch, m, n, k] = step.block;
   Nest dense;
   dense.arithmetic = step.is_complex ? DType::complex128 : DType::float64;
-  dense.ports.fill({dense.arithmetic, dense.arithmetic});
+  dense.descriptors.fill({dense.arithmetic, dense.arithmetic});
   dense.axes.push_back({m, {k, 0, n}, {}});
   dense.axes.push_back({n, {0, 1, 1}, {}});
   dense.axes.push_back({k, {1, n, 0}, {}});
@@ -50,7 +50,7 @@ void add_gemm(const Nest& nest, Target target, ExtendedStep& step) {
 }  // namespace
 
 void plan_extended_step(const Nest& nest, const Target& target, PlacedStep& placed) {
-  ExtendedStep step{nest.ports, nest.origin, nest.has_a, is_complex(nest.arithmetic)};
+  ExtendedStep step{nest.descriptors, nest.origin, nest.has_a, is_complex(nest.arithmetic)};
   for (const Axis& axis : nest.axes) {
     const auto [a, b, c] = axis.stride;
     step.groups[axis.group].add({axis.extent, {a, b, c}});

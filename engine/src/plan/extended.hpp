@@ -18,7 +18,7 @@ struct PlannedEinsum;
 inline constexpr int extended_growth = 2;
 
 struct ExtendedStep {
-  PerSide<Port> ports;
+  PerSide<Descriptor> descriptors;
   PerSide<std::int64_t> origin;
   bool has_a;
   bool is_complex;

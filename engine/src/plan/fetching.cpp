@@ -3,7 +3,7 @@
 namespace einloom::detail {
 namespace {
 
-// Fitted on Zen 4. The shares are of the second cache.
+// Fitted on Zen 4. The shares are of L2.
 constexpr double max_fetched_share = 0.4;
 constexpr double least_footprint_share = 4;
 constexpr double early_share = 0.8;  // Of a piece's time, by which all has been asked for.
@@ -14,7 +14,7 @@ constexpr std::size_t list_divisor = 32;  // By design: of a thread's scratch.
 
 void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Extents& extents,
                       const Target& target, Storage& storage, PlannedSubtree& planned) {
-  const double second = target.machine.bytes(Level::second);
+  const double second = target.machine.bytes(Level::l2);
   std::int64_t lines = 0;
   std::vector<int> seen;
   double cycles = 0;

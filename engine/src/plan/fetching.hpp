@@ -3,7 +3,7 @@
 // While the steps of one piece run, they ask for the memory of the next. Each would otherwise wait
 // for its own tensors, and memory would be idle during the rest.
 
-#include "graph/tensors.hpp"
+#include "schedule/tensors.hpp"
 #include "plan/storage.hpp"
 
 namespace einloom::detail {

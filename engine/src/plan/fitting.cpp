@@ -1,7 +1,7 @@
 #include "plan/fitting.hpp"
 
 #include "core/text.hpp"
-#include "graph/schedule.hpp"
+#include "schedule/schedule.hpp"
 #include "plan/lower.hpp"
 
 namespace einloom::detail {
@@ -19,7 +19,7 @@ constexpr double unsliceable_bytes = 0x1p100;  // More than the most pieces can 
 /// By design: fusion is not asked to shrink a temporary by more than this to meet a limit.
 constexpr double most_fused_away = 0x1p20;
 
-// By design: parts of a memory limit for a thread's buffers, for split sums, and for temporaries.
+// By design: parts of a memory limit for a thread's buffers, for split-K, and for temporaries.
 constexpr std::size_t scratch_divisor = 4;
 constexpr std::size_t partial_divisor = 8;
 constexpr double first_room_share = 0.85;
@@ -107,7 +107,7 @@ class Planner {
     if (graph.operations.size() == 1) return tensors;
     // A temporary has just been made, but all the rest has been read since an operand was.
     for_each_outer(
-        [&](int tensor, const TensorLayout&) { tensors[tensor].port.bytes_since_use = bytes; });
+        [&](int tensor, const TensorLayout&) { tensors[tensor].descriptor.bytes_since_use = bytes; });
     return tensors;
   }
 

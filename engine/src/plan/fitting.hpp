@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "choose/target.hpp"
-#include "graph/tensors.hpp"
+#include "schedule/tensors.hpp"
 #include "plan/planned.hpp"
 
 namespace einloom::detail {

@@ -44,7 +44,7 @@ TensorLayout dense_bools(const Labels& labels, const Extents& sizes) {
 Layout layout_of(const Labels& labels, const TensorLayout& layout, const Extents& sizes) {
   Dims shape;
   for (const Label label : labels) shape.push_back(sizes[label]);
-  return {layout.port.stored, shape, Dims(std::span(layout.strides))};
+  return {layout.descriptor.stored, shape, Dims(std::span(layout.strides))};
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ std::shared_ptr<const HiddenTerms> HiddenTerms::of(const PlannedEinsum& plan,
   double elements = 0;
   bool narrows = false;
   for (std::size_t index = 0; index < network.inputs.size(); ++index) {
-    const DType stored = strided.inputs[index].port.stored;
+    const DType stored = strided.inputs[index].descriptor.stored;
     if (!is_inexact(stored)) continue;
     elements += network.size_of(network.inputs[index]);
     narrows |= size_of(stored) > size_of(plan.compute_dtype);

@@ -53,7 +53,7 @@ struct LogPass {
   Side side;
   bool has_a;
   DType arithmetic;
-  PerSide<Port> ports;
+  PerSide<Descriptor> descriptors;
   Walk walk = {};
   LogTiles tiles = {};  ///< Only for c.
 

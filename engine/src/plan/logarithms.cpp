@@ -39,7 +39,7 @@ class LogSteps {
       if (side == side_a && !nest_.has_a) continue;
       const Dense layout(nest_, side, true);
       dense[side] = buffer_for(layout);
-      product.ports[side] = {nest_.arithmetic, nest_.arithmetic};
+      product.descriptors[side] = {nest_.arithmetic, nest_.arithmetic};
       for (int axis = 0; axis < nest_.axes.size(); ++axis)
         product.axes[axis].stride[side] = layout.strides[axis];
       if (side == side_c) continue;
@@ -72,7 +72,7 @@ class LogSteps {
     nest.has_a = false;
     nest.arithmetic = nest_.arithmetic;
     nest.semiring = Semiring::max_plus;
-    nest.ports = {Port{}, nest_.ports[side], Port{nest_.arithmetic, nest_.arithmetic}};
+    nest.descriptors = {Descriptor{}, nest_.descriptors[side], Descriptor{nest_.arithmetic, nest_.arithmetic}};
     nest.origin[side_b] = nest_.origin[side];
     for (const int index : nest_.by_stride[side]) {
       const Axis& axis = nest_.axes[index];
@@ -87,7 +87,7 @@ class LogSteps {
   }
 
   PlacedStep pass(Side side, const std::array<Place, 3>& buffers) const {
-    LogPass pass{side, nest_.has_a, nest_.arithmetic, nest_.ports};
+    LogPass pass{side, nest_.has_a, nest_.arithmetic, nest_.descriptors};
     const Dense of_a(nest_, side_a, false);
     const Dense of_b(nest_, side_b, false);
     const auto loop_of = [&](int index) {

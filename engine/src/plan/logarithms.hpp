@@ -5,7 +5,7 @@
 //   c = log(exp(a - max a) * exp(b - max b)) + max a + max b
 //
 // where each maximum is over the summed axes, so it is a shift for each row and for each column.
-// Elements that this loses are summed again; see run/log_tiles.hpp.
+// Elements that this loses are summed again; see run/semirings/log_tiles.hpp.
 
 #include "plan/storage.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/arrange.hpp"
+#include "schedule/arrange.hpp"
 #include "plan/fetching.hpp"
 #include "plan/steps.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "graph/tensors.hpp"
+#include "schedule/tensors.hpp"
 #include "plan/planned.hpp"
 
 namespace einloom::detail {

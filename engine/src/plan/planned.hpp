@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "core/geometry.hpp"
-#include "core/problem.hpp"
+#include "ir/problem.hpp"
 #include "emit/step.hpp"
 #include "emit/walk.hpp"
-#include "graph/waves.hpp"
+#include "schedule/waves.hpp"
 #include "order/search.hpp"
 #include "plan/extended.hpp"
 #include "plan/log_pass.hpp"
@@ -62,7 +62,7 @@ struct PlacedStep {
   /// If the exponent is stripped: whether c is to be kept in range.
   bool rescales = false;
 
-  /// For `explain`. A fold has no operation of its own.
+  /// For `explain`. The reduction of a split-K step has no operation of its own.
   std::optional<Operation> operation = {};
 
   /// Null for the other kinds.

@@ -5,7 +5,7 @@
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
-#include "graph/operands.hpp"
+#include "schedule/operands.hpp"
 #include "order/path.hpp"
 #include "plan/fitting.hpp"
 #include "plan/hidden_terms.hpp"
@@ -72,7 +72,7 @@ std::vector<Reals> reals_read(const StridedNetwork& strided) {
     Dims shape;
     for (const Label label : strided.network.inputs[reals.size()])
       shape.push_back(strided.network.sizes[label]);
-    reals.push_back(reals_of(Layout(input.port.stored, shape, Dims(std::span(input.strides)))));
+    reals.push_back(reals_of(Layout(input.descriptor.stored, shape, Dims(std::span(input.strides)))));
   }
   return reals;
 }
@@ -167,7 +167,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   const bool arranges_result = options.order == Order::fastest && !options.output &&
                                !(plan.stripping && plan.stripping->wide_result) &&
                                !is_plain_matmul(problem, plan.operands);
-  if (plan.stripping) strided.output.port.via = strided.output.port.stored;
+  if (plan.stripping) strided.output.descriptor.via = strided.output.descriptor.stored;
   std::optional<TensorLayout> arranged;
   const auto note_layouts = [&](const Tensors& tensors) {
     if (!arranges_result) return;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "choose/target.hpp"
-#include "core/formulas.hpp"
+#include "ir/formulas.hpp"
 #include "einloom/program.hpp"
 #include "order/search.hpp"
 #include "plan/planned.hpp"

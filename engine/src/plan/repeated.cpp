@@ -1,6 +1,6 @@
 #include "plan/repeated.hpp"
 
-#include "algebra/products.hpp"
+#include "rewrite/products.hpp"
 #include "plan/program_planner.hpp"
 
 namespace einloom::detail {
@@ -21,7 +21,7 @@ std::pair<Layout, Labels> in_memory_order(const TensorLayout& input, const Label
     strides.push_back(input.strides[axis]);
     axis = labels[axis];
   }
-  return {Layout(input.port.stored, shape_of(axes, sizes), strides), axes};
+  return {Layout(input.descriptor.stored, shape_of(axes, sizes), strides), axes};
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void share_products(PlannedEinsum& plan, const StridedNetwork& strided, Repeats 
   const bool is_forced = target.overrides.tiny_tiles;
   if (repeats == Repeats::none || (plan.cycles < cycles_worth_a_plan && !is_forced)) return;
   const Network& network = strided.network;
-  const Layout result(strided.output.port.stored, shape_of(network.output, network.sizes),
+  const Layout result(strided.output.descriptor.stored, shape_of(network.output, network.sizes),
                       strided.output.strides);
   Formulas formulas{{}, {}, plan.compute_dtype};
   ProgramCall call{{}, std::vector<bool>(network.inputs.size()), {result}, {-1}};
@@ -46,7 +46,7 @@ void share_products(PlannedEinsum& plan, const StridedNetwork& strided, Repeats 
     int read = first_at_address(repeats, index);
     if (call.inputs[read] != layout) read = index;
     shares = shares || read != index;
-    product.factors.push_back({read, labels, input.port.conjugated});
+    product.factors.push_back({read, labels, input.descriptor.conjugated});
   }
   if (!shares) return;
   formulas.outputs = {formulas.add({"", result.shape(), {compacted(std::move(product))}})};

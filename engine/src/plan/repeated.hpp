@@ -5,7 +5,7 @@
 
 #include "choose/target.hpp"
 #include "core/repeats.hpp"
-#include "graph/operands.hpp"
+#include "schedule/operands.hpp"
 #include "plan/planned.hpp"
 
 namespace einloom::detail {

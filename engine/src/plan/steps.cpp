@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "choose/feeds.hpp"
+#include "choose/formats.hpp"
 #include "choose/forms.hpp"
 #include "core/dtypes.hpp"
 #include "plan/logarithms.hpp"
@@ -20,21 +20,21 @@ std::unique_ptr<StepTensors> step_tensors(const Nest& nest, const PerSide<int>& 
 }
 
 /// Sends the parts of a split sum to `partials`, and returns the step that adds them up.
-PlacedStep fold(PlacedStep& split, const Nest& nest, Place partials, const Target& target) {
-  const Nest sum = fold_of(nest, split.contraction()->step);
-  PlacedStep fold{Contraction{plan_step(sum, unsplit(target), false)}};
+PlacedStep reduction(PlacedStep& split, const Nest& nest, Place partials, const Target& target) {
+  const Nest sum = reduction_of(nest, split.contraction()->step);
+  PlacedStep reduction{Contraction{plan_step(sum, unsplit(target), false)}};
   if (split.tensors) {
     const int made = std::exchange(split.tensors->stored[side_c], StepTensors::partials);
-    fold.tensors = step_tensors(sum, {no_tensor, StepTensors::partials, made});
+    reduction.tensors = step_tensors(sum, {no_tensor, StepTensors::partials, made});
   }
-  fold.places = {Place{}, partials, std::exchange(split.places[side_c], partials)};
+  reduction.places = {Place{}, partials, std::exchange(split.places[side_c], partials)};
   for (PerSide<std::int64_t>& stride : split.piece_strides)
-    fold.piece_strides.push_back({0, 0, std::exchange(stride[side_c], 0)});
-  std::swap(fold.coefficient, split.coefficient);
-  std::swap(fold.adds, split.adds);
-  std::swap(fold.sums_pieces, split.sums_pieces);
-  std::swap(fold.partial_bytes, split.partial_bytes);
-  return fold;
+    reduction.piece_strides.push_back({0, 0, std::exchange(stride[side_c], 0)});
+  std::swap(reduction.coefficient, split.coefficient);
+  std::swap(reduction.adds, split.adds);
+  std::swap(reduction.sums_pieces, split.sums_pieces);
+  std::swap(reduction.partial_bytes, split.partial_bytes);
+  return reduction;
 }
 
 /// Tells the nest where, within a piece, its tensors will be found and are wanted next.
@@ -44,13 +44,13 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
   const PerSide<int> sides{operation.a, operation.b, operation.c};
   for (const Side side : all_sides) {
     if (sides[side] == no_tensor) continue;
-    Port& port = nest.ports[side];
+    Descriptor& descriptor = nest.descriptors[side];
     const auto cuts = [&](const Slice& x) { return meet(graph.labels[sides[side]], x.labels); };
     const bool is_cut = std::ranges::any_of(subtree.slices, cuts);
     // What is read once is best read in place, unless it has to be woven into words.
     const bool is_reread = nest.extent[side == side_a ? column_group : row_group] > 1;
-    port.is_constant = tensors[sides[side]].is_constant && !is_cut &&
-                       (is_reread || word_feed(nest, kernels) != Feed::plain) &&
+    descriptor.is_constant = tensors[sides[side]].is_constant && !is_cut &&
+                       (is_reread || word_format(nest, kernels) != InputFormat::plain) &&
                        nest.elements[side] * static_cast<double>(size_of(nest.arithmetic)) <=
                            storage.packable_bytes;
     if (subtree.slices.empty()) continue;
@@ -60,7 +60,7 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
     // What no slice cuts is read by every piece, and so stays near.
     if ((!is_cut && side != side_c) ||
         std::ranges::any_of(storage.touches(sides[side]), is_earlier))
-      port.bytes_since_use = 0;
+      descriptor.bytes_since_use = 0;
   }
 }
 
@@ -160,7 +160,7 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
       plan.stripping && !subtree.slices.empty() && &operation == &subtree.operations.back();
   if ((step.copies && (placed.sums_pieces || scales_piece)) ||
       (step.scalings != Step::Scalings::any && is_result)) {
-    for (Port& port : nest.ports) port.is_constant = false;
+    for (Descriptor& descriptor : nest.descriptors) descriptor.is_constant = false;
     scaling_step = std::make_unique<Step>(plan_step(nest, unsplit(target), false));
   }
   for (const Side side : {side_a, side_b})
@@ -172,7 +172,7 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
   steps.push_back(std::move(placed));
   if (partial_bytes > 0) {
     const Place partials = storage.add_local(index, index, partial_bytes);
-    steps.push_back(fold(steps.back(), nest, partials, target));
+    steps.push_back(reduction(steps.back(), nest, partials, target));
   }
   steps.back().rescales = plan.stripping && !is_result && !scales_piece;
 }

@@ -2,7 +2,7 @@
 
 // From one operation, whose tensors are laid out and placed, to the steps that compute it.
 
-#include "graph/tensors.hpp"
+#include "schedule/tensors.hpp"
 #include "plan/storage.hpp"
 
 namespace einloom::detail {
@@ -13,7 +13,7 @@ Step plan_step(const Nest& nest, const Target& target, bool may_copy);
 /// For a step whose sum must not be split.
 Target unsplit(Target target);
 
-/// Appends a step for operation `index` of the subtree, and a second to fold a split sum.
+/// Appends a step for operation `index` of the subtree, and for split-K a second that reduces its parts.
 /// `extents` has each label's extent in one piece.
 void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const Extents& extents,
                const Target& target, const PlannedEinsum& plan, Storage& storage,

@@ -10,7 +10,7 @@ namespace einloom::detail {
 /// A data cache, and how many hardware threads share it.
 struct Cache {
   double bytes = 0;
-  int cores = 1;
+  int threads = 1;
 };
 
 struct Cpu {

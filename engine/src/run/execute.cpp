@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/semirings.hpp"
-#include "run/crew.hpp"
-#include "run/extended.hpp"
-#include "run/logarithms.hpp"
-#include "run/losses.hpp"
-#include "run/magnitudes.hpp"
+#include "run/team.hpp"
+#include "run/range/extended.hpp"
+#include "run/semirings/logarithms.hpp"
+#include "run/range/losses.hpp"
+#include "run/range/magnitudes.hpp"
 #include "run/mirror.hpp"
 #include "run/scratch.hpp"
 #include "run/tiles.hpp"
@@ -111,7 +111,7 @@ class Execution {
         scaling_(with_repeats(call.scaling, plan)),
         zero_(zero_of(plan.semiring)),
         care_(care),
-        crew_(plan, call.options, scratch) {}
+        team_(plan, call.options, scratch) {}
 
   std::int64_t run() {
     for (const PlannedWave& wave : plan_.waves) {
@@ -121,7 +121,7 @@ class Execution {
       is_scaled ? run_in_range(wave) : run_wave(wave);
       if (care_.losses != nullptr) care_.losses->settle(is_scaled ? -common_->power() : 0);
     }
-    crew_.finish();
+    team_.finish();
     return power_;
   }
 
@@ -129,10 +129,10 @@ class Execution {
   void run_wave(const PlannedWave& wave) {
     for (std::size_t index = 0; !wave.concurrent && index < wave.subtrees.size(); ++index) {
       const PlannedSubtree& subtree = wave.subtrees[index];
-      run_tasks(subtree, {0, subtree.tasks()}, workspace_ + wave.local_offset, crew_.caller());
+      run_tasks(subtree, {0, subtree.tasks()}, workspace_ + wave.local_offset, team_.caller());
     }
     if (wave.concurrent) run_concurrently(wave);
-    if (crew_.is_stopped()) fail(ErrorKind::cancelled, "the einsum was cancelled");
+    if (team_.is_stopped()) fail(ErrorKind::cancelled, "the einsum was cancelled");
   }
 
   /// For a sliced wave. If the pieces' common power turns out to be far off, it runs again.
@@ -141,8 +141,8 @@ class Execution {
     if (wave.concurrent) {
       common_.emplace(std::nullopt);
       if (wave.subtrees[0].steps.size() >= steps_worth_a_probe)
-        run_piece(wave.subtrees[0], {0, 0}, 0, false, crew_.caller().scratch,
-                  {crew_.caller().scratch + wave.local_bytes, crew_.caller().pace});
+        run_piece(wave.subtrees[0], {0, 0}, 0, false, team_.caller().scratch,
+                  {team_.caller().scratch + wave.local_bytes, team_.caller().pace});
       guess = common_->power();
     }
     for (;; guess = common_->largest()) {
@@ -167,10 +167,10 @@ class Execution {
     const bool sliced = wave.subtrees.size() == 1;
     const std::int64_t tasks = sliced ? wave.subtrees[0].tasks() : std::ssize(wave.subtrees);
     const Burst burst;
-    crew_.share(crew_.threads_for(wave.cycles, tasks, burst), tasks, {.longest_first = !sliced},
+    team_.share(team_.threads_for(wave.cycles, tasks, burst), tasks, {.longest_first = !sliced},
                 [&](const Worker& worker, TaskQueue::Seat seat) {
                   const Worker inner{worker.scratch + wave.local_bytes, worker.pace};
-                  for (auto range = seat.take(); range.begin < range.end && !crew_.is_stopped();
+                  for (auto range = seat.take(); range.begin < range.end && !team_.is_stopped();
                        range = seat.take()) {
                     if (sliced) run_tasks(wave.subtrees[0], range, worker.scratch, inner);
                     for (std::int64_t index = range.begin; !sliced && index < range.end; ++index) {
@@ -193,7 +193,7 @@ class Execution {
       const std::int64_t begin = subtree.summed_pieces * partial / subtree.partials;
       const std::int64_t end = subtree.summed_pieces * (partial + 1) / subtree.partials;
       for (std::int64_t summed = begin; summed < end; ++summed) {
-        if (crew_.is_stopped()) return;
+        if (team_.is_stopped()) return;
         const std::int64_t kept = task % subtree.output_pieces;
         const Piece next = summed + 1 < end ? Piece{kept, summed + 1} : Piece{kept + 1, begin};
         Lookahead ahead = lines_of(subtree, next, local);
@@ -222,7 +222,7 @@ class Execution {
   std::int64_t run_piece(const PlannedSubtree& subtree, Piece piece, std::int64_t partial,
                          bool adds, std::byte* local, const Worker& worker) {
     const PerAxis<std::int64_t> indices = indices_of(subtree, piece);
-    PieceLosses losses(plan_, care_.losses, crew_, worker);
+    PieceLosses losses(plan_, care_.losses, team_, worker);
     std::int64_t power = 0;
     bool is_zero = false;
     for (const PlacedStep& placed :
@@ -267,7 +267,7 @@ class Execution {
  care_.powers.empty() ? nullptr : &care_.powers[placed.places[side_c].at]};
     }
     if (adds || placed.adds) operands.beta = 1;
-    run_extended_step(placed, operands, *plan_.machine.kernels, crew_, worker);
+    run_extended_step(placed, operands, *plan_.machine.kernels, team_, worker);
   }
 
   std::byte* address(Place place, std::byte* local) const {
@@ -298,7 +298,7 @@ class Execution {
       operands.tensors[side] = address(placed.places[side], local) + offsets[side];
     for (const Side side : {side_a, side_b})
       operands.tensors[LogPass::maxima_of(side)] = address(pass.buffers[1 + side], local);
-    run_log_pass(pass, operands, *plan_.machine.kernels, crew_, worker);
+    run_log_pass(pass, operands, *plan_.machine.kernels, team_, worker);
   }
 
   /// A term is NaN only if a factor is, or if one is the infinity that an empty sum is not.
@@ -308,7 +308,7 @@ class Execution {
     for (const Side side : {side_a, side_b}) {
       const Reals& reals = placed.contraction()->scanned[side];
       const std::byte* data = address(placed.places[side], local) + offsets[side];
-      crew_.share_elements(placed.load(), reals.walk.elements, worker,
+      team_.share_elements(placed.load(), reals.walk.elements, worker,
                            [&](std::int64_t begin, std::int64_t end) {
                              if (!lacks(reals, data, -zero_, begin, end)) all = false;
                            });
@@ -318,11 +318,11 @@ class Execution {
 
   void run_step(const PlacedStep& placed, const PerSide<std::int64_t>& offsets, bool adds,
                 std::byte* local, const Worker& worker, double factor = 1) {
-    if (crew_.is_stopped()) return;
+    if (team_.is_stopped()) return;
     if (placed.contraction() == nullptr) return run_pass(placed, offsets, adds, local, worker);
     const auto& [own_step, scaling_step, packed, scanned] = *placed.contraction();
     BlockOperands operands = update_of(placed, scaling_, factor);
-    operands.is_tame = !scanned.empty() && lacks_nan(placed, offsets, local, worker);
+    operands.is_nan_free = !scanned.empty() && lacks_nan(placed, offsets, local, worker);
     if (adds) continue_sum(operands);
     const Step& step = can_apply(own_step, operands) ? own_step : *scaling_step;
     const auto start = [&](Side in_kernel, Side in_nest) {
@@ -338,7 +338,7 @@ class Execution {
       if (step.packing[side].is_kept)
         pass.shared[side] = static_cast<std::byte*>(packed[side].get());
     }
-    if (step.parallel) return crew_.run_in_parallel(step, pass);
+    if (step.parallel) return team_.run_in_parallel(step, pass);
     if (TileRunner(step, pass, worker.scratch, worker.pace, worker.next_piece)
             .run({0, step.tasks()}) &&
         pass.halves)
@@ -356,7 +356,7 @@ class Execution {
   std::atomic<std::int64_t> power_ = 0;
   std::optional<CommonPower> common_;
 
-  Crew crew_;
+  Team team_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include "core/scaling.hpp"
 #include "plan/planned.hpp"
 #include "run/all_or_nothing.hpp"
-#include "run/exponents.hpp"
-#include "run/extended_number.hpp"
+#include "run/range/exponents.hpp"
+#include "run/range/extended_number.hpp"
 
 namespace einloom::detail {
 

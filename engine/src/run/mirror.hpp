@@ -3,7 +3,7 @@
 // Completes a symmetric or Hermitian c from its triangle.
 
 #include "emit/step.hpp"
-#include "run/task_queue.hpp"
+#include "run/threads/task_queue.hpp"
 
 namespace einloom::detail {
 

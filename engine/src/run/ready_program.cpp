@@ -1,6 +1,6 @@
 #include "run/ready_program.hpp"
 
-#include "run/losses.hpp"
+#include "run/range/losses.hpp"
 #include "run/scratch.hpp"
 #include "run/tiles.hpp"
 
@@ -66,7 +66,7 @@ void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
     Progress progress{no_callback, 0};
     Pace pace(progress, false);
     TileRunner(step, pass, scratch, pace)
-        .pack_shared(side, {0, step.sum_tiles * step.packing[side].tiles_per_slab});
+        .pack_shared(side, {0, step.sum_tiles * step.packing[side].tiles_per_k_block});
   }
 }
 

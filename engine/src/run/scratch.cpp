@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t max_kept_bytes = std::size_t{64} << 20;
 
-/// In a huge page, a buffer this large spreads evenly over the second cache's sets.
+/// In a huge page, a buffer this large spreads evenly over L2's sets.
 constexpr std::size_t bytes_worth_a_huge_page = std::size_t{128} << 10;
 
 /// A thread's memory for each use. These are never destroyed, so they serve calls from destructors

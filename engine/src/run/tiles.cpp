@@ -52,18 +52,18 @@ TileRunner::Position TileRunner::along_sum(std::int64_t sum) const {
   Position position;
   for (const Side side : {side_a, side_b}) {
     const Packing& packing = step_.packing[side];
-    position.shared_offset[side] = (sum - (packing.is_kept ? 0 : pass_.first_slab)) *
-                                   packing.tiles_per_slab * packing.tile_bytes;
+    position.shared_offset[side] = (sum - (packing.is_kept ? 0 : pass_.first_k_block)) *
+                                   packing.tiles_per_k_block * packing.tile_bytes;
   }
   for (const TileLoop& loop : step_.sum_loops) advance(position, loop, sum);
   return position;
 }
 
 void TileRunner::pack_shared(Side side, TaskQueue::Range tiles) {
-  const std::int64_t per_slab = step_.packing[side].tiles_per_slab;
+  const std::int64_t per_k_block = step_.packing[side].tiles_per_k_block;
   for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    Position position = along_sum(pass_.first_slab + tile / per_slab);
-    std::int64_t index = tile % per_slab;
+    Position position = along_sum(pass_.first_k_block + tile / per_k_block);
+    std::int64_t index = tile % per_k_block;
     for (const TileLoop& loop : step_.output_loops) {
       if (runs_through(loop.group, side)) advance(position, loop, index);
     }
@@ -95,8 +95,8 @@ bool TileRunner::run_tiles(TaskQueue::Range tasks) {
         std::min(tasks.end - task, step_.sharing_b - first % step_.sharing_b);
     const std::int64_t sum_begin = step_.sum_tiles * split / step_.splits;
     const std::int64_t sum_end = step_.sum_tiles * (split + 1) / step_.splits;
-    for (std::int64_t sum = std::max(sum_begin, pass_.first_slab);
-         sum < std::min(sum_end, pass_.end_slab); ++sum) {
+    for (std::int64_t sum = std::max(sum_begin, pass_.first_k_block);
+         sum < std::min(sum_end, pass_.end_k_block); ++sum) {
       Position start = along_sum(sum);
       start.offset[side_c] = split * step_.split_bytes;
       start.starts_sum = sum == sum_begin;
@@ -135,7 +135,7 @@ void TileRunner::look_ahead(const Position& now, const Position& next) {
     }
     end = list_lines(origins[side] + next.offset[side], tile_lines, end);
   }
-  lookahead_ = {lines, end, step_.prefetch_level == Level::first};
+  lookahead_ = {lines, end, step_.prefetch_level == Level::l1};
 }
 
 void TileRunner::run_tile(const Position& position) {
@@ -149,12 +149,12 @@ void TileRunner::run_tile(const Position& position) {
     compute(position, operands);
     return;
   }
-  std::byte* const outbox = operands.c = scratch_ + step_.outbox_offset;
+  std::byte* const stream_buffer = operands.c = scratch_ + step_.stream_buffer_offset;
   if (position.starts_sum && reads_c(operands))
-    shape.fetch.kernel(shape.fetch.tables, c, outbox, lookahead_);
+    shape.fetch.kernel(shape.fetch.tables, c, stream_buffer, lookahead_);
   compute(position, operands);
   if (!position.ends_sum) return;
-  (pass_.streams ? step_.stream_kernel : shape.deliver.kernel)(shape.deliver.tables, outbox, c,
+  (pass_.streams ? step_.stream_kernel : shape.deliver.kernel)(shape.deliver.tables, stream_buffer, c,
                                                                lookahead_);
 }
 
@@ -168,8 +168,8 @@ void TileRunner::compute(const Position& position, BlockOperands& operands) {
 
   if (step_.packing[side_a].used) operands.a = packed_input(side_a, operands.a, position);
   if (step_.packing[side_b].used) operands.b = packed_input(side_b, operands.b, position);
-  if (step_.feed == Feed::bfloat16_pairs) {
-    operands.is_tame = never_underflows(noted(operands.a, step_.packing[side_a]),
+  if (step_.format == InputFormat::bfloat16_pairs) {
+    operands.is_nan_free = never_underflows(noted(operands.a, step_.packing[side_a]),
                                         noted(operands.b, step_.packing[side_b]));
   }
   const bool packs_c = step_.packing[side_c].used;

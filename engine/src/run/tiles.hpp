@@ -3,7 +3,7 @@
 #include "core/memory.hpp"
 #include "emit/step.hpp"
 #include "run/progress.hpp"
-#include "run/task_queue.hpp"
+#include "run/threads/task_queue.hpp"
 
 namespace einloom::detail {
 
@@ -20,8 +20,8 @@ struct Pass {
 
   /// The packed tiles of a and b that threads share, or null, and the sum tiles that they hold.
   std::array<std::byte*, 2> shared{};
-  std::int64_t first_slab = 0;
-  std::int64_t end_slab = INT64_MAX;
+  std::int64_t first_k_block = 0;
+  std::int64_t end_k_block = INT64_MAX;
 };
 
 /// Appends the cache lines of a tile that begins at `start`, and returns the new end of the list.
@@ -40,7 +40,7 @@ class TileRunner {
         pace_(pace),
         lookahead_(step.looks_ahead || for_others == nullptr ? own_lookahead_ : *for_others) {}
 
-  /// Packs some of the shared tiles of a or b, which are numbered slab by slab.
+  /// Packs some of the shared tiles of a or b, which are numbered k-block by k-block.
   void pack_shared(Side side, TaskQueue::Range tiles);
 
   /// False if the run was stopped.
@@ -87,7 +87,7 @@ class TileRunner {
 };
 
 /// A shared tile of b need only be fetched, and the tasks of a triangle are unequal.
-inline Grouping grouping_of(const Step& step, bool halves, bool shares_b) {
+inline TaskGrouping grouping_of(const Step& step, bool halves, bool shares_b) {
   constexpr double fetch_share = 0.25;  // By design: of the time to pack a tile.
   return {step.sharing_b, step.b_packing_tiles * (shares_b ? fetch_share : 1), halves};
 }

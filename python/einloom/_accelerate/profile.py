@@ -109,7 +109,7 @@ def _threads(functions: set[str], spinning: str) -> list[str]:
     if "torch.einsum" in functions:
         lines.append(
             "Threads are shared with PyTorch: its contractions ran on its OpenMP team."
-            if sys.modules["einloom._torch_memory"].SHARES_THREADS
+            if sys.modules["einloom._torch.memory"].SHARES_THREADS
             else "Threads are not shared with PyTorch, since no OpenMP runtime was found."
         )
     if not lines or len(functions) > 1:

@@ -15,8 +15,8 @@ struct Avx2 {
   static constexpr bool free_masks = false;
   static constexpr bool has_windows = true;
 
-  static constexpr bool has_feed(Feed feed) {
-    return depth_of(feed) == 1 || feed == Feed::int16_pairs;
+  static constexpr bool has_format(InputFormat format) {
+    return depth_of(format) == 1 || format == InputFormat::int16_pairs;
   }
 
   using Words = Raw<std::int32_t, bytes>;

@@ -15,6 +15,6 @@ struct Bf16 : Avx512 {
 
 }  // namespace
 
-void add_bfloat16_dots(KernelSet& set) { add_bfloat16_feed<Bf16>(set); }
+void add_bfloat16_dots(KernelSet& set) { add_bfloat16_format<Bf16>(set); }
 
 }  // namespace einloom::detail

@@ -20,7 +20,7 @@ struct Vnni : Avx512 {
 }  // namespace
 
 void add_integer_dots(KernelSet& set) {
-  add_feeds<Vnni, Feed::int16_pairs, Feed::int8_fours, Feed::uint8_fours>(set);
+  add_formats<Vnni, InputFormat::int16_pairs, InputFormat::int8_fours, InputFormat::uint8_fours>(set);
   set.fuses_pairs = true;
 }
 

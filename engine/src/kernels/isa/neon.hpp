@@ -15,7 +15,7 @@ struct Neon : LaneByLaneMasks {
   static constexpr int bytes = 16;
   static constexpr int registers = 32;
 
-  static constexpr bool has_feed(Feed feed) { return depth_of(feed) == 1; }
+  static constexpr bool has_format(InputFormat format) { return depth_of(format) == 1; }
 
   using Bits = Raw<std::uint32_t, bytes>;
   using Narrow = Raw<std::uint16_t, bytes / 2>;

@@ -16,6 +16,6 @@ struct Bf16 : Neon {
 
 }  // namespace
 
-void add_bfloat16_dots(KernelSet& set) { add_bfloat16_feed<Bf16>(set); }
+void add_bfloat16_dots(KernelSet& set) { add_bfloat16_format<Bf16>(set); }
 
 }  // namespace einloom::detail

@@ -16,7 +16,7 @@ struct DotProd : Neon {
 }  // namespace
 
 void add_integer_dots(KernelSet& set) {
-  add_feeds<DotProd, Feed::int8_fours, Feed::uint8_fours>(set);
+  add_formats<DotProd, InputFormat::int8_fours, InputFormat::uint8_fours>(set);
   set.fours_mix_signs = false;
 }
 

@@ -14,8 +14,8 @@ struct Sse2 : LaneByLaneMasks {
   static constexpr int bytes = 16;
   static constexpr int registers = 16;
 
-  static constexpr bool has_feed(Feed feed) {
-    return feed == Feed::plain || feed == Feed::int16_pairs;
+  static constexpr bool has_format(InputFormat format) {
+    return format == InputFormat::plain || format == InputFormat::int16_pairs;
   }
 
   using Bits = Raw<std::uint32_t, bytes>;

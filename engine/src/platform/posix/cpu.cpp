@@ -33,7 +33,7 @@ int cpus_in(const std::string& mask) {
 }  // namespace
 
 /// The kernel is asked first: the C library knows nothing of Arm's caches, and on AMD adds up the
-/// last caches of the whole socket.
+/// L3s of the whole socket.
 Cache cache_at(int level) {
   // The first level's data cache is listed before its instruction cache.
   for (int index = level - 1; index <= level; ++index) {

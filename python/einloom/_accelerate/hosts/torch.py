@@ -93,7 +93,7 @@ def _has_hooks_on_saved_tensors() -> bool:
 def _are_plain() -> Callable[[Sequence[Tensor]], bool]:
     """Imported at the first large call, since registering the operators takes a while."""
     import einloom.torch  # noqa: F401
-    from einloom._torch_dispatch import are_plain
+    from einloom._torch.dispatch import are_plain
 
     return are_plain
 
@@ -103,8 +103,8 @@ def _decide(
     equation: str, flat_path: tuple[int, ...], *layouts: Any
 ) -> Callable[[Sequence[Tensor]], Tensor] | str:
     from einloom._network import bind
-    from einloom._torch_autograd import contract_plain
-    from einloom._torch_contraction import Contraction, left_to_right
+    from einloom._torch.autograd import contract_plain
+    from einloom._torch.contraction import Contraction, left_to_right
 
     dtypes, shapes, _, needs = zip(*layouts, strict=True)
     dtype = dtypes[0]

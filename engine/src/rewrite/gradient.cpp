@@ -1,0 +1,87 @@
+#include "rewrite/gradient.hpp"
+
+#include "rewrite/simplify.hpp"
+#include "core/dtypes.hpp"
+
+namespace einloom::detail {
+namespace {
+
+/// By design. The gradients of a longer product follow its own order of pairs backwards, which
+/// bounds their cost at twice its own. Those of a shorter one find their orders together.
+constexpr std::size_t max_flat_factors = 4;
+
+/// What one factor's value gets from the `adjoint` of the product's value.
+Product adjoint_term(const Product& product, std::size_t place, int adjoint, DType dtype) {
+  Product term = product;
+  const Mention& factor = product.factors[place];
+  term.output = factor.labels;
+  // PyTorch's convention: the other factors are conjugated, and then all if this one was.
+  for (Mention& other : term.factors)
+    other.conjugated = is_complex(dtype) && other.conjugated == factor.conjugated;
+  term.factors[place] = {adjoint, product.output, factor.conjugated};
+  return compacted(std::move(term));
+}
+
+}  // namespace
+
+int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int cotangent,
+                  const SearchRequest& request, const SearchHost& host) {
+  for (const int value : needed_values(formulas, {&output, 1})) {
+    for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index) {
+      if (formulas.values[value].terms[index].factors.size() <= max_flat_factors) continue;
+      const int statement = formulas.values[value].terms[index].statement;
+      const Naming name = [&](Product part) {
+        part.statement = statement;
+        return named(part, formulas);
+      };
+      Product pair =
+          in_pairs(formulas.values[value].terms[index], request, host, formulas.dtype, name);
+      formulas.values[value].terms[index] = std::move(pair);
+    }
+  }
+
+  const std::vector<int> order = needed_values(formulas, {&output, 1});
+  std::vector<int> adjoints(formulas.values.size(), -1);
+  const auto add_adjoint = [&](int value) {
+    const std::string& name = formulas.values[value].name;
+    adjoints[value] = formulas.add({name.empty() ? "" : "d_" + name, formulas.values[value].shape});
+  };
+  for (const int value : wrt) add_adjoint(value);
+  const auto varies = [&](const Mention& factor) { return adjoints[factor.value] >= 0; };
+  for (const int value : order) {
+    const auto reads_varying = [&](const Product& x) {
+      return std::ranges::any_of(x.factors, varies);
+    };
+    if (value == output || std::ranges::any_of(formulas.values[value].terms, reads_varying))
+      add_adjoint(value);
+  }
+  Value& seed = formulas.values[adjoints[output]];
+  seed.input = cotangent;
+  if (cotangent < 0) seed.terms = {{Ring{formulas.dtype}.whole(1), {}, {}, {}}};
+
+  // The statements run backwards, so that each adjoint is added up as its parts come to be known.
+  std::map<int, std::vector<std::pair<int, std::size_t>>, std::greater<>> statements;
+  for (const int value : order) {
+    for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index)
+      statements[formulas.values[value].terms[index].statement].emplace_back(value, index);
+  }
+  int statement = statements.empty() ? 0 : statements.begin()->first;
+  for (const auto& [forward, terms] : statements) {
+    host.poll();
+    ++statement;
+    for (const auto& [value, index] : terms) {
+      const Product& product = formulas.values[value].terms[index];
+      for (std::size_t place = 0; place < product.factors.size(); ++place) {
+        if (!varies(product.factors[place])) continue;
+        Product term = adjoint_term(product, place, adjoints[value], formulas.dtype);
+        term.statement = statement;
+        formulas.values[adjoints[product.factors[place].value]].terms.push_back(std::move(term));
+      }
+    }
+  }
+  formulas.outputs.clear();
+  for (const int value : wrt) formulas.outputs.push_back(adjoints[value]);
+  return adjoints[output];
+}
+
+}  // namespace einloom::detail

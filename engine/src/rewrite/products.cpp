@@ -1,0 +1,144 @@
+#include "rewrite/products.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/dtypes.hpp"
+
+namespace einloom::detail {
+
+Labels first_labels(std::size_t count) {
+  Labels labels(count);
+  std::iota(labels.begin(), labels.end(), 0);
+  return labels;
+}
+
+Labels labels_of(std::span<const Mention> factors) {
+  Labels all;
+  for (const Mention& factor : factors)
+    all.insert(all.end(), factor.labels.begin(), factor.labels.end());
+  return distinct(std::move(all));
+}
+
+Dims shape_of(const Labels& labels, const Extents& sizes) {
+  Dims shape;
+  for (const Label label : labels) shape.push_back(sizes[label]);
+  return shape;
+}
+
+double elements_of(const Value& value) {
+  return elements_with(first_labels(value.shape.size()), {value.shape.begin(), value.shape.end()});
+}
+
+bool sums(const Product& product) {
+  return !std::ranges::includes(distinct(product.output), labels_of(product.factors));
+}
+
+int max_exponent_of(DType dtype) { return real_of(dtype) == DType::float64 ? 1022 : 126; }
+
+bool may_regroup(const Product& term, DType dtype) {
+  const double number = term.coefficient.number.real();
+  return !term.keeps_place && (!is_inexact(dtype) || number == 0 ||
+                               3 * std::abs(std::logb(number)) <= max_exponent_of(dtype));
+}
+
+namespace {
+
+/// `sizes` stands in for the product's own, which a long term's pairs need not each copy.
+Product compacted(Product product, const Extents& sizes) {
+  std::unordered_map<Label, Label> numbers;
+  Extents kept;
+  const auto renumber = [&](Labels& labels) {
+    for (Label& label : labels) {
+      const auto [found, is_new] = numbers.try_emplace(label, static_cast<Label>(kept.size()));
+      if (is_new) kept.push_back(sizes[label]);
+      label = found->second;
+    }
+  };
+  renumber(product.output);
+  for (Mention& factor : product.factors) renumber(factor.labels);
+  product.sizes = std::move(kept);
+  return product;
+}
+
+}  // namespace
+
+Product compacted(Product product) {
+  const Extents sizes = std::move(product.sizes);
+  return compacted(std::move(product), sizes);
+}
+
+Product substituted(Product product, std::size_t place, const Product& inner, DType dtype) {
+  const Ring ring{dtype};
+  const Mention replaced = std::move(product.factors[place]);
+  product.factors.erase(product.factors.begin() + static_cast<std::ptrdiff_t>(place));
+  product.scale(inner.coefficient, dtype);
+
+  Labels outer = first_labels(inner.sizes.size());
+  for (Label& label : outer) label += static_cast<Label>(product.sizes.size());
+  product.sizes.insert(product.sizes.end(), inner.sizes.begin(), inner.sizes.end());
+  for (std::size_t axis = 0; axis < inner.output.size(); ++axis)
+    outer[inner.output[axis]] = replaced.labels[axis];
+  for (Mention factor : inner.factors) {
+    for (Label& label : factor.labels) label = outer[label];
+    factor.conjugated = factor.conjugated != replaced.conjugated;
+    product.factors.push_back(std::move(factor));
+  }
+
+  // A sum along a label that `inner` broadcast has equal terms.
+  const Labels left = united(labels_of(product.factors), distinct(product.output));
+  for (const Label label : distinct(replaced.labels)) {
+    if (!holds(left, label)) product.scale(ring.whole(product.sizes[label]), dtype);
+  }
+  return compacted(std::move(product));
+}
+
+bool is_constant(const Product& product, const Formulas& formulas) {
+  return !product.factors.empty() && std::ranges::all_of(product.factors, [&](const Mention& x) {
+    return formulas.values[x.value].is_constant;
+  });
+}
+
+Product named(const Product& product, Formulas& formulas) {
+  const int value = formulas.add({"",
+                                  shape_of(product.output, product.sizes),
+                                  {compacted(product)},
+                                  -1,
+                                  is_constant(product, formulas)});
+  return {product.coefficient, {{value, product.output}}, product.output, product.sizes};
+}
+
+Product in_pairs(Product product, const SearchRequest& request, const SearchHost& host, DType dtype,
+                 const Naming& name) {
+  const Ring ring{dtype};
+  Network network{{}, {}, product.sizes};
+  const auto varying = [&](Labels labels) {
+    std::erase_if(labels, [&](Label label) { return product.sizes[label] < 2; });
+    return distinct(std::move(labels));
+  };
+  // An empty label is no concern of the search, but every pair that has it must keep it.
+  Network whole{{}, distinct(product.output), product.sizes};
+  for (const Mention& factor : product.factors) {
+    network.inputs.push_back(varying(factor.labels));
+    whole.inputs.push_back(distinct(factor.labels));
+  }
+  network.output = varying(product.output);
+  const Tree tree = search_order(network, request, host);
+  const std::vector<Labels> kept = labels_along(whole, tree);
+
+  std::vector<Mention> tensors = std::move(product.factors);
+  for (const auto [left, right] : std::span(tree).first(tree.size() - 1)) {
+    host.poll();
+    const Labels& labels = kept[tensors.size()];
+    Product found = name(
+        compacted({ring.whole(1), {tensors[left], tensors[right]}, labels, {}}, product.sizes));
+    for (Label& label : found.factors[0].labels) label = labels[label];
+    tensors.push_back(std::move(found.factors[0]));
+    product.scale(found.coefficient, dtype);
+  }
+  product.factors = {tensors[tree.back().left], tensors[tree.back().right]};
+  return compacted(std::move(product));
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+// Small rewritings of one product.
+
+#include <functional>
+
+#include "ir/formulas.hpp"
+#include "order/search.hpp"
+
+namespace einloom::detail {
+
+/// 0, 1, ... up to `count`.
+Labels first_labels(std::size_t count);
+
+/// All that the factors have, as `distinct`.
+Labels labels_of(std::span<const Mention> factors);
+
+Dims shape_of(const Labels& labels, const Extents& sizes);
+
+double elements_of(const Value& value);
+
+inline bool writes_diagonal(const Product& product) {
+  return distinct(product.output).size() < product.output.size();
+}
+
+bool sums(const Product& product);
+
+/// The largest exponent of the normal numbers that an inexact dtype is summed in, both ways.
+int max_exponent_of(DType dtype);
+
+/// Whether it may be merged with other terms of its sum, or factored. That adds and rescales
+/// coefficients, so one that is near the end of the range stays as it is.
+bool may_regroup(const Product& term, DType dtype);
+
+/// Numbers the labels from 0, the output's first, and drops those that are not in use.
+Product compacted(Product product);
+
+/// `product` with the factor at `place` replaced by `inner`, the only term of that factor's value.
+Product substituted(Product product, std::size_t place, const Product& inner, DType dtype);
+
+/// Whether it has factors, and all are constant.
+bool is_constant(const Product& product, const Formulas& formulas);
+
+/// Given a product with coefficient 1, gives a factor that equals it, with the same labels.
+using Naming = std::function<Product(const Product&)>;
+
+/// A new value that is this product alone.
+Product named(const Product& product, Formulas& formulas);
+
+/// The same product with two factors, each made by pairs in the order that a search finds.
+Product in_pairs(Product product, const SearchRequest& request, const SearchHost& host, DType dtype,
+                 const Naming& name);
+
+}  // namespace einloom::detail

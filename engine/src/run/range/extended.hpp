@@ -1,0 +1,25 @@
+#pragma once
+
+// Runs the steps of an extended plan; see plan/extended.hpp.
+
+#include <atomic>
+#include <complex>
+
+#include "run/team.hpp"
+#include "run/execute.hpp"
+
+namespace einloom::detail {
+
+/// c = alpha * factor * (a * b) + beta * c.
+struct ExtendedOperands {
+  PerSide<std::byte*> tensors;
+  std::complex<double> alpha;
+  Extended factor;
+  std::complex<double> beta;
+  ResultPower* power;  ///< May be null.
+};
+
+void run_extended_step(const PlacedStep& placed, const ExtendedOperands& operands,
+                       const KernelSet& kernels, Team& team, const Worker& worker);
+
+}  // namespace einloom::detail

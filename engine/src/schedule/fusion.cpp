@@ -1,0 +1,83 @@
+#include "schedule/fusion.hpp"
+
+namespace einloom::detail {
+namespace {
+
+// Fitted on Zen 5. The shares are of L2.
+constexpr double share_worth_fusing = 0.5;
+constexpr double piece_share = 0.4;
+constexpr double partial_share = 0.04;        // Of the work, for a pass over the partial results,
+constexpr double max_partial_bytes = 0x1p24;  // which docs/ordering.md bounds.
+
+// Fitted on Zen 4: smaller pieces leave room for the operands, and for those of the next piece.
+constexpr double smaller_piece_share = 0.15;
+constexpr double smaller_pieces_slowdown = 1.05;
+
+constexpr std::size_t max_fused = 64;  // By design.
+
+// For `fuses_all`: any figures that slice a small case.
+constexpr double forced_pieces = 5;
+constexpr double forced_partial_elements = 1000;
+
+std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& graph,
+                           const Setting& setting) {
+  if (operations.empty() ||
+      operations.size() > max_fused)
+    return std::nullopt;
+  Slicer slicer(graph, operations, setting, Room::cache);
+  const double room = setting.fuses_all ? slicer.peak_bytes() / forced_pieces
+                                        : piece_share * setting.machine.bytes(Level::l2);
+  if (!slicer.fit(room, true)) return std::nullopt;
+  slicer.fit(smaller_piece_share * setting.machine.bytes(Level::l2), true,
+             smaller_pieces_slowdown * slicer.cycles());
+  FusedGroup group{{std::move(operations), slicer.slices()}};
+  const double tasks = tasks_of(graph, group, partial_elements_for(slicer.cycles(), setting));
+  // One task takes twice as long as two, and the loss fades with more.
+  group.cycles = slicer.cycles() * (1 + 1 / (tasks * tasks));
+  return group;
+}
+
+}  // namespace
+
+double partial_elements_for(double cycles, const Setting& setting) {
+  if (setting.fuses_all) return forced_partial_elements;
+  const double bytes = partial_share * cycles / setting.machine.read_cycles(Level::main);
+  return std::min(bytes, max_partial_bytes) / setting.element_bytes;
+}
+
+FusedGroup group_of(const Operation& operation, const Graph& graph, const Setting& setting) {
+  return {{{operation}}, Slicer(graph, {operation}, setting, Room::cache).cycles()};
+}
+
+std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting) {
+  const std::function<bool(int)> is_large = [&](int tensor) {
+    return setting.fuses_all || graph.size_of(graph.labels[tensor]) * setting.element_bytes >
+                                    share_worth_fusing * setting.machine.bytes(Level::l2);
+  };
+  Grouper grouper(graph, setting);
+  for (const Operation& operation : graph.operations) {
+    FusedGroup best = group_of(operation, graph, setting);
+    const double alone = best.cycles;
+    const std::vector<int> neighbours = grouper.neighbours(operation, is_large);
+    double most_saved = setting.fuses_all ? -endless : 0;
+    std::vector<int> best_members;
+    for (unsigned choice = 1; choice < 1U << neighbours.size(); ++choice) {
+      std::vector<int> members;
+      double apart = alone;
+      for (std::size_t index = 0; index < neighbours.size(); ++index) {
+        if ((choice >> index & 1) == 0) continue;
+        members.push_back(neighbours[index]);
+        apart += grouper[members.back()].cycles;
+      }
+      std::optional<FusedGroup> group = fused(grouper.joined(members, operation), graph, setting);
+      if (!group || apart - group->cycles <= most_saved) continue;
+      most_saved = apart - group->cycles;
+      best = *std::move(group);
+      best_members = std::move(members);
+    }
+    grouper.add(std::move(best), best_members);
+  }
+  return std::move(grouper).finish();
+}
+
+}  // namespace einloom::detail

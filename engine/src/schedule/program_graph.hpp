@@ -1,0 +1,33 @@
+#pragma once
+
+// From formulas whose every product is one step to their graph.
+
+#include <span>
+#include <string>
+
+#include "ir/formulas.hpp"
+#include "schedule/graph.hpp"
+
+namespace einloom::detail {
+
+/// What is known of the memory that an output goes to.
+struct Destination {
+  /// Whether terms can be added up in it, and read back, with no rounding between.
+  bool accumulates;
+
+  /// The input that lies in this very memory, or -1.
+  int holds_input = -1;
+};
+
+struct ProgramGraph {
+  /// Its operands are the inputs, and then the number 1. An input that is not read has no labels.
+  Graph graph;
+
+  /// By stored tensor, as far as they have any.
+  std::vector<std::string> names;
+};
+
+ProgramGraph graph_of(Formulas formulas, int input_count,
+                      std::span<const Destination> destinations);
+
+}  // namespace einloom::detail

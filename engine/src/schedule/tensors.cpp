@@ -1,0 +1,93 @@
+#include "schedule/tensors.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace einloom::detail {
+
+/// So that offsets, and sums of a few, fit in 63 bits.
+constexpr double max_temporary_bytes = 0x1p60;
+
+DType temporary_dtype(DType compute_dtype) {
+  return compute_dtype == DType::boolean ? compute_dtype : arithmetic_for(compute_dtype);
+}
+
+Tensors::Tensors(const Graph& graph, DType compute_dtype, Semiring semiring)
+    : graph_(graph), arithmetic_(arithmetic_for(compute_dtype)), semiring_(semiring) {
+  const DType temporary = real_of(temporary_dtype(compute_dtype));
+  layouts_.assign(graph.labels.size(), {{temporary, temporary}, {}});
+}
+
+void Tensors::widen_for(const Operation& operation) {
+  const auto [a, b, c] = operation;
+  const auto is_real = [&](int tensor) {
+    return tensor == no_tensor || !is_complex((*this)[tensor].descriptor.stored);
+  };
+  if (is_complex(arithmetic_) && graph_.is_temporary(graph_.stored(c)) &&
+      !(is_real(a) && is_real(b)))
+    (*this)[c].descriptor = {arithmetic_, arithmetic_};
+}
+
+std::int64_t Tensors::stride(int tensor, Label label) const {
+  if (tensor == no_tensor) return 0;
+  const Labels& axes = graph_.axes_of(tensor);
+  std::int64_t stride = 0;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis)
+    stride += axes[axis] == label ? (*this)[tensor].strides[axis] : 0;
+  return stride;
+}
+
+Labels Tensors::memory_order(int tensor) const {
+  Labels order = graph_.labels[tensor];
+  std::ranges::sort(order, {},
+                    [&](Label label) { return std::pair(std::abs(stride(tensor, label)), label); });
+  return order;
+}
+
+std::size_t Tensors::lay_out(int tensor, const Labels& order, const Extents& extents) {
+  const Labels& axes = graph_.axes_of(tensor);
+  TensorLayout& layout = (*this)[tensor];
+  auto bytes = static_cast<double>(size_of(layout.descriptor.stored));
+  for (const Label label : axes) bytes *= static_cast<double>(extents[label]);
+  if (bytes > max_temporary_bytes)
+    fail(ErrorKind::memory, "the plan needs a temporary of ", bytes_text(bytes));
+
+  layout.strides.resize(axes.size());
+  layout.is_laid_out = true;
+  std::int64_t elements = 1;
+  for (const Label label : order) {
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      if (axes[axis] == label)
+        layout.strides[axis] = std::exchange(elements, elements * extents[label]);
+    }
+  }
+  return elements * size_of(layout.descriptor.stored);
+}
+
+Nest Tensors::nest_of(const Operation& operation, const Extents& extents) const {
+  const PerSide<int> tensors{operation.a, operation.b, operation.c};
+  Nest nest;
+  nest.semiring = semiring_;
+  nest.has_a = operation.a != no_tensor;
+  const bool is_real = !is_complex((*this)[operation.c].descriptor.via);
+  nest.arithmetic = is_real ? real_of(arithmetic_) : arithmetic_;
+  for (const Side side : all_sides) {
+    if (tensors[side] == no_tensor) continue;
+    EINLOOM_INVARIANT((*this)[tensors[side]].is_laid_out);
+    Descriptor& descriptor = nest.descriptors[side] = (*this)[tensors[side]].descriptor;
+    if (is_real) descriptor.via = real_of(descriptor.via);
+    if (graph_.is_alias(tensors[side]) && graph_.aliases[tensors[side]].conjugated)
+      descriptor.conjugated = is_complex(descriptor.stored) && !descriptor.conjugated;
+  }
+  for (const Label label : graph_.labels_of(operation)) {
+    if (extents[label] == 1) continue;
+    nest.axes.push_back({extents[label], {}, {}});
+    for (const Side side : all_sides) nest.axes.back().stride[side] = stride(tensors[side], label);
+  }
+  normalise(nest);
+  return nest;
+}
+
+}  // namespace einloom::detail

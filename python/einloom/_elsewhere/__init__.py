@@ -1,0 +1,1 @@
+"""Calls that other libraries compute."""

@@ -1,0 +1,1 @@
+"""NumPy's other functions, and its forms of a call."""
