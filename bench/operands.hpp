@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "ir/problem.hpp"
 #include "einloom/tensor.hpp"
+#include "ir/problem.hpp"
 
 namespace einloom::bench {
 

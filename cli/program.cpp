@@ -5,10 +5,10 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "ir/formulas.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/reference.hpp"
 #include "input.hpp"
+#include "ir/formulas.hpp"
 #include "oracle/program.hpp"
 #include "results.hpp"
 #include "terminal.hpp"

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "core/casting.hpp"
-#include "ir/problem.hpp"
 #include "core/semirings.hpp"
 #include "einloom/reference.hpp"
+#include "ir/problem.hpp"
 #include "loops.hpp"
 #include "statements.hpp"
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/casting.hpp"
-#include "ir/problem.hpp"
 #include "core/semirings.hpp"
+#include "ir/problem.hpp"
 #include "loops.hpp"
 
 namespace einloom::reference {

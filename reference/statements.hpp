@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/formulas.hpp"
 #include "einloom/program.hpp"
+#include "ir/formulas.hpp"
 
 namespace einloom::reference {
 

@@ -33,9 +33,9 @@ std::vector<double> log_errors(const Timings& step, const Machine& machine) {
 /// exposed, and the model would then shun the deep tiles that large products need.
 bool is_possible(const Prices& p) {
   return p.load <= p.unaligned_load && p.store <= p.unaligned_store &&
-         p.latency <= std::max(12 * p.multiply_add, Prices{}.latency) &&
-         p.l2_byte <= p.l3_byte && p.l3_byte <= p.main_byte &&
-         p.exposed_share <= Prices{}.exposed_share && p.prefetched_share <= 1 &&
+         p.latency <= std::max(12 * p.multiply_add, Prices{}.latency) && p.l2_byte <= p.l3_byte &&
+         p.l3_byte <= p.main_byte && p.exposed_share <= Prices{}.exposed_share &&
+         p.prefetched_share <= 1 &&
          std::min({p.crowding_factor, p.write_factor, p.unfetched_factor, p.lost_stream_factor}) >=
              1;
 }

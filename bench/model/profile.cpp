@@ -64,8 +64,7 @@ void choose_policies(Machine& machine, int case_count) {
   std::fputs("Speed-up by prefetching into the first, second cache:", stderr);
   std::vector<workload::Case> cases;
   for (int seed = 1; seed <= 1 + case_count / 10; ++seed)
-    cases.push_back(
-        calibration_case(-seed, machine.bytes(Level::l3) * (seed % 2 == 0 ? 0.25 : 2)));
+    cases.push_back(calibration_case(-seed, machine.bytes(Level::l3) * (seed % 2 == 0 ? 0.25 : 2)));
   choose_policy(machine, &Policies::prefetch_level, {Level::l1, Level::l2}, cases);
 
   std::fputs("by streaming from 0, 0.7, 1.5, endless last caches:", stderr);
@@ -99,8 +98,7 @@ void print_row(const Machine& machine) {
   for (const Cache& cache : machine.caches)
     std::printf("%s{%g * kib, %d}", &cache == machine.caches.data() ? "" : ", ", cache.bytes / 1024,
                 cache.threads);
-  std::printf("}},\n    {Level::%s",
-              machine.policies.prefetch_level == Level::l1 ? "l1" : "l2");
+  std::printf("}},\n    {Level::%s", machine.policies.prefetch_level == Level::l1 ? "l1" : "l2");
   const double share = machine.policies.stream_from;
   share == endless ? std::printf(", endless") : std::printf(", %g", share);
   std::printf(", %d},\n    {", machine.policies.read_ahead_bytes);

@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, format_count> format_names{
 Json json_of(const KernelSet& kernels) {
   Json formats = Json::array();
   for (int format = 0; format < format_count; ++format) {
-    if (kernels.finder(static_cast<InputFormat>(format)) != nullptr) formats.push_back(format_names[format]);
+    if (kernels.finder(static_cast<InputFormat>(format)) != nullptr)
+      formats.push_back(format_names[format]);
   }
   return {{"name", kernels.name},
           {"vector_bytes", kernels.vector_bytes},
@@ -53,7 +54,9 @@ std::shared_ptr<const KernelSet> read_kernels(const Node& node) {
   for (const Node& format : node.at("inputs").items()) {
     const auto index = std::ranges::find(format_names, format.string()) - format_names.begin();
     if (index == format_count) format.fail("unknown kind of input");
-    kernels->finder(static_cast<InputFormat>(index)) = [](const BlockShape&) { return Microkernel{}; };
+    kernels->finder(static_cast<InputFormat>(index)) = [](const BlockShape&) {
+      return Microkernel{};
+    };
   }
   return kernels;
 }
@@ -99,7 +102,8 @@ Nest read_nest(const Node& node) {
     Descriptor& descriptor = nest.descriptors[side] = {nest.arithmetic, nest.arithmetic};
     if (const auto dtype = tensor.find("stored")) descriptor.stored = read_dtype(*dtype);
     if (const auto dtype = tensor.find("via")) descriptor.via = read_dtype(*dtype);
-    if (const auto bytes = tensor.find("bytes_since_use")) descriptor.bytes_since_use = bytes->number();
+    if (const auto bytes = tensor.find("bytes_since_use"))
+      descriptor.bytes_since_use = bytes->number();
   }
   for (const Node& axis : node.at("axes").items()) {
     const std::vector<std::int64_t> row = axis.integers();
@@ -138,11 +142,12 @@ std::string key_of(const SchemeChoice& scheme) {
   constexpr PerGroup<const char*> lanes{"batch", "m", "n", "k"};
   std::string packs;
   for (const Side side : all_sides) packs.append(scheme.packed[side] ? 1 : 0, "abc"[side]);
-  return concat(
-      lanes[scheme.lane_group], scheme.swaps ? " swap" : "", scheme.sweeps ? " sweep" : "",
-      scheme.straddles ? " straddle" : "", packs.empty() ? "" : " pack-", packs,
-      scheme.format == InputFormat::plain ? ""
-                                 : concat(" ", format_names[static_cast<std::size_t>(scheme.format)]));
+  return concat(lanes[scheme.lane_group], scheme.swaps ? " swap" : "",
+                scheme.sweeps ? " sweep" : "", scheme.straddles ? " straddle" : "",
+                packs.empty() ? "" : " pack-", packs,
+                scheme.format == InputFormat::plain
+                    ? ""
+                    : concat(" ", format_names[static_cast<std::size_t>(scheme.format)]));
 }
 
 // One step to a line, so that a message's line number names the step.

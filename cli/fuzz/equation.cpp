@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "ir/problem.hpp"
 #include "einloom/error.hpp"
+#include "ir/problem.hpp"
 #include "require.hpp"
 
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
+#include "machine/profiles.hpp"
+#include "require.hpp"
 #include "rewrite/gradient.hpp"
 #include "rewrite/rewrite.hpp"
 #include "rewrite/simplify.hpp"
 #include "schedule/program_graph.hpp"
-#include "machine/profiles.hpp"
-#include "require.hpp"
 
 namespace {
 

@@ -9,13 +9,13 @@
 namespace einloom::differential {
 namespace {
 
-using detail::Microkernel;
 using detail::BlockOperands;
 using detail::BlockShape;
 using detail::BlockTables;
 using detail::host_machine;
 using detail::max_block_columns;
 using detail::max_block_rows;
+using detail::Microkernel;
 using detail::VectorIndex;
 
 // A kernel is a bare function pointer, so each shape needs a wrapper of its own.

@@ -218,7 +218,8 @@ std::string Checker::unused_formats() const {
   for (const detail::KernelSet* kernels : kernel_sets_) {
     for (int format = 1; format < detail::format_count; ++format) {
       if (kernels->block_finders[format] != nullptr && !used_formats_.contains({kernels, format}))
-        text += concat(" '", name_of(static_cast<detail::InputFormat>(format)), "' on ", kernels->name);
+        text +=
+            concat(" '", name_of(static_cast<detail::InputFormat>(format)), "' on ", kernels->name);
     }
   }
   return text;

@@ -16,7 +16,8 @@ namespace {
 
 using detail::concat;
 
-/// Among this many random cases, some must be shared out between threads, and every input format be used.
+/// Among this many random cases, some must be shared out between threads, and every input format be
+/// used.
 constexpr std::int64_t cases_sure_to_use_threads = 200;
 
 struct Settings {

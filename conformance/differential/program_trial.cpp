@@ -134,7 +134,8 @@ ProgramCase::ProgramCase(std::uint64_t seed)
 }
 
 std::string ProgramCase::describe() const {
-  std::string text = concat(written.text, "  dtype: ", name_of(dtype), "\n  semiring: ", detail::name_of(source.options.semiring), "\n");
+  std::string text = concat(written.text, "  dtype: ", name_of(dtype),
+                            "\n  semiring: ", detail::name_of(source.options.semiring), "\n");
   for (std::size_t index = 0; index < call.inputs.size(); ++index) {
     text += concat(call.is_constant[index] ? "  constant " : "  input ", source.inputs[index], ": ",
                    detail::to_text(call.inputs[index]), "\n");
@@ -221,7 +222,8 @@ std::vector<Tensor> ProgramTrial::run(detail::PlannedProgram planned, int thread
 void ProgramTrial::check_gradient(const detail::Target& target, Random& random) const {
   constexpr double room = 0x1p30;  // Leaves 2^23 for the degree and the elements.
   if (match_ != Match::exact || item_.written.largest > room || inputs_.empty() ||
- item_.source.options.semiring != Semiring::sum_product) return;
+      item_.source.options.semiring != Semiring::sum_product)
+    return;
   const std::string& output = item_.source.outputs[0];
   const DType dtype = detail::is_complex(item_.dtype) ? DType::complex128 : DType::float64;
   std::map<std::string, View> forward = named_inputs();

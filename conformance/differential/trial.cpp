@@ -143,7 +143,8 @@ std::vector<View> Trial::operands(Fence fence) const {
   for (const FencedTensor& input : inputs_[static_cast<std::size_t>(fence)]) {
     views.emplace_back(input.view());
   }
-  if (call_->repeats_operand && fence == Fence::before) views[1] = {views[0].data(), views[1].layout()};
+  if (call_->repeats_operand && fence == Fence::before)
+    views[1] = {views[0].data(), views[1].layout()};
   return views;
 }
 

@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "ir/problem.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/reference.hpp"
+#include "ir/problem.hpp"
 #include "runner/programs.hpp"
 
 namespace einloom::conformance {

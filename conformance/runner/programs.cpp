@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "ir/formulas.hpp"
 #include "einloom/reference.hpp"
+#include "ir/formulas.hpp"
 
 namespace einloom::conformance {
 namespace {
@@ -19,7 +19,7 @@ ProgramOptions options_of(const Call& call) {
   return {.outputs = call.program->outputs,
           .compute_dtype = call.options.compute_dtype,
           .casting = call.options.casting,
- .semiring = call.options.semiring};
+          .semiring = call.options.semiring};
 }
 
 Tensor checked_output(std::vector<Tensor> results, const std::vector<std::string>& names,

@@ -4,8 +4,8 @@
 
 #include "api/host.hpp"
 #include "catch.hpp"
-#include "choose/candidates.hpp"
 #include "choose/bucketing.hpp"
+#include "choose/candidates.hpp"
 #include "machines.hpp"
 #include "plan/planner.hpp"
 #include "plan/program_planner.hpp"

@@ -19,8 +19,8 @@
 
 #include "einloom/einloom.hpp"
 #include "platform/threads.hpp"
-#include "run/threads/thread_limits.hpp"
 #include "run/threads/region.hpp"
+#include "run/threads/thread_limits.hpp"
 
 namespace {
 

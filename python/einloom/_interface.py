@@ -5,14 +5,15 @@ import contextlib
 # First: under `install`, importing NumPy imports the engine, which itself imports NumPy.
 import numpy  # noqa: F401
 
+from einloom._accelerate import install, uninstall
+
 # Now, while numpy.einsum is still NumPy's: a program may replace it with ours.
 from einloom._elsewhere import fallback  # noqa: F401
-from einloom._accelerate import install, uninstall
-from einloom._numpy.axes import tensordot, transpose
 from einloom._engine import Plan, Program, __version__, einsum, isa, plan, program, release_memory
 from einloom._named import named
-from einloom._optimizer import optimizer
+from einloom._numpy.axes import tensordot, transpose
 from einloom._numpy.path import einsum_path
+from einloom._optimizer import optimizer
 
 __all__ = [
     "Plan",

@@ -11,9 +11,9 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function
 
 import einloom._torch.operators  # noqa: F401
+from einloom._named import named
 from einloom._numpy.axes import summed_axes
 from einloom._numpy.calls import in_letters
-from einloom._named import named
 from einloom._torch.autograd import contract_by_operator, contract_plain
 from einloom._torch.composite import contract_by_pytorch
 from einloom._torch.dispatch import HAS_RULES, are_plain

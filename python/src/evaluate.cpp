@@ -130,7 +130,8 @@ nb::object evaluate(const Equation& equation, std::span<const nb::object> arrays
 
   std::optional<Plan> cached;
   if (planned == nullptr || out || !copies.empty() ||
-      binding::repeats_among(operands, [](const View& view) { return view.data(); }) != binding::Repeats::none ||
+      binding::repeats_among(operands, [](const View& view) { return view.data(); }) !=
+          binding::Repeats::none ||
       !std::ranges::equal(operands, binding::facts_of(*planned).operands, {}, &View::layout)) {
     if (!out) options.order = order_of(settings.order, equation, arrays);
     cached = find_plan(equation, operands, options, out ? &*out : nullptr, settings.run.threads);

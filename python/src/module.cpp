@@ -4,23 +4,23 @@
 
 #include <algorithm>
 
-#include "hosts/array_cache.hpp"
 #include "arrays.hpp"
 #include "calls/casting.hpp"
+#include "calls/named.hpp"
+#include "calls/verdicts.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
+#include "gil.hpp"
+#include "hosts/array_cache.hpp"
 #include "hosts/float_flags.hpp"
 #include "hosts/foreign.hpp"
-#include "gil.hpp"
+#include "hosts/resources.hpp"
+#include "hosts/route.hpp"
 #include "library.hpp"
-#include "calls/named.hpp"
 #include "plan.hpp"
 #include "program.hpp"
-#include "hosts/resources.hpp"
 #include "results.hpp"
-#include "hosts/route.hpp"
 #include "structure.hpp"
-#include "calls/verdicts.hpp"
 
 namespace einloom::python {
 namespace {

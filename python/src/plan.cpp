@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "calls/optimize.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "library.hpp"
-#include "calls/optimize.hpp"
 #include "result_order.hpp"
 
 namespace einloom::python {

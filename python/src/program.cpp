@@ -1,7 +1,7 @@
 #include "program.hpp"
 
-#include "calls/arguments.hpp"
 #include "arrays.hpp"
+#include "calls/arguments.hpp"
 #include "calls/casting.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
@@ -90,7 +90,8 @@ std::vector<nb::object> inputs_of(const AnyProgram& program, const Named& given)
 }
 
 AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, nb::handle optimize,
-                        nb::handle memory_limit, nb::handle casting, nb::handle semiring, nb::handle strip_exponent, nb::handle search_seconds) {
+                        nb::handle memory_limit, nb::handle casting, nb::handle semiring,
+                        nb::handle strip_exponent, nb::handle search_seconds) {
   if (!PyUnicode_Check(text.ptr()) && !PyBytes_Check(text.ptr()))
     raise(PyExc_TypeError, "a program is a str, not ", name_of_type(Py_TYPE(text.ptr())));
   if (!optimize.is_none() && !PyBool_Check(optimize.ptr()) && !PyUnicode_Check(optimize.ptr()))
@@ -105,8 +106,8 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   ProgramOptions options{.memory_limit = settings.options.memory_limit,
                          .search = settings.options.search,
                          .casting = settings.options.casting,
- .semiring = settings.options.semiring,
- .strip_exponent = settings.options.strip_exponent};
+                         .semiring = settings.options.semiring,
+                         .strip_exponent = settings.options.strip_exponent};
   if (!search_seconds.is_none())
     options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   if (!outputs.is_none()) options.outputs = read_names(outputs);
@@ -121,9 +122,10 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   auto plans = std::make_shared<const binding::ProgramPlans>(
       binding::ProgramSource(binding::parse_program(bytes), options));
   const nb::tuple names = tuple_of(plans->source().outputs);
-  return {std::move(plans),
-          nb::make_tuple(text, names, settings.dtype.is_valid() ? settings.dtype : nb::none(),
-                         optimize, memory_limit, casting, semiring, strip_exponent, search_seconds)};
+  return {
+      std::move(plans),
+      nb::make_tuple(text, names, settings.dtype.is_valid() ? settings.dtype : nb::none(), optimize,
+                     memory_limit, casting, semiring, strip_exponent, search_seconds)};
 }
 
 /// As a pickle of version 1 means it.
@@ -131,7 +133,8 @@ AnyProgram unchecked_program(const AnyProgram& program) {
   binding::ProgramSource source = program.source();
   source.options.casting = binding::unchecked;
   constexpr int arguments_in_version_1 = 5;
-  const nb::object arguments = owned(PyTuple_GetSlice(program.arguments.ptr(), 0, arguments_in_version_1));
+  const nb::object arguments =
+      owned(PyTuple_GetSlice(program.arguments.ptr(), 0, arguments_in_version_1));
   return {std::make_shared<const binding::ProgramPlans>(std::move(source)), nb::tuple(arguments)};
 }
 
@@ -318,7 +321,9 @@ void define_program(nb::module_& module) {
 
   module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
              nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
-             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe", nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false, nb::arg("search_seconds") = nb::none(),
+             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
+             nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+             nb::arg("search_seconds") = nb::none(),
              "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.");
   module.def("_unchecked_program", unchecked_program);
 }

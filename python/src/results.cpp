@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "hosts/array_cache.hpp"
 #include "arrays.hpp"
+#include "hosts/array_cache.hpp"
 
 namespace einloom::python {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "calls/arguments.hpp"
 #include "arrays.hpp"
+#include "calls/arguments.hpp"
 #include "gil.hpp"
 #include "result_order.hpp"
 

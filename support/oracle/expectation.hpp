@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "ir/problem.hpp"
 #include "einloom/equation.hpp"
 #include "einloom/options.hpp"
 #include "einloom/tensor.hpp"
+#include "ir/problem.hpp"
 
 namespace einloom::oracle {
 

@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "core/dtypes.hpp"
-#include "ir/problem.hpp"
 #include "core/text.hpp"
+#include "ir/problem.hpp"
 #include "json/strict.hpp"
 
 namespace einloom::workload {

@@ -29,7 +29,9 @@ class Plan {
   /// For the library's own use.
   explicit Plan(std::shared_ptr<const detail::PlannedEinsum> plan) : plan_(std::move(plan)) {}
   friend const detail::PlannedEinsum& planned_of(const Plan& plan) { return *plan.plan_; }
-  friend const std::shared_ptr<const detail::PlannedEinsum>& shared_plan_of(const Plan& plan) { return plan.plan_; }
+  friend const std::shared_ptr<const detail::PlannedEinsum>& shared_plan_of(const Plan& plan) {
+    return plan.plan_;
+  }
 
   /// Computes a new tensor. The operands must have the planned layouts.
   Tensor run(Operands operands, const RunOptions& options = {}) const;

@@ -7,9 +7,9 @@
 #include "run/invoke.hpp"
 #include "run/range/magnitudes.hpp"
 #include "run/threads/openmp_executor.hpp"
+#include "run/threads/region.hpp"
 #include "run/threads/search_host.hpp"
 #include "run/threads/thread_limits.hpp"
-#include "run/threads/region.hpp"
 
 namespace einloom::binding {
 

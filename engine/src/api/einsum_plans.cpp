@@ -93,7 +93,8 @@ void add_options(CacheKey& key, const Options& options) {
 
 std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Operands operands,
                                                  const Options& options, const Layout* out,
-                                                 const RunOptions& run_options, bool has_own_cache) {
+                                                 const RunOptions& run_options,
+                                                 bool has_own_cache) {
   CacheKey key(Cached::einsum);
   const Spelling& spelling = spelling_of(equation);
   key.add_all(spelling.notation, std::string_view(spelling.text), operands.size(), out != nullptr);

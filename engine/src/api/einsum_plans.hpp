@@ -11,7 +11,8 @@ namespace einloom::detail {
 /// `has_own_cache` of weak references gets a pointer that lasts as long as the cache's entry.
 std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Operands operands,
                                                  const Options& options, const Layout* out,
-                                                 const RunOptions& run_options = {}, bool has_own_cache = false);
+                                                 const RunOptions& run_options = {},
+                                                 bool has_own_cache = false);
 
 void clear_plan_cache();
 

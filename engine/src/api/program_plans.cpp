@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "rewrite/simplify.hpp"
 #include "api/cache.hpp"
 #include "api/host.hpp"
 #include "core/casting.hpp"
 #include "einloom/einloom.hpp"
+#include "rewrite/simplify.hpp"
 #include "run/semirings/hidden_terms.hpp"
 #include "run/threads/search_host.hpp"
 

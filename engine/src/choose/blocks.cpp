@@ -34,7 +34,8 @@ const Blocks& Blocks::of(BlockShape shape, int vector_registers) {
           {Arithmetic::float32, VectorIndex::summand, false, 0, 0, false, InputFormat::int8},
           {Arithmetic::float32, VectorIndex::summand, true, 0, 0, false, InputFormat::int8},
           {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, InputFormat::int8},
-          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false, InputFormat::bfloat16_pairs},
+          {Arithmetic::float32, VectorIndex::column, true, 0, 0, false,
+           InputFormat::bfloat16_pairs},
       }};
       return std::array{Blocks(kinds[Index / 2], 16 << Index % 2)...};
     }(std::make_integer_sequence<int, 8>{});

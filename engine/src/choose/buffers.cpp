@@ -6,8 +6,7 @@ namespace einloom::detail {
 namespace {
 
 // Fitted on Zen 5.
-constexpr std::int64_t crowding_row_bytes =
-    512;  // Such rows fall in a few sets of L1.
+constexpr std::int64_t crowding_row_bytes = 512;  // Such rows fall in a few sets of L1.
 constexpr int vectors_worth_padding = 4;
 constexpr double rows_worth_panels = 4;
 constexpr double summands_worth_panels = 16;

@@ -98,9 +98,10 @@ Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {
   return choices;
 }
 
-/// Adds those choices again with each input format that they can have. In a dot either input may be b.
+/// Adds those choices again with each input format that they can have. In a dot either input may be
+/// b.
 void add_formats(Choices& choices, const Nest& nest, const Nest& exchanged,
-               const KernelSet& kernels) {
+                 const KernelSet& kernels) {
   const auto add = [&](SchemeChoice choice, InputFormat (*find)(const Nest&, const KernelSet&)) {
     choice.format = find(choice.swaps ? exchanged : nest, kernels);
     if (choice.format != InputFormat::plain) choices.push_back(choice);

@@ -29,13 +29,13 @@ constexpr double keeping_factor = 1.15;  // By design: on the time to read a con
 // Sharing, by design: large steps are cut for this many threads, whatever a run will have.
 constexpr double planned_threads = 256;
 constexpr double least_cycles_per_thread = 1e6;
-constexpr double least_balance = 0.75;        // The share of their time that they must be busy,
-constexpr double imbalance_factor = 1.25;     // or else a tile must be this much quicker.
-constexpr double wakings_per_task = 20;       // The work worth one more idle task at the end,
-constexpr double max_idle_tasks = 4;          // up to this many.
-constexpr double enough_tasks = 1024;         // With as many, a sum is not split for speed.
-constexpr double max_reduction_share = 0.025;      // Of a step's time, for adding up its parts.
-constexpr double least_packing_share = 0.02;  // Of a step's time: less is not worth a barrier.
+constexpr double least_balance = 0.75;         // The share of their time that they must be busy,
+constexpr double imbalance_factor = 1.25;      // or else a tile must be this much quicker.
+constexpr double wakings_per_task = 20;        // The work worth one more idle task at the end,
+constexpr double max_idle_tasks = 4;           // up to this many.
+constexpr double enough_tasks = 1024;          // With as many, a sum is not split for speed.
+constexpr double max_reduction_share = 0.025;  // Of a step's time, for adding up its parts.
+constexpr double least_packing_share = 0.02;   // Of a step's time: less is not worth a barrier.
 constexpr double additions_split_for_accuracy = 2048;  // To each element, whatever that costs.
 
 /// For each vector. A maximum takes an instruction more than a multiply-add, and one for NaN.
@@ -196,7 +196,7 @@ double CostModel::sweep_cycles(const Tile& tile) const {
   const auto reread = [&](Side side, Group by) {
     const bool misses = nest_.extent[by] > 1 &&
                         !machine_.holds(Level::l1, 2 * tile.elements[side] * held_bytes_[side] /
-                                                          tile.slots[batch_group]);
+                                                       tile.slots[batch_group]);
     return misses ? from_second : 0;
   };
   const double loads = load_cycles(side_b) + reread(side_b, row_group) +
@@ -207,8 +207,8 @@ double CostModel::sweep_cycles(const Tile& tile) const {
       (prices_.sweep_pass + tile.masked_share * run_vectors * prices_.masked_store) / run_vectors;
   if (passes * tile.count[summand_group] > 1) {
     // The streams push a long run of c out of L1.
-    const bool stays = machine_.holds(
-        Level::l1, run_vectors * vector_bytes * (1 + scheme_.summands_per_pass()));
+    const bool stays =
+        machine_.holds(Level::l1, run_vectors * vector_bytes * (1 + scheme_.summands_per_pass()));
     pass += load_cycles(side_c) + (stays ? 0 : 2 * from_second);
   }
   return prices_.kernel_call +
@@ -243,8 +243,7 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     const bool misses = !machine_.holds(
         Level::l1, tile.elements[side_b] * held_bytes_[side_b] / tile.slots[batch_group]);
     const double lines = scheme_.packed[side_b] ? 1 : 2;  // That a vector may lie in.
-    if (misses)
-      costs.b_load += lines * vector_bytes / widening * machine_.read_cycles(Level::l2);
+    if (misses) costs.b_load += lines * vector_bytes / widening * machine_.read_cycles(Level::l2);
     costs.b_load *= crowding(side_b);
     if (!scheme_.packed[side_b]) costs.column_stall = split_stall(misses) / widening;
   }
@@ -261,13 +260,12 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     }
     // Each block of columns reads a's vectors again, after its own have passed through the cache.
     // A narrow b is the one that streams past, in this tile or the next.
-    const double columns =
-        scheme_.format != InputFormat::plain ? nest_.extent[column_group] : tile.slots[column_group];
+    const double columns = scheme_.format != InputFormat::plain ? nest_.extent[column_group]
+                                                                : tile.slots[column_group];
     if (!by_column && columns > blocks_.best_width()) {
       const double height = std::min<double>(tile.slots[row_group], blocks_.best_height());
-      const bool misses =
-          !machine_.holds(Level::l1, (height + blocks_.best_width() / widening) *
-                                            tile.slots[summand_group] * vector_bytes);
+      const bool misses = !machine_.holds(Level::l1, (height + blocks_.best_width() / widening) *
+                                                         tile.slots[summand_group] * vector_bytes);
       if (misses) costs.a_load += vector_bytes * machine_.read_cycles(Level::l2);
       if (!scheme_.packed[side_a]) costs.summand_stall = height * split_stall(misses);
     }
@@ -319,8 +317,8 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
     const double restart =
         writes_whole_lines(nest_, tile.chunks) ? prices_.move_run : prices_.main_run;
     return nest_.bytes(side) *
-           (prices_.streamed_byte + prices_.stream_buffer_byte + (prices_.streamed_run + restart) / run +
-            spill_cycles(tile, tile_bytes));
+           (prices_.streamed_byte + prices_.stream_buffer_byte +
+            (prices_.streamed_run + restart) / run + spill_cycles(tile, tile_bytes));
   }
   const double growth = scheme_.keeps(side) ? held_bytes_[side] / nest_.element_bytes[side] : 1;
   const auto pass = [&](double footprint) {
@@ -337,8 +335,7 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
   // Lookahead hides most of the wait behind arithmetic, if the tensor moves on at every tile.
   const bool moves_on = side != side_b || tile.count[row_group] == 1;
   const bool fetched_early =
-      !tile.is_real ||
-      (moves_on && tile_bytes <= max_fetched_share * machine_.bytes(Level::l2));
+      !tile.is_real || (moves_on && tile_bytes <= max_fetched_share * machine_.bytes(Level::l2));
   const double exposed =
       fetched_early ? (is_busy_ ? prices_.prefetched_share : 1)
                     : (scheme_.packed[side] && !scheme_.keeps(side) ? prices_.unfetched_factor : 1);

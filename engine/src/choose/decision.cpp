@@ -1,8 +1,8 @@
 #include "choose/decision.hpp"
 
+#include "choose/bucketing.hpp"
 #include "choose/buffers.hpp"
 #include "choose/candidates.hpp"
-#include "choose/bucketing.hpp"
 #include "choose/tiling.hpp"
 
 namespace einloom::detail {

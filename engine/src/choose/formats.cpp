@@ -24,7 +24,8 @@ bool may_skip_via(const Descriptor& descriptor, DType arithmetic) {
 }
 
 bool fits_int16(const Descriptor& descriptor) {
-  return size_of(descriptor.stored) == 1 || descriptor.stored == DType::int16 || size_of(descriptor.via) == 2;
+  return size_of(descriptor.stored) == 1 || descriptor.stored == DType::int16 ||
+         size_of(descriptor.via) == 2;
 }
 
 /// A tiny step may sum an axis that only one input has.
@@ -46,8 +47,10 @@ DType kernel_dtype(const Nest& nest, InputFormat format, Side side) {
 bool flips_a(const Nest& nest, InputFormat format, const KernelSet& kernels) {
   if (depth_of(format) != 4) return false;
   // Where only 8 bits of the result count, the signs do not.
-  if (std::min(size_of(nest.descriptors[side_a].via), size_of(nest.descriptors[side_b].via)) == 1) return false;
-  return (nest.descriptors[side_a].stored == nest.descriptors[side_b].stored) == kernels.fours_mix_signs;
+  if (std::min(size_of(nest.descriptors[side_a].via), size_of(nest.descriptors[side_b].via)) == 1)
+    return false;
+  return (nest.descriptors[side_a].stored == nest.descriptors[side_b].stored) ==
+         kernels.fours_mix_signs;
 }
 
 }  // namespace
@@ -74,12 +77,15 @@ InputFormat word_format(const Nest& nest, const KernelSet& kernels) {
     const bool are_alike = a.stored == DType::bfloat16 && b.stored == DType::bfloat16;
     // Of two mirrored elements, only one may lie in a tile that could underflow.
     const bool keeps_symmetry = kernels.pairs_round_alike || !nest.may_be_symmetric;
-    return if_present(are_alike && keeps_symmetry ? InputFormat::bfloat16_pairs : InputFormat::plain, kernels);
+    return if_present(
+        are_alike && keeps_symmetry ? InputFormat::bfloat16_pairs : InputFormat::plain, kernels);
   }
-  const InputFormat fours = b.stored == DType::int8 ? InputFormat::int8_fours : InputFormat::uint8_fours;
+  const InputFormat fours =
+      b.stored == DType::int8 ? InputFormat::int8_fours : InputFormat::uint8_fours;
   if (size_of(a.stored) == 1 && size_of(b.stored) == 1 && kernels.finder(fours) != nullptr)
     return fours;
-  return if_present(fits_int16(a) && fits_int16(b) ? InputFormat::int16_pairs : InputFormat::plain, kernels);
+  return if_present(fits_int16(a) && fits_int16(b) ? InputFormat::int16_pairs : InputFormat::plain,
+                    kernels);
 }
 
 /// Of the axes that leave few words partly empty, the innermost in the larger input.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Which of the input formats in kernels/input_format.hpp can compute a step, and what they ask of its packing.
+// Which of the input formats in kernels/input_format.hpp can compute a step, and what they ask of
+// its packing.
 
 #include <string_view>
 
@@ -25,14 +26,14 @@ bool must_convert(const Nest& nest, InputFormat format, Side side, const KernelS
 /// For `explain`; empty for the plain input format.
 constexpr std::string_view name_of(InputFormat format) {
   constexpr std::array<std::string_view, format_count> names{"",
-                                                           "widens bfloat16",
-                                                           "widens float16",
-                                                           "widens int8",
-                                                           "widens uint8",
-                                                           "bfloat16 pairs",
-                                                           "int16 pairs",
-                                                           "int8 fours",
-                                                           "uint8 fours"};
+                                                             "widens bfloat16",
+                                                             "widens float16",
+                                                             "widens int8",
+                                                             "widens uint8",
+                                                             "bfloat16 pairs",
+                                                             "int16 pairs",
+                                                             "int8 fours",
+                                                             "uint8 fours"};
   return names[static_cast<std::size_t>(format)];
 }
 

@@ -48,7 +48,8 @@ std::optional<Nest> real_form(const Nest& nest, const Target& target) {
   form.arithmetic = real_of(nest.arithmetic);
   for (const Side side : all_sides) {
     Descriptor& descriptor = form.descriptors[side];
-    descriptor = {real_of(descriptor.stored), real_of(descriptor.via), false, descriptor.bytes_since_use, descriptor.is_constant};
+    descriptor = {real_of(descriptor.stored), real_of(descriptor.via), false,
+                  descriptor.bytes_since_use, descriptor.is_constant};
     form.origin[side] *= 1 + parts[side];
     for (Axis& axis : form.axes) axis.stride[side] *= 1 + parts[side];
   }

@@ -8,7 +8,8 @@
 
 namespace einloom::detail {
 
-/// Any group may fill the lanes, in a nest whose a and b are the kernels'. Only some take an input format.
+/// Any group may fill the lanes, in a nest whose a and b are the kernels'. Only some take an input
+/// format.
 constexpr bool can_format(Group lane_group) { return lane_group != batch_group; }
 
 /// The schemes that share a lane group and an input format.

@@ -73,8 +73,8 @@ void normalise(Nest& nest) {
     const bool present = side != side_a || nest.has_a;
     const Descriptor& descriptor = nest.descriptors[side];
     nest.element_bytes[side] = static_cast<int>(size_of(descriptor.stored));
-    nest.converts[side] =
-        present && !(same_bits(descriptor.stored, descriptor.via) && same_bits(descriptor.via, nest.arithmetic));
+    nest.converts[side] = present && !(same_bits(descriptor.stored, descriptor.via) &&
+                                       same_bits(descriptor.via, nest.arithmetic));
     nest.elements[side] = present ? 1 : 0;
     nest.by_stride[side].truncate(0);
     for (int index = 0; index < nest.axes.size(); ++index) {

@@ -141,8 +141,9 @@ double round_bytes(const Target& target) {
 
 int read_ahead_bytes(const Scheme& scheme, std::int64_t run_bytes, const Machine& machine) {
   const Nest& nest = *scheme.nest;
-  const Side larger =
-      nest.bytes(side_a) > nest.bytes(side_b) && scheme.format == InputFormat::plain ? side_a : side_b;
+  const Side larger = nest.bytes(side_a) > nest.bytes(side_b) && scheme.format == InputFormat::plain
+                          ? side_a
+                          : side_b;
   const int bytes = machine.policies.read_ahead_bytes;
   const bool pays = scheme.lane_group == summand_group && !scheme.packed[larger] &&
                     run_bytes >= 2 * bytes && nest.footprint(larger) > machine.bytes(Level::l2);

@@ -11,8 +11,8 @@ namespace einloom::detail {
 /// How a c that is too large for the caches is written past them.
 enum class Streaming : std::uint8_t {
   never,
-  from_registers,  ///< Kernels' vectors make up whole cache lines of c.
-  from_stream_buffer,     ///< Each tile is first gathered in a buffer, in c's own order.
+  from_registers,      ///< Kernels' vectors make up whole cache lines of c.
+  from_stream_buffer,  ///< Each tile is first gathered in a buffer, in c's own order.
 };
 
 /// To one accumulator. Fitted on Zen 5.
@@ -101,7 +101,8 @@ struct Scheme : SchemeChoice {
 
 Strategy strategy_of(const Scheme& scheme);
 
-/// Whether there are kernels for a choice's lanes and input format that sweep, or else that keep a block.
+/// Whether there are kernels for a choice's lanes and input format that sweep, or else that keep a
+/// block.
 bool has_kernels(const Nest& oriented, const SchemeChoice& choice, bool sweeps);
 
 /// The kernel of this scheme with the given block.

@@ -66,8 +66,8 @@ void add_streaming(const Scheme& scheme, const Chunks& full, const KernelSet& ke
     step.streams_registers = step.sum_tiles == 1 && stays_aligned;
     return;
   }
-  step.stream_buffer_offset =
-      reserve_scratch(step, lay_out_stream_buffer(nest, full).elements * nest.element_bytes[side_c]);
+  step.stream_buffer_offset = reserve_scratch(
+      step, lay_out_stream_buffer(nest, full).elements * nest.element_bytes[side_c]);
   step.stream_kernel = kernels.move_kernel({MoveKind::streams, 0, 0});
 }
 

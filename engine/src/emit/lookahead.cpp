@@ -104,7 +104,7 @@ void add_lookahead(const Scheme& scheme, const TileGrid& grid, const Target& tar
       const std::uint32_t alike = grid.first_alike(side, index);
       TileLines& tile_lines = step.shapes[index].ahead[side];
       tile_lines = alike < index ? step.shapes[alike].ahead[side]
-                                : lines_of(*scheme.nest, side, grid.chunks_of(index), step.tables);
+                                 : lines_of(*scheme.nest, side, grid.chunks_of(index), step.tables);
       if (scheme.keeps(side))
         tile_lines = {nullptr, 1, 0, step.packing[side].tile_bytes / line_bytes + 1};
       most = std::max(most, tile_lines.lines);

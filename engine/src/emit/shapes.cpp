@@ -30,8 +30,8 @@ class ShapeBuilder {
     const auto move = [&](const Box& box) { return emit_move(box, target_.machine, step_.tables); };
     if (scheme_.has_stream_buffer()) {
       shape.fetch = move(buffer_box(nest_, side_c, chunks, stream_buffer_, false));
-      shape.deliver = emit_runs(buffer_box(nest_, side_c, chunks, stream_buffer_, true), target_.machine,
-                                step_.tables);
+      shape.deliver = emit_runs(buffer_box(nest_, side_c, chunks, stream_buffer_, true),
+                                target_.machine, step_.tables);
     }
     if (scheme_.copies) {
       shape.unpack = move(copy_box(inner_, chunks));

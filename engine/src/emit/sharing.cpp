@@ -53,7 +53,7 @@ void add_shared_packing(const Scheme& scheme, const Target& target, Step& step) 
     const double threads = least_threads(scheme, side, target, step);
     if (threads >= INT32_MAX) continue;
     const double bytes = k_block_bytes + static_cast<double>(tiles_per_k_block(side, step)) *
-                                          static_cast<double>(packing.tile_bytes);
+                                             static_cast<double>(packing.tile_bytes);
     if (bytes * static_cast<double>(least_k_blocks) > static_cast<double>(target.shared_bytes))
       continue;
     k_block_bytes = bytes;

@@ -9,8 +9,8 @@
 #include "core/dtypes.hpp"
 #include "core/geometry.hpp"
 #include "core/overlap.hpp"
-#include "ir/problem.hpp"
 #include "core/semirings.hpp"
+#include "ir/problem.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -129,7 +129,8 @@ constexpr KernelSet catalogue(const char* name, bool with_formats = true) {
                 spin<Isa, float>,
                 spin<Isa, double>};
   for (int format = 0; with_formats && format < format_count; ++format) {
-    if (Isa::has_format(static_cast<InputFormat>(format))) set.block_finders[format] = microkernel<Isa>;
+    if (Isa::has_format(static_cast<InputFormat>(format)))
+      set.block_finders[format] = microkernel<Isa>;
   }
   return set;
 }

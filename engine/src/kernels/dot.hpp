@@ -117,7 +117,8 @@ class Dot {
   static constexpr bool may_repeat_operand = HasA && count == 1 && E::format == InputFormat::plain;
   static bool repeats_operand(const Panel& panel, const BlockTables& tables) {
     const Slot& run = *tables.summands.first;
-    return may_repeat_operand && tables.summands.count == 1 && panel.a[0] + run.a == panel.b[0] + run.b;
+    return may_repeat_operand && tables.summands.count == 1 &&
+           panel.a[0] + run.a == panel.b[0] + run.b;
   }
 
   template <bool RepeatsOperand, class LoadA, class LoadB>
@@ -129,7 +130,8 @@ class Dot {
 #pragma GCC unroll 4
     for (int row = 0; row < Rows; ++row) {
       typename Block::Parts a{};
-      if constexpr (HasA) a = Block::spread(RepeatsOperand ? b[0] : load_a(panel.a[row] + a_offset));
+      if constexpr (HasA)
+        a = Block::spread(RepeatsOperand ? b[0] : load_a(panel.a[row] + a_offset));
       sums.add(row * Columns, a, b);
     }
     if constexpr (extra > 0) sums.add(count, Block::spread(E::broadcast(panel.zeros)), b);
@@ -194,14 +196,15 @@ class Dot {
           tick(lookahead, tables.lookahead_lines);
           if (stop - b_offset > tick_bytes) stop = b_offset + tick_bytes;
         }
-        const auto add_rounds = [&]<bool RepeatsOperand>(std::bool_constant<RepeatsOperand> /*twins*/) {
+        const auto add_rounds = [&]<bool RepeatsOperand>(
+                                    std::bool_constant<RepeatsOperand> /*twins*/) {
           for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
             if (const std::int64_t ahead = tables.read_ahead_bytes; may_be_long && ahead != 0)
               read_ahead<round_bytes, RepeatsOperand>(panel, a_offset + ahead, b_offset + ahead);
 #pragma GCC unroll 8
             for (int link = 0; link < Chains; ++link) {
               add_products<RepeatsOperand>(chain[link], panel, a_offset + link * vector_bytes,
-                                  b_offset + link * b_bytes, whole_a, whole_b);
+                                           b_offset + link * b_bytes, whole_a, whole_b);
             }
           }
         };

@@ -4,8 +4,8 @@
 
 #include "kernels/dot.hpp"
 #include "kernels/families.hpp"
-#include "kernels/narrow.hpp"
 #include "kernels/multiply.hpp"
+#include "kernels/narrow.hpp"
 #include "kernels/sweep.hpp"
 
 namespace einloom::detail {

@@ -126,6 +126,24 @@ struct Machine {
     return prices.move_vector / kernels->vector_bytes +
            (writes ? write_cycles(level, run_bytes) : read_cycles(level, run_bytes));
   }
+
+  /// A tensor as the rough model sees it, in elements: how many a step touches, how many must stay
+  /// near until then, and how many lie in a row.
+  struct Traffic {
+    double elements = 0;
+    double held = elements;
+    double run = endless;
+  };
+
+  /// Of c += a * b. An `a` of no elements stands for none.
+  double rough_cycles(DType arithmetic, double products, Traffic a, Traffic b, Traffic c) const {
+    const auto bytes = static_cast<double>(size_of(arithmetic));
+    const auto pass = [&](const Traffic& tensor, bool writes) {
+      return tensor.elements * bytes * pass_cycles(tensor.held * bytes, writes, tensor.run * bytes);
+    };
+    return prices.step + products * product_cycles(arithmetic) + pass(a, false) + pass(b, false) +
+           pass(c, true);
+  }
 };
 
 }  // namespace einloom::detail

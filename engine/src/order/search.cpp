@@ -5,10 +5,10 @@
 #include "core/text.hpp"
 #include "order/chain.hpp"
 #include "order/exact.hpp"
-#include "order/starts/greedy.hpp"
 #include "order/rounds.hpp"
 #include "order/simplifying.hpp"
 #include "order/sliced.hpp"
+#include "order/starts/greedy.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -67,11 +67,11 @@ class Explanation {
     for (const Label label : graph.axes_of(tensor))
       labels += concat(labels.empty() ? "" : " ", name(label));
     const std::string text = concat(tensor_name(tensor), "[", labels, "]");
-    return graph.alias(tensor).conjugated ? concat("conj(", text, ")")
-                                                                      : text;
+    return graph.alias(tensor).conjugated ? concat("conj(", text, ")") : text;
   }
 
-  /// Labels without a name are lettered afresh in each step, but for the sliced ones, which have capitals.
+  /// Labels without a name are lettered afresh in each step, but for the sliced ones, which have
+  /// capitals.
   std::string name(Label label) {
     if (label < std::ssize(plan_.label_names)) return plan_.label_names[label];
     if (subtree_ != nullptr && label == subtree_->partial_label) return "part";

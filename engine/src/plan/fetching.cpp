@@ -49,8 +49,7 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   for (PlacedStep& placed : planned.steps) {
     Step& step = std::get<Contraction>(placed.work).step;
     if (step.can_fetch_for_others)
-      fetch_for_others(step,
-                       static_cast<double>(lines) * step.cycles / cycles / early_share);
+      fetch_for_others(step, static_cast<double>(lines) * step.cycles / cycles / early_share);
   }
 }
 

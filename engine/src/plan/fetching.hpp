@@ -3,8 +3,8 @@
 // While the steps of one piece run, they ask for the memory of the next. Each would otherwise wait
 // for its own tensors, and memory would be idle during the rest.
 
-#include "schedule/tensors.hpp"
 #include "plan/storage.hpp"
+#include "schedule/tensors.hpp"
 
 namespace einloom::detail {
 

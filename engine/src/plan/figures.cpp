@@ -61,8 +61,8 @@ std::size_t PlannedEinsum::memory_bytes() const {
   // About what an operand and a label take in the tree, the graph and the lists.
   constexpr std::size_t operand_bytes = sizeof(Layout) + 256;
   constexpr std::size_t label_bytes = 48;
-  std::size_t bytes =
-      sizeof(PlannedEinsum) + operands.size() * operand_bytes + (label_names.size() + tensor_names.size()) * label_bytes;
+  std::size_t bytes = sizeof(PlannedEinsum) + operands.size() * operand_bytes +
+                      (label_names.size() + tensor_names.size()) * label_bytes;
   for (const PlannedWave& wave : waves) {
     for (const PlannedSubtree& subtree : wave.subtrees) {
       bytes += sizeof(PlannedSubtree) + sizeof(PlannedWave);

@@ -1,14 +1,12 @@
 #include "plan/fitting.hpp"
 
 #include "core/text.hpp"
-#include "schedule/schedule.hpp"
 #include "plan/lower.hpp"
+#include "schedule/budget.hpp"
+#include "schedule/schedule.hpp"
 
 namespace einloom::detail {
 namespace {
-
-/// A temporary this large cannot even be addressed, so its steps are not planned.
-constexpr double unplannable_bytes = 0x1p48;
 
 // With no memory limit, by design.
 constexpr double cheap_slowdown = 1.15;
@@ -18,13 +16,6 @@ constexpr double unsliceable_bytes = 0x1p100;  // More than the most pieces can 
 
 /// By design: fusion is not asked to shrink a temporary by more than this to meet a limit.
 constexpr double most_fused_away = 0x1p20;
-
-// By design: parts of a memory limit for a thread's buffers, for split-K, and for temporaries.
-constexpr std::size_t scratch_divisor = 4;
-constexpr std::size_t partial_divisor = 8;
-constexpr double first_room_share = 0.85;
-constexpr double most_buffers_bytes = 0x1p29;  // For 256 threads.
-constexpr double next_room_share = 0.85;       // Of what the last try used.
 
 /// By design: an extended plan has larger steps, so a limit that the plan just meets could refuse
 /// it.
@@ -106,8 +97,9 @@ class Planner {
     });
     if (graph.operations.size() == 1) return tensors;
     // A temporary has just been made, but all the rest has been read since an operand was.
-    for_each_outer(
-        [&](int tensor, const TensorLayout&) { tensors[tensor].descriptor.bytes_since_use = bytes; });
+    for_each_outer([&](int tensor, const TensorLayout&) {
+      tensors[tensor].descriptor.bytes_since_use = bytes;
+    });
     return tensors;
   }
 
@@ -202,8 +194,9 @@ class Planner {
 
   /// Slicing only estimates the bytes, so it is asked for less and less until a plan fits.
   void plan_within(const Graph& graph, std::size_t limit) {
-    target_.scratch_bytes = std::min(target_.scratch_bytes, limit / scratch_divisor);
-    target_.partial_bytes = std::min(target_.partial_bytes, limit / partial_divisor);
+    const MemoryBudget budget(limit);
+    target_.scratch_bytes = std::min(target_.scratch_bytes, budget.for_packing());
+    target_.partial_bytes = std::min(target_.partial_bytes, budget.for_split_k());
     target_.shared_bytes = 0;
     std::size_t needed = SIZE_MAX;
     const double largest = largest_temporary(graph);
@@ -213,16 +206,14 @@ class Planner {
     // Fusion's slices may be what meets the limit.
     plan_.slices_for_memory = largest > static_cast<double>(limit);
     bool may_shrink = graph.operations.size() > 1 || setting_.copies_tensors;
-    for (double room = first_room(limit); needed > limit && may_shrink;) {
-      const BoundedSchedule bounded = bounded_schedule(plan_.graph = graph, setting_, room);
-      may_shrink = bounded.bytes <= room && room >= 1;
+    for (Room room = budget.first_room(); needed > limit && may_shrink;) {
+      const BoundedSchedule bounded = bounded_schedule(plan_.graph = graph, setting_, room.bytes);
+      may_shrink = bounded.bytes <= room.bytes && room.bytes >= 1;
       if (bounded.bytes > unplannable_bytes) refuse(bounded.bytes, limit);
       plan_.slices_for_memory = true;
       const std::size_t taken = adopt(bounded.schedule);
       needed = std::min(needed, taken);
-      room = next_room_share *
-             std::min(room, std::max(bounded.bytes, room * static_cast<double>(limit) /
-                                                        static_cast<double>(taken)));
+      room = budget.next_room(room, bounded.bytes, taken);
     }
     if (needed > limit) refuse(static_cast<double>(needed), limit);
     const std::size_t threads =
@@ -244,12 +235,6 @@ class Planner {
 };
 
 }  // namespace
-
-double first_room(std::size_t limit) {
-  const auto bytes = static_cast<double>(limit);
-  return std::min(std::max(first_room_share * bytes, bytes - most_buffers_bytes),
-                  unplannable_bytes);
-}
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,
                 const Target& target, const Poll& poll, PlannedEinsum& plan) {

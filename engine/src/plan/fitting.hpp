@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "choose/target.hpp"
-#include "schedule/tensors.hpp"
 #include "plan/planned.hpp"
+#include "schedule/tensors.hpp"
 
 namespace einloom::detail {
 
@@ -37,9 +37,6 @@ inline Overrides lasting(Overrides overrides) {
   overrides.revise = nullptr;
   return overrides;
 }
-
-/// The bytes of a memory limit that temporaries get at the first try.
-double first_room(std::size_t limit);
 
 /// Fills in the plan's graph, waves, memory and cycles. Throws if nothing fits the limit.
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,

@@ -5,8 +5,8 @@
 // of the sign that no empty sum has, both in an operand and in the result, so ordinary data pays
 // for one pass over the smaller. Where there is one, an einsum of bools finds the terms.
 
-#include "schedule/operands.hpp"
 #include "plan/planned.hpp"
+#include "schedule/operands.hpp"
 
 namespace einloom::detail {
 

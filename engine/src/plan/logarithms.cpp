@@ -48,7 +48,8 @@ class LogSteps {
       steps.push_back(pass(side, {dense[side], maxima[side_a], maxima[side_b]}));
     }
     normalise(product);
-    PlacedStep& multiplied = steps.emplace_back(PlacedStep{Contraction{plan_step(product, target_, false)}});
+    PlacedStep& multiplied =
+        steps.emplace_back(PlacedStep{Contraction{plan_step(product, target_, false)}});
     multiplied.places = dense;
     multiplied.piece_strides.resize(whole_.piece_strides.size());
     multiplied.operation = whole_.operation;
@@ -72,7 +73,8 @@ class LogSteps {
     nest.has_a = false;
     nest.arithmetic = nest_.arithmetic;
     nest.semiring = Semiring::max_plus;
-    nest.descriptors = {Descriptor{}, nest_.descriptors[side], Descriptor{nest_.arithmetic, nest_.arithmetic}};
+    nest.descriptors = {Descriptor{}, nest_.descriptors[side],
+                        Descriptor{nest_.arithmetic, nest_.arithmetic}};
     nest.origin[side_b] = nest_.origin[side];
     for (const int index : nest_.by_stride[side]) {
       const Axis& axis = nest_.axes[index];
@@ -110,8 +112,8 @@ class LogSteps {
         pass.load.scratch_bytes = bytes;
     }
     pass.load.cycles = target_.machine.prices.step +
-                         static_cast<double>(pass.walk.elements * size_of(nest_.arithmetic)) /
-                             target_.machine.kernels->vector_bytes * transcendental_vector_cycles;
+                       static_cast<double>(pass.walk.elements * size_of(nest_.arithmetic)) /
+                           target_.machine.kernels->vector_bytes * transcendental_vector_cycles;
     pass.load.parallel = target_.shares(pass.load.cycles);
     placed.places = whole_.places;
     placed.piece_strides = whole_.piece_strides;

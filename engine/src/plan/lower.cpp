@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "schedule/arrange.hpp"
 #include "plan/fetching.hpp"
 #include "plan/steps.hpp"
+#include "schedule/arrange.hpp"
 
 namespace einloom::detail {
 namespace {

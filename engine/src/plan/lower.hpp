@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "schedule/tensors.hpp"
 #include "plan/planned.hpp"
+#include "schedule/tensors.hpp"
 
 namespace einloom::detail {
 

@@ -12,14 +12,14 @@
 #include <vector>
 
 #include "core/geometry.hpp"
-#include "ir/problem.hpp"
 #include "emit/step.hpp"
 #include "emit/walk.hpp"
-#include "schedule/waves.hpp"
+#include "ir/problem.hpp"
 #include "order/search.hpp"
 #include "plan/extended.hpp"
 #include "plan/log_pass.hpp"
 #include "plan/loss.hpp"
+#include "schedule/waves.hpp"
 
 namespace einloom::detail {
 

@@ -5,17 +5,15 @@
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
-#include "schedule/operands.hpp"
 #include "order/path.hpp"
 #include "plan/fitting.hpp"
 #include "plan/hidden_terms.hpp"
 #include "plan/repeated.hpp"
+#include "schedule/budget.hpp"
+#include "schedule/operands.hpp"
 
 namespace einloom::detail {
 namespace {
-
-/// By design: of the room for temporaries. The rest is for those that wait for a later step.
-constexpr double step_share = 0.85;
 
 /// By design: a larger factor is shared out among the operands' steps, lest it overflow or the
 /// temporaries vanish without it.
@@ -72,7 +70,8 @@ std::vector<Reals> reals_read(const StridedNetwork& strided) {
     Dims shape;
     for (const Label label : strided.network.inputs[reals.size()])
       shape.push_back(strided.network.sizes[label]);
-    reals.push_back(reals_of(Layout(input.descriptor.stored, shape, Dims(std::span(input.strides)))));
+    reals.push_back(
+        reals_of(Layout(input.descriptor.stored, shape, Dims(std::span(input.strides)))));
   }
   return reals;
 }
@@ -117,8 +116,8 @@ SearchRequest request_of(const Options& options, DType compute_dtype, const Mach
   SearchRequest request{machine.product_cycles(arithmetic), options.search, options.minimize,
                         options.search_seconds, machine.prices.waking};
   if (options.memory_limit)
-    request.room =
-        step_share * first_room(*options.memory_limit) / static_cast<double>(size_of(arithmetic));
+    request.room = MemoryBudget(*options.memory_limit).first_room().for_one_step() /
+                   static_cast<double>(size_of(arithmetic));
   return request;
 }
 
@@ -202,10 +201,11 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
 std::shared_ptr<const PlannedEinsum> plan_einsum(const Equation& equation,
                                                  std::vector<Layout> operands,
                                                  const Options& options, const Target& target,
-                                                 const SearchHost& host, const Tree* known_order, Repeats repeats) {
+                                                 const SearchHost& host, const Tree* known_order,
+                                                 Repeats repeats) {
   Problem problem = bind_problem(equation, operands, options);
-  auto plan =
-      plan_problem(std::move(problem), std::move(operands), options, target, host, known_order, repeats);
+  auto plan = plan_problem(std::move(problem), std::move(operands), options, target, host,
+                           known_order, repeats);
   if (!needs_wide_logarithms(*plan)) return plan;
   Problem wide = bind_problem(equation, plan->operands, options);
   wide.compute_dtype = DType::float64;

@@ -21,6 +21,7 @@ std::shared_ptr<const PlannedEinsum> plan_einsum(const Equation& equation,
                                                  std::vector<Layout> operands,
                                                  const Options& options, const Target& target,
                                                  const SearchHost& host = {},
-                                                 const Tree* known_order = nullptr, Repeats repeats = Repeats::none);
+                                                 const Tree* known_order = nullptr,
+                                                 Repeats repeats = Repeats::none);
 
 }  // namespace einloom::detail

@@ -1,15 +1,15 @@
 #include "plan/program_planner.hpp"
 
-#include "rewrite/gradient.hpp"
-#include "rewrite/rewrite.hpp"
-#include "rewrite/simplify.hpp"
 #include "core/casting.hpp"
 #include "core/dtypes.hpp"
 #include "core/semirings.hpp"
-#include "schedule/program_graph.hpp"
 #include "plan/fitting.hpp"
 #include "plan/in_place.hpp"
 #include "plan/planner.hpp"
+#include "rewrite/gradient.hpp"
+#include "rewrite/rewrite.hpp"
+#include "rewrite/simplify.hpp"
+#include "schedule/program_graph.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -122,7 +122,8 @@ class ProgramPlanner {
     planned.main.is_extended = call_.is_extended;
     planned.main.semiring = planned.prologue.semiring = steps.semiring;
     Target packing = target_;
-    if (!limit_ && steps.semiring == Semiring::sum_product) packing.constant_bytes = least_packed_bytes + packed_growth * bound_bytes();
+    if (!limit_ && steps.semiring == Semiring::sum_product)
+      packing.constant_bytes = least_packed_bytes + packed_growth * bound_bytes();
     plan_part(steps, call_.held_inputs, packing, planned.main);
     const std::vector<bool> is_safe = reads_before_writing(planned.main, call_.held_inputs);
     planned.main.is_updated_in_place.resize(planned.main.operands.size());
@@ -245,7 +246,8 @@ ProgramSource ProgramSource::gradient(const Derivative& derivative) const {
   const auto& [output, wrt] = derivative;
   const std::size_t rank = output_ranks[place_of(output, outputs, "output")];
   if (options.semiring != Semiring::sum_product)
-    fail(ErrorKind::argument, "a program in the semiring ", name_of(options.semiring), " has no gradient");
+    fail(ErrorKind::argument, "a program in the semiring ", name_of(options.semiring),
+         " has no gradient");
   if (wrt.empty()) fail(ErrorKind::argument, "a gradient needs at least one input in wrt");
   ProgramSource next = *this;
   next.derivatives.push_back(derivative);
@@ -270,8 +272,7 @@ ProgramSource ProgramSource::gradient(const Derivative& derivative) const {
 PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call,
                             const Target& target, const SearchHost& host) {
   const DType dtype = compute_dtype_of(source, call);
-  const SearchRequest request =
-      search_request(source.options, dtype, target.machine);
+  const SearchRequest request = search_request(source.options, dtype, target.machine);
   std::vector<DType> dtypes;
   Formulas formulas = formulas_of(source, call, dtype, dtypes, request, host);
   std::vector<Layout> results;
@@ -307,8 +308,7 @@ PlannedProgram plan_formulas(Formulas formulas, const ProgramCall& call,
                              const std::vector<Layout>& results, const ProgramOptions& options,
                              const Target& target, const SearchHost& host) {
   drop_idle_axes(formulas, call.inputs);
-  const SearchRequest request =
-      search_request(options, formulas.dtype, target.machine);
+  const SearchRequest request = search_request(options, formulas.dtype, target.machine);
   const std::optional<std::size_t> limit = options.memory_limit;
   const auto planned = [&](Formulas steps, bool shares) {
     rewrite_as_steps(steps, {target.machine, request, host, shares});

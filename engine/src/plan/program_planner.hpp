@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "choose/target.hpp"
-#include "ir/formulas.hpp"
 #include "einloom/program.hpp"
+#include "ir/formulas.hpp"
 #include "order/search.hpp"
 #include "plan/planned.hpp"
 

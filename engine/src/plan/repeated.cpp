@@ -1,7 +1,7 @@
 #include "plan/repeated.hpp"
 
-#include "rewrite/products.hpp"
 #include "plan/program_planner.hpp"
+#include "rewrite/products.hpp"
 
 namespace einloom::detail {
 namespace {

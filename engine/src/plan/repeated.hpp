@@ -5,8 +5,8 @@
 
 #include "choose/target.hpp"
 #include "core/repeats.hpp"
-#include "schedule/operands.hpp"
 #include "plan/planned.hpp"
+#include "schedule/operands.hpp"
 
 namespace einloom::detail {
 

@@ -50,9 +50,9 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
     // What is read once is best read in place, unless it has to be woven into words.
     const bool is_reread = nest.extent[side == side_a ? column_group : row_group] > 1;
     descriptor.is_constant = tensors[sides[side]].is_constant && !is_cut &&
-                       (is_reread || word_format(nest, kernels) != InputFormat::plain) &&
-                       nest.elements[side] * static_cast<double>(size_of(nest.arithmetic)) <=
-                           storage.packable_bytes;
+                             (is_reread || word_format(nest, kernels) != InputFormat::plain) &&
+                             nest.elements[side] * static_cast<double>(size_of(nest.arithmetic)) <=
+                                 storage.packable_bytes;
     if (subtree.slices.empty()) continue;
     const auto is_earlier = [&](const Storage::Touch& touch) {
       return touch.subtree == &subtree && touch.operation < &operation;
@@ -165,8 +165,7 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
   }
   for (const Side side : {side_a, side_b})
     storage.packable_bytes -= static_cast<double>(step.constant_bytes(side));
-  if (is_worth_scanning(nest, target))
-    scanned = {reals_of(nest, side_a), reals_of(nest, side_b)};
+  if (is_worth_scanning(nest, target)) scanned = {reals_of(nest, side_a), reals_of(nest, side_b)};
 
   const std::size_t partial_bytes = step.splits > 1 ? step.split_bytes * step.splits : 0;
   steps.push_back(std::move(placed));

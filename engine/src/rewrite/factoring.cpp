@@ -48,8 +48,13 @@ Product with_factors(const Product& product, Subset set) {
 
 class Factoring {
  public:
-  Factoring(OrderedTerms& terms, Formulas& formulas, Keys& keys, Subexpressions& subexpressions, const Poll& poll)
-      : terms_(terms), formulas_(formulas), keys_(keys), subexpressions_(subexpressions), poll_(poll) {}
+  Factoring(OrderedTerms& terms, Formulas& formulas, Keys& keys, Subexpressions& subexpressions,
+            const Poll& poll)
+      : terms_(terms),
+        formulas_(formulas),
+        keys_(keys),
+        subexpressions_(subexpressions),
+        poll_(poll) {}
 
   /// False if nothing was worth taking out.
   bool take_out_common_parts(std::vector<Ordered>& terms) {
@@ -166,8 +171,8 @@ class Factoring {
 
 }  // namespace
 
-void factor_sums(OrderedTerms& terms, Formulas& formulas, Keys& keys, Subexpressions& subexpressions,
-                 const Poll& poll) {
+void factor_sums(OrderedTerms& terms, Formulas& formulas, Keys& keys,
+                 Subexpressions& subexpressions, const Poll& poll) {
   Factoring factoring(terms, formulas, keys, subexpressions, poll);
   std::vector<bool> is_done;
   // A new sum may have a lower number than the present one, if an earlier attempt made it.

@@ -9,8 +9,9 @@ namespace einloom::detail {
 /// For each value, its terms with their orders, while they are out of the `Formulas`.
 using OrderedTerms = std::map<int, std::vector<Ordered>>;
 
-/// All of `terms` are entered in the table of subexpressions, before and after. It gains those of the new sums.
-void factor_sums(OrderedTerms& terms, Formulas& formulas, Keys& keys, Subexpressions& subexpressions,
-                 const Poll& poll);
+/// All of `terms` are entered in the table of subexpressions, before and after. It gains those of
+/// the new sums.
+void factor_sums(OrderedTerms& terms, Formulas& formulas, Keys& keys,
+                 Subexpressions& subexpressions, const Poll& poll);
 
 }  // namespace einloom::detail

@@ -1,7 +1,7 @@
 #include "rewrite/gradient.hpp"
 
-#include "rewrite/simplify.hpp"
 #include "core/dtypes.hpp"
+#include "rewrite/simplify.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -27,7 +27,7 @@ bool Ordered::takes_step(Subset set) const {
 }
 
 Subexpressions::Subexpressions(const Formulas& formulas, Keys& keys, const Machine& machine,
-               double max_constant_elements)
+                               double max_constant_elements)
     : formulas_(formulas),
       keys_(keys),
       machine_(machine),
@@ -65,29 +65,24 @@ Ordered Subexpressions::describe(Product given) {
   return ordered;
 }
 
-double Subexpressions::pass_cycles(double elements, bool writes) const {
-  const double bytes = elements * static_cast<double>(size_of(arithmetic_));
-  return bytes * machine_.pass_cycles(bytes, writes);
-}
-
 double Subexpressions::step_cycles(const Ordered& ordered, Subset set, Subset left) const {
   const Ordered::Part& made = ordered.parts[set];
   const Extents& sizes = ordered.product.sizes;
   double products = made.elements;
-  double cycles = machine_.prices.step + pass_cycles(made.elements, true);
+  std::array<Machine::Traffic, 2> inputs{};
   if (left == 0) {
     products =
         elements_with(distinct(ordered.product.factors[std::countr_zero(set)].labels), sizes);
-    cycles += pass_cycles(products, false);
+    inputs[1] = {products};
   } else {
     for (const Label label : ordered.parts[left].identity.axes)
       products *= std::ranges::count(made.identity.axes, label) == 0
                       ? static_cast<double>(sizes[label])
                       : 1;
-    for (const Subset input : {left, set ^ left})
-      cycles += pass_cycles(ordered.parts[input].elements, false);
+    inputs = {{{ordered.parts[left].elements}, {ordered.parts[set ^ left].elements}}};
   }
-  cycles += std::min(products, max_elements) * machine_.product_cycles(arithmetic_);
+  const double cycles = machine_.rough_cycles(arithmetic_, std::min(products, max_elements),
+                                              inputs[0], inputs[1], {made.elements});
   return made.is_constant ? constant_share * cycles : cycles;
 }
 
@@ -96,7 +91,7 @@ double Subexpressions::adding_cycles(const Ordered& ordered) const {
   const Ordered::Part& whole = ordered.parts.back();
   const double elements = elements_with(distinct(ordered.product.output), ordered.product.sizes);
   return (whole.is_constant ? constant_share : 1) *
-         (machine_.prices.step + pass_cycles(whole.elements, false) + pass_cycles(elements, true));
+         machine_.rough_cycles(arithmetic_, 0, {}, {whole.elements}, {elements});
 }
 
 template <class Share>

@@ -2,8 +2,8 @@
 
 // Orders for many products at once. A part that several have is paid for once.
 
-#include "rewrite/keys.hpp"
 #include "machine/machine.hpp"
+#include "rewrite/keys.hpp"
 
 namespace einloom::detail {
 
@@ -38,7 +38,7 @@ class Subexpressions {
  public:
   /// A constant part with more than `max_constant_elements` costs as any other.
   Subexpressions(const Formulas& formulas, Keys& keys, const Machine& machine,
-         double max_constant_elements);
+                 double max_constant_elements);
 
   Ordered describe(Product given);
 
@@ -71,7 +71,6 @@ class Subexpressions {
   void try_with_hopes(std::span<Ordered* const> some, const Poll& poll);
   double step_cycles(const Ordered& ordered, Subset set, Subset left) const;
   double adding_cycles(const Ordered& ordered) const;
-  double pass_cycles(double elements, bool writes) const;
 
   const Formulas& formulas_;
   Keys& keys_;

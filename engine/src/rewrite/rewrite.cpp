@@ -4,9 +4,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/dtypes.hpp"
 #include "rewrite/factoring.hpp"
 #include "rewrite/simplify.hpp"
-#include "core/dtypes.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -267,7 +267,8 @@ Formulas split_off_constants(Formulas& formulas, int input_count) {
     if (!formulas.values[value].is_constant) gather_constants(value, formulas, keys);
   }
 
-  Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype, formulas.semiring};
+  Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype,
+                     formulas.semiring};
   for (const int value : constants.outputs) {
     formulas.values[value].input = input_count++;
     formulas.values[value].terms.clear();

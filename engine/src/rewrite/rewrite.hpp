@@ -2,8 +2,8 @@
 
 // From a program as it was written to the steps that compute it with the least work.
 
-#include "rewrite/products.hpp"
 #include "machine/machine.hpp"
+#include "rewrite/products.hpp"
 
 namespace einloom::detail {
 

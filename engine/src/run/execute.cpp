@@ -3,13 +3,13 @@
 #include <cmath>
 
 #include "core/semirings.hpp"
-#include "run/team.hpp"
+#include "run/mirror.hpp"
 #include "run/range/extended.hpp"
-#include "run/semirings/logarithms.hpp"
 #include "run/range/losses.hpp"
 #include "run/range/magnitudes.hpp"
-#include "run/mirror.hpp"
 #include "run/scratch.hpp"
+#include "run/semirings/logarithms.hpp"
+#include "run/team.hpp"
 #include "run/tiles.hpp"
 
 namespace einloom::detail {
@@ -264,7 +264,7 @@ class Execution {
     if (is_result(placed)) {
       operands = {tensors, call_.scaling.alpha.number, operands.factor * normalised(plan_.repeats),
                   call_.scaling.beta.number,
- care_.powers.empty() ? nullptr : &care_.powers[placed.places[side_c].at]};
+                  care_.powers.empty() ? nullptr : &care_.powers[placed.places[side_c].at]};
     }
     if (adds || placed.adds) operands.beta = 1;
     run_extended_step(placed, operands, *plan_.machine.kernels, team_, worker);
@@ -278,7 +278,9 @@ class Execution {
       case Place::Kind::result:
         return static_cast<std::byte*>(call_.results[place.at]);
       case Place::Kind::one:
-        return plan_.semiring == Semiring::sum_product ? const_cast<std::byte*>(&true_element) : reinterpret_cast<std::byte*>(const_cast<double*>(&no_weight));
+        return plan_.semiring == Semiring::sum_product
+                   ? const_cast<std::byte*>(&true_element)
+                   : reinterpret_cast<std::byte*>(const_cast<double*>(&no_weight));
       case Place::Kind::workspace:
         return workspace_ + place.at;
       case Place::Kind::local:
@@ -292,7 +294,9 @@ class Execution {
                                   bool adds, std::byte* local, const Worker& worker) {
     const LogPass& pass = *std::get<std::unique_ptr<LogPass>>(placed.work);
     LogOperands operands{
-        {}, address(pass.buffers[0], local), adds || placed.adds,
+        {},
+        address(pass.buffers[0], local),
+        adds || placed.adds,
         std::log(placed.coefficient.number.real()) + (is_result(placed) ? plan_.log_repeats : 0)};
     for (const Side side : all_sides)
       operands.tensors[side] = address(placed.places[side], local) + offsets[side];

@@ -5,10 +5,10 @@
 #include "core/semirings.hpp"
 #include "core/text.hpp"
 #include "run/copies.hpp"
-#include "run/semirings/hidden_terms.hpp"
 #include "run/range/old_values.hpp"
 #include "run/range/range_guard.hpp"
 #include "run/range/stripped.hpp"
+#include "run/semirings/hidden_terms.hpp"
 
 namespace einloom::detail {
 namespace {

@@ -38,9 +38,9 @@ void Team::run_in_parallel(const Step& step, Pass pass) {
       pass.end_k_block = std::min(pass.first_k_block + step.k_blocks_per_round, step.sum_tiles);
     for (const Side side : {side_a, side_b}) {
       if (shared_bytes[side] == 0) continue;
-      share_tiles(threads, (pass.end_k_block - pass.first_k_block) * step.packing[side].tiles_per_k_block,
-                  {}, step, pass,
-                  [&](TileRunner& runner, auto range) { runner.pack_shared(side, range); });
+      share_tiles(
+          threads, (pass.end_k_block - pass.first_k_block) * step.packing[side].tiles_per_k_block,
+          {}, step, pass, [&](TileRunner& runner, auto range) { runner.pack_shared(side, range); });
     }
     share_tiles(threads, step.tasks(),
                 grouping_of(step, pass.halves, pass.shared[side_b] != nullptr), step, pass,

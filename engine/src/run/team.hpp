@@ -5,8 +5,8 @@
 #include "einloom/options.hpp"
 #include "plan/planned.hpp"
 #include "run/scratch.hpp"
-#include "run/threads/thread_limits.hpp"
 #include "run/threads/region.hpp"
+#include "run/threads/thread_limits.hpp"
 #include "run/tiles.hpp"
 
 namespace einloom::detail {
@@ -87,8 +87,7 @@ class Team {
 
   /// The same with `work(begin, end)`, for ranges of a pass's elements.
   template <class Work>
-  void share_elements(Load load, std::int64_t elements, const Worker& worker,
-                      const Work& work) {
+  void share_elements(Load load, std::int64_t elements, const Worker& worker, const Work& work) {
     const std::int64_t size = plan_.shares_all_work ? 3 : elements_in_a_task;
     share_tasks(load, divide_up(elements, size), worker, [&](std::int64_t task, const Worker& by) {
       if (by.pace.advance(static_cast<double>(size)))

@@ -154,8 +154,8 @@ void TileRunner::run_tile(const Position& position) {
     shape.fetch.kernel(shape.fetch.tables, c, stream_buffer, lookahead_);
   compute(position, operands);
   if (!position.ends_sum) return;
-  (pass_.streams ? step_.stream_kernel : shape.deliver.kernel)(shape.deliver.tables, stream_buffer, c,
-                                                               lookahead_);
+  (pass_.streams ? step_.stream_kernel : shape.deliver.kernel)(shape.deliver.tables, stream_buffer,
+                                                               c, lookahead_);
 }
 
 void TileRunner::compute(const Position& position, BlockOperands& operands) {
@@ -170,7 +170,7 @@ void TileRunner::compute(const Position& position, BlockOperands& operands) {
   if (step_.packing[side_b].used) operands.b = packed_input(side_b, operands.b, position);
   if (step_.format == InputFormat::bfloat16_pairs) {
     operands.is_nan_free = never_underflows(noted(operands.a, step_.packing[side_a]),
-                                        noted(operands.b, step_.packing[side_b]));
+                                            noted(operands.b, step_.packing[side_b]));
   }
   const bool packs_c = step_.packing[side_c].used;
   if (packs_c) {

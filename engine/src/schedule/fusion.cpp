@@ -20,11 +20,9 @@ constexpr double forced_pieces = 5;
 constexpr double forced_partial_elements = 1000;
 
 std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& graph,
-                           const Setting& setting) {
-  if (operations.empty() ||
-      operations.size() > max_fused)
-    return std::nullopt;
-  Slicer slicer(graph, operations, setting, Room::cache);
+                                const Setting& setting) {
+  if (operations.empty() || operations.size() > max_fused) return std::nullopt;
+  Slicer slicer(graph, operations, setting, SlicingFor::cache);
   const double room = setting.fuses_all ? slicer.peak_bytes() / forced_pieces
                                         : piece_share * setting.machine.bytes(Level::l2);
   if (!slicer.fit(room, true)) return std::nullopt;
@@ -46,7 +44,7 @@ double partial_elements_for(double cycles, const Setting& setting) {
 }
 
 FusedGroup group_of(const Operation& operation, const Graph& graph, const Setting& setting) {
-  return {{{operation}}, Slicer(graph, {operation}, setting, Room::cache).cycles()};
+  return {{{operation}}, Slicer(graph, {operation}, setting, SlicingFor::cache).cycles()};
 }
 
 std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting) {

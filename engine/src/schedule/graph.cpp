@@ -86,15 +86,11 @@ double Graph::cycles(DType arithmetic, const Machine& machine) const {
 
 double Graph::cycles_of(const Operation& operation, const Extents& extents, DType arithmetic,
                         const Machine& machine) const {
-  double cycles = machine.prices.step +
-                  elements_with(labels_of(operation), extents) * machine.product_cycles(arithmetic);
-  for (const int tensor : {operation.a, operation.b, operation.c}) {
-    if (tensor == no_tensor) continue;
-    const double bytes =
-        elements_with(labels[tensor], extents) * static_cast<double>(einloom::size_of(arithmetic));
-    cycles += bytes * machine.pass_cycles(bytes, tensor == operation.c);
-  }
-  return cycles;
+  const auto traffic = [&](int tensor) {
+    return Machine::Traffic{tensor == no_tensor ? 0 : elements_with(labels[tensor], extents)};
+  };
+  return machine.rough_cycles(arithmetic, elements_with(labels_of(operation), extents),
+                              traffic(operation.a), traffic(operation.b), traffic(operation.c));
 }
 
 Graph graph_of(const Network& network, const Tree& tree) {

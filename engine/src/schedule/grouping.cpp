@@ -12,7 +12,7 @@ constexpr int max_groups_between = 256;
 }  // namespace
 
 std::vector<int> Grouper::neighbours(const Operation& operation,
-                                      const std::function<bool(int)>& matters) {
+                                     const std::function<bool(int)>& matters) {
   std::vector<int> found;
   if (graph_.is_diagonal(operation.c)) return found;
   for (const int tensor : {operation.a, operation.b, operation.c}) {
@@ -38,7 +38,7 @@ bool Grouper::are_closed(std::span<const int> members, const Operation& operatio
 
 /// The other groups that need what the members make, and so must move behind them.
 std::optional<std::vector<int>> Grouper::followers(std::span<const int> members,
-                                                    const Operation& operation) const {
+                                                   const Operation& operation) const {
   std::vector<int> found;
   if (are_closed(members, operation)) return found;
   if (std::ssize(groups_) - members.front() > max_groups_between) return std::nullopt;
@@ -63,7 +63,7 @@ std::optional<std::vector<int>> Grouper::followers(std::span<const int> members,
 }
 
 std::vector<Operation> Grouper::joined(std::span<const int> members,
-                                        const Operation& operation) const {
+                                       const Operation& operation) const {
   std::vector<Operation> all;
   if (!followers(members, operation)) return all;
   for (const int member : members)

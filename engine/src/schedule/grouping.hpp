@@ -17,7 +17,10 @@ struct FusedGroup : Subtree {
 class Grouper {
  public:
   Grouper(const Graph& graph, const Setting& setting)
-      : graph_(graph), touches_(setting.touches), last_touches_(graph.labels.size(), -1), writers_(last_touches_) {}
+      : graph_(graph),
+        touches_(setting.touches),
+        last_touches_(graph.labels.size(), -1),
+        writers_(last_touches_) {}
 
   const FusedGroup& operator[](int group) const { return groups_[group]; }
 
@@ -41,7 +44,7 @@ class Grouper {
 
   const Graph& graph_;
   const std::vector<int>& touches_;
-  std::vector<FusedGroup> groups_;      ///< One that has moved on is left empty.
+  std::vector<FusedGroup> groups_;  ///< One that has moved on is left empty.
 
   /// By group: how often operations outside it touch what it writes.
   std::vector<int> open_touches_;

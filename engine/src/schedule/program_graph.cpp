@@ -1,7 +1,7 @@
 #include "schedule/program_graph.hpp"
 
-#include "rewrite/simplify.hpp"
 #include "core/dtypes.hpp"
+#include "rewrite/simplify.hpp"
 #include "schedule/term_order.hpp"
 
 namespace einloom::detail {

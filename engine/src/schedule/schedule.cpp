@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "schedule/branches.hpp"
+#include "schedule/budget.hpp"
 #include "schedule/fusion.hpp"
 #include "schedule/staging.hpp"
 
@@ -18,12 +19,7 @@ constexpr std::size_t branch_window = 128;
 
 constexpr double clear_gain = 0.97;  // By design: of the cycles of a plainer way to run a group.
 
-// Shares of a memory limit, by design. The rest is for what slicing does not see.
-constexpr double threads_temporaries_share = 0.4;  // For each of at least two.
-constexpr double sum_share = 0.5;                  // For a wider copy of the result, to sum in.
-constexpr double kept_share = 0.1;  // For hoisted tensors, and again for partial results.
-constexpr std::array whole_shares{0.5, 0.12, 0.03, 0.004,
-                                  0.0};     // For each temporary that is not sliced.
+// By design.
 constexpr double trading_share = 0.01;      // Of the time to run, for choosing better slices,
 constexpr double max_trading_cycles = 1e9;  // up to this.
 constexpr double max_piece_wakings = 2;     // Fitted on Zen 5: longer steps are shared, not pieces.
@@ -33,7 +29,8 @@ constexpr double max_concurrent_slowdown = 1.6;
 
 constexpr std::size_t max_bounded_operations = 4096;  // By design, in one group.
 
-/// By design: the cycles that a graph must take for each operation, to repay planning it three ways.
+/// By design: the cycles that a graph must take for each operation, to repay planning it three
+/// ways.
 constexpr double cycles_worth_judging = 3e5;
 
 /// Moves operations that no sliced label reaches out of the subtree, while what they leave for it
@@ -75,7 +72,7 @@ bool has_room_to_sum(const Graph& graph, const Setting& setting, double bytes) {
   double elements = 0;
   for (int result = 0; result < graph.result_count; ++result)
     elements = std::max(elements, graph.size_of(graph.labels[graph.first_result + result]));
-  return setting.result_accumulates || elements * setting.element_bytes <= sum_share * bytes;
+  return setting.result_accumulates || elements * setting.element_bytes <= Room{bytes}.for_a_sum();
 }
 
 /// What temporaries of over `bytes` connect.
@@ -140,7 +137,7 @@ SlicedGroups slice_each(std::vector<FusedGroup> groups, const Graph& graph, cons
   SlicedGroups sliced{std::move(groups)};
   for (FusedGroup& group : sliced.groups) {
     const double beside = whole[sliced.concurrent.size()];
-    Slicer slicer(graph, group.operations, setting, Room::memory);
+    Slicer slicer(graph, group.operations, setting, SlicingFor::memory);
     sliced.concurrent.push_back(beside < bytes && fit(slicer, group, bytes - beside));
     group.slices = slicer.slices();
     sliced.bytes = std::max(sliced.bytes, beside + slicer.peak_bytes());
@@ -155,8 +152,8 @@ BoundedSchedule sliced_schedule(Graph& graph, const Setting& setting, double byt
                                 const Fit& fit) {
   std::optional<SlicedGroups> best;
   std::size_t last_count = 0;
-  for (const double share : whole_shares) {
-    std::vector<FusedGroup> groups = bounded_groups(graph, setting, share * bytes);
+  for (const double whole : Room{bytes}.whole_sizes()) {
+    std::vector<FusedGroup> groups = bounded_groups(graph, setting, whole);
     if (std::exchange(last_count, groups.size()) == groups.size()) continue;
     SlicedGroups sliced = slice_each(std::move(groups), graph, setting, bytes, fit);
     const auto score = [&](const SlicedGroups& x) {
@@ -164,8 +161,7 @@ BoundedSchedule sliced_schedule(Graph& graph, const Setting& setting, double byt
     };
     if (!best || score(sliced) < score(*best)) best = std::move(sliced);
   }
-  const double spare =
-      std::clamp(bytes - best->bytes, 0.0, kept_share * bytes) / setting.element_bytes;
+  const double spare = Room{bytes}.spare(best->bytes) / setting.element_bytes;
   BoundedSchedule bounded{{}, best->bytes};
   for (std::size_t index = 0; index < best->groups.size(); ++index) {
     FusedGroup& group = best->groups[index];
@@ -186,7 +182,8 @@ void add_group(FusedGroup group, Graph& graph, const Setting& setting, Schedule&
 
 enum class Way : std::uint8_t { apart, fused, staged };
 
-std::vector<FusedGroup> run_as(Way way, FusedGroup group, const Graph& graph, const Setting& setting) {
+std::vector<FusedGroup> run_as(Way way, FusedGroup group, const Graph& graph,
+                               const Setting& setting) {
   group.is_staged = way == Way::staged;
   if (way != Way::apart || group.operations.size() == 1) return {std::move(group)};
   std::vector<FusedGroup> apart;
@@ -197,8 +194,8 @@ std::vector<FusedGroup> run_as(Way way, FusedGroup group, const Graph& graph, co
 }
 
 /// The rough model does not see what slices cost the kernels, so each way is planned in full.
-std::vector<FusedGroup> judged(std::vector<FusedGroup> groups, const Graph& graph, const Setting& setting,
-                          const Judge& judge) {
+std::vector<FusedGroup> judged(std::vector<FusedGroup> groups, const Graph& graph,
+                               const Setting& setting, const Judge& judge) {
   if (std::ranges::all_of(groups, [](const FusedGroup& group) { return group.slices.empty(); }))
     return groups;
   std::vector<Way> ways(groups.size());
@@ -246,7 +243,8 @@ Schedule quickest_schedule(Graph& graph, const Setting& setting, const Judge& ju
     return schedule;
   }
   std::vector<FusedGroup> groups = fused_groups(graph, setting);
-  if (setting.fuses_all || cycles >= cycles_worth_judging * static_cast<double>(graph.operations.size()))
+  if (setting.fuses_all ||
+      cycles >= cycles_worth_judging * static_cast<double>(graph.operations.size()))
     groups = judged(std::move(groups), graph, setting, judge);
   Branches branches(graph, setting);
   std::size_t next_search = 0;
@@ -278,8 +276,8 @@ BoundedSchedule bounded_schedule(Graph& graph, const Setting& setting, double by
         const bool concurrent =
             slicer.pieces() > 1 &&
             step_cycles < max_piece_wakings * setting.machine.prices.waking &&
-            Slicer(slicer).fit(room * threads_temporaries_share, may_sum, max_cycles);
-        if (concurrent) slicer.fit(room *= threads_temporaries_share, may_sum, max_cycles);
+            Slicer(slicer).fit(Room{room}.for_one_thread(), may_sum, max_cycles);
+        if (concurrent) slicer.fit(room = Room{room}.for_one_thread(), may_sum, max_cycles);
         slicer.trade_cuts(room, may_sum,
                           std::min(trading_share * slicer.cycles(), max_trading_cycles));
         return concurrent;
@@ -289,11 +287,12 @@ BoundedSchedule bounded_schedule(Graph& graph, const Setting& setting, double by
 BoundedSchedule thrifty_schedule(Graph& graph, const Setting& setting, double bytes,
                                  double slowdown, double max_cycles) {
   const bool may_sum = has_room_to_sum(graph, setting, bytes);
-  return sliced_schedule(graph, setting, bytes, [&](Slicer& slicer, const FusedGroup&, double room) {
-    slicer.fit(room, slicer.cycles() <= max_unasked_cycles && may_sum,
-               std::max(slowdown * slicer.cycles(), max_cycles));
-    return false;
-  });
+  return sliced_schedule(graph, setting, bytes,
+                         [&](Slicer& slicer, const FusedGroup&, double room) {
+                           slicer.fit(room, slicer.cycles() <= max_unasked_cycles && may_sum,
+                                      std::max(slowdown * slicer.cycles(), max_cycles));
+                           return false;
+                         });
 }
 
 }  // namespace einloom::detail

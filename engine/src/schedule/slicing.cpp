@@ -28,7 +28,7 @@ constexpr double time_weight = 1e-3;  // and this time, among those that save mo
 }  // namespace
 
 Slicer::Slicer(const Graph& graph, const std::vector<Operation>& operations, const Setting& setting,
-               Room room)
+               SlicingFor room)
     : graph_(graph), setting_(setting), room_(room) {
   for (LabelClass& found : classes_of(graph, operations, add_touches(operations))) {
     for (const Label label : found.labels) cut_numbers_.emplace_back(label, cuts_.size());
@@ -88,9 +88,9 @@ bool Slicer::may_cut(const Cut& cut, bool may_sum) const {
   if (cut.chunk == 1 || !cut.may_slice || &cut == barred_) return false;
   if (cut.partial.empty()) return true;
   return may_sum && (std::ranges::all_of(cuts_, [&](const Cut& other) {
-                       return other.chunk == other.size || other.partial.empty() ||
-                              other.partial == cut.partial;
-                     }));
+           return other.chunk == other.size || other.partial.empty() ||
+                  other.partial == cut.partial;
+         }));
 }
 
 /// About half. Pieces at an edge need plans of their own, so only one label may have them.
@@ -143,26 +143,24 @@ void Slicer::find_held() {
     touch.leaves_held = false;
     if (touch.earlier < 0) continue;
     Touch& earlier = touches_[touch.earlier];
-    touch.finds_held = touch.is_local || (room_ == Room::cache && are_one_piece(earlier, touch));
+    touch.finds_held =
+        touch.is_local || (room_ == SlicingFor::cache && are_one_piece(earlier, touch));
     earlier.leaves_held = touch.finds_held;
   }
 }
 
-/// To read or write a tensor's piece `visits` times.
-double Slicer::traffic_cycles(const Touch& touch, double visits, bool writes) const {
-  const bool is_near = touch.is_local || touch.finds_held;
-  const double held = (is_near ? touch.piece : touch.whole) * setting_.element_bytes;
-  const double moved = visits * touch.piece * setting_.element_bytes;
-  const double run_bytes = is_near ? touch.whole * setting_.element_bytes : touch.run_bytes;
-  return moved * setting_.machine.pass_cycles(held, writes, run_bytes);
+Machine::Traffic Slicer::traffic_of(int index) const {
+  if (index == no_tensor) return {};
+  const Touch& touch = touches_[index];
+  if (touch.is_local || touch.finds_held) return {touch.piece, touch.piece, touch.whole};
+  return {touch.piece, touch.whole, touch.run_bytes / setting_.element_bytes};
 }
 
 Slicer::Outcome Slicer::outcome() {
   Outcome outcome;
   ++outcomes_;
   double live = 0;
-  const double product_cycles = setting_.machine.product_cycles(setting_.arithmetic);
-  const bool hoists = room_ == Room::memory;
+  const bool hoists = room_ == SlicingFor::memory;
   find_held();
   for (const Work& work : works_) {
     Touch& made = touches_[work.c];
@@ -173,12 +171,13 @@ Slicer::Outcome Slicer::outcome() {
       made.varies = made.varies || input.varies;
     }
     const double visits = made.varies || !hoists ? pieces_ : 1;
-    outcome.cycles += visits * (setting_.machine.prices.step + work.products * product_cycles);
+    outcome.cycles += visits * setting_.machine.rough_cycles(setting_.arithmetic, work.products,
+                                                             traffic_of(work.a), traffic_of(work.b),
+                                                             traffic_of(work.c));
     double released = 0;
     for (const int index : {work.c, work.a, work.b}) {
       if (index == no_tensor) continue;
       const Touch& touch = touches_[index];
-      outcome.cycles += traffic_cycles(touch, visits, index == work.c);
       const double copy = setting_.copies_tensors ? touch.piece : 0;
       const double taken = copy + (touch.leaves_held && !touch.finds_held ? touch.piece : 0);
       released += copy + (touch.finds_held && !touch.leaves_held ? touch.piece : 0);

@@ -41,8 +41,7 @@ struct Setting {
   std::vector<int> touches = {};
 };
 
-/// What the room is.
-enum class Room : std::uint8_t {
+enum class SlicingFor : std::uint8_t {
   cache,   ///< It also holds the piece of any tensor that several operations touch.
   memory,  ///< Operations that no sliced label reaches are taken to run once.
 };
@@ -52,7 +51,7 @@ enum class Room : std::uint8_t {
 class Slicer {
  public:
   Slicer(const Graph& graph, const std::vector<Operation>& operations, const Setting& setting,
-         Room room);
+         SlicingFor room);
 
   /// Slices until what is held fits, each time where that gains most room for the least time.
   /// False if it cannot in `max_cycles`. Unless `may_sum`, no summed label is cut.
@@ -110,12 +109,12 @@ class Slicer {
   double run_bytes(const Touch& touch) const;
   bool are_one_piece(const Touch& first, const Touch& second) const;
   void find_held();
-  double traffic_cycles(const Touch& touch, double visits, bool writes) const;
+  Machine::Traffic traffic_of(int index) const;
   Outcome outcome();
 
   const Graph& graph_;
   const Setting& setting_;
-  Room room_;
+  SlicingFor room_;
   std::vector<Touch> touches_;
   std::vector<Work> works_;
   std::vector<Cut> cuts_;

@@ -6,7 +6,6 @@ import numpy as np
 from numpy import einsum as numpy_einsum
 
 from einloom._elsewhere import tensors
-from einloom._numpy.calls import in_letters, known_shapes, operands_of, shape_of, with_operands
 from einloom._engine import (
     _check_scale,
     _check_store,
@@ -16,6 +15,7 @@ from einloom._engine import (
     plan,
 )
 from einloom._named import named
+from einloom._numpy.calls import in_letters, known_shapes, operands_of, shape_of, with_operands
 from einloom._numpy.path import given_steps, numpy_path
 from einloom._types import Casting, Optimize
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from einloom._numpy.calls import in_letters, operands_of, with_operands
 from einloom._engine import _check_scale, _check_store
+from einloom._numpy.calls import in_letters, operands_of, with_operands
 from einloom._types import Casting, Order
 
 

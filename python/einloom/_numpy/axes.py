@@ -13,8 +13,8 @@ from numpy import transpose as numpy_transpose
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
-from einloom._numpy.calls import shape_of
 from einloom._engine import _library_of, _take_float_flags, einsum
+from einloom._numpy.calls import shape_of
 from einloom._numpy.float_errors import report_float_errors
 
 _Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]

@@ -6,8 +6,8 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy import einsum_path as numpy_einsum_path
 
-from einloom._numpy.calls import in_letters, operands_of, shape_of, with_operands
 from einloom._engine import _library_of, plan
+from einloom._numpy.calls import in_letters, operands_of, shape_of, with_operands
 from einloom._types import Optimize
 
 

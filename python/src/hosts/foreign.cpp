@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "calls/arguments.hpp"
-#include "evaluate.hpp"
 #include "calls/optimize.hpp"
+#include "evaluate.hpp"
 #include "program.hpp"
 
 namespace einloom::python {

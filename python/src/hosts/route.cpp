@@ -4,9 +4,9 @@
 #include <array>
 
 #include "arrays.hpp"
+#include "calls/verdicts.hpp"
 #include "evaluate.hpp"
 #include "results.hpp"
-#include "calls/verdicts.hpp"
 
 namespace einloom::python {
 namespace {
@@ -140,8 +140,7 @@ nb::object attempt(const Route& route, nb::handle arguments, nb::handle keywords
     decided = decide(route, signature, positional, arguments, keywords);
   const Verdict* const verdict = decided.verdict.get();
   if (verdict == nullptr) return reason_without_verdict(signature);
-  if (!decided.plan)
-    return owned(PyUnicode_FromFormat("%s", verdict->reason.value_or("").c_str()));
+  if (!decided.plan) return owned(PyUnicode_FromFormat("%s", verdict->reason.value_or("").c_str()));
 
   const int threads = threads_for(route, *decided.plan);
   constexpr unsigned watched = binding::range_flags | binding::invalid_flag;

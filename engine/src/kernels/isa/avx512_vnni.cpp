@@ -20,7 +20,8 @@ struct Vnni : Avx512 {
 }  // namespace
 
 void add_integer_dots(KernelSet& set) {
-  add_formats<Vnni, InputFormat::int16_pairs, InputFormat::int8_fours, InputFormat::uint8_fours>(set);
+  add_formats<Vnni, InputFormat::int16_pairs, InputFormat::int8_fours, InputFormat::uint8_fours>(
+      set);
   set.fuses_pairs = true;
 }
 

@@ -345,8 +345,9 @@ void run_extended_step(const PlacedStep& placed, const ExtendedOperands& operand
     team.share_tasks(placed.load(), runner.tasks(), worker,
                      [&](std::int64_t task, const Worker& by) { runner.run(task, by); });
   };
-  std::get<std::unique_ptr<ExtendedStep>>(placed.work)->is_complex ? run(Runner<2>(placed, operands, kernels, team))
-                              : run(Runner<1>(placed, operands, kernels, team));
+  std::get<std::unique_ptr<ExtendedStep>>(placed.work)->is_complex
+      ? run(Runner<2>(placed, operands, kernels, team))
+      : run(Runner<1>(placed, operands, kernels, team));
 }
 
 }  // namespace einloom::detail

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <complex>
 
-#include "run/team.hpp"
 #include "run/execute.hpp"
+#include "run/team.hpp"
 
 namespace einloom::detail {
 

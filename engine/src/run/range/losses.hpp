@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "platform/float_flags.hpp"
-#include "run/team.hpp"
 #include "run/range/magnitudes.hpp"
+#include "run/team.hpp"
 
 namespace einloom::detail {
 
@@ -107,7 +107,9 @@ class PieceLosses {
 
   /// The instruction for bfloat16 pairs raises no flags.
   static bool hides_overflow(const PlacedStep& placed) {
-    return placed.contraction() != nullptr && placed.contraction()->step.format == InputFormat::bfloat16_pairs && placed.places[side_c].is_temporary();
+    return placed.contraction() != nullptr &&
+           placed.contraction()->step.format == InputFormat::bfloat16_pairs &&
+           placed.places[side_c].is_temporary();
   }
 
   Loss loss_of(int tensor) const;

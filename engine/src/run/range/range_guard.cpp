@@ -3,8 +3,8 @@
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "run/copies.hpp"
-#include "run/range/extended.hpp"
 #include "run/invoke.hpp"
+#include "run/range/extended.hpp"
 #include "run/range/losses.hpp"
 #include "run/range/old_values.hpp"
 #include "run/threads/search_host.hpp"
@@ -70,8 +70,8 @@ void refuse_needless_overflow(const PlannedEinsum& plan, const Call& call) {
   }
 }
 
-[[gnu::noinline]] void mend(const PlannedEinsum& plan, const Call& call,
-                            const Losses& losses, const OldValues* old) {
+[[gnu::noinline]] void mend(const PlannedEinsum& plan, const Call& call, const Losses& losses,
+                            const OldValues* old) {
   const bool overflowed = (losses.flags & overflow_flag) != 0 && shows_overflow(plan, call);
   if (old != nullptr && !old->are_kept()) {
     if (overflowed) refuse_needless_overflow(plan, call);
@@ -81,8 +81,7 @@ void refuse_needless_overflow(const PlannedEinsum& plan, const Call& call) {
   }
 }
 
-void run_and_mend(const PlannedEinsum& plan, const Call& call,
-                  const OldValues* old) {
+void run_and_mend(const PlannedEinsum& plan, const Call& call, const OldValues* old) {
   KeptFlags kept;
   Losses losses(plan);
   execute(plan, call, {.losses = &losses});

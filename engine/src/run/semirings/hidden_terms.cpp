@@ -8,8 +8,8 @@
 #include "plan/hidden_terms.hpp"
 #include "run/execute.hpp"
 #include "run/invoke.hpp"
-#include "run/semirings/log_operands.hpp"
 #include "run/range/magnitudes.hpp"
+#include "run/semirings/log_operands.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -105,7 +105,8 @@ bool holds_value(const View& tensor, double infinity) {
   bool is_found = false;
   visit_dtype(tensor.dtype(), [&]<class T>(T) {
     for_each_element(reals.walk, [&](std::int64_t, std::int64_t offset) {
-      is_found = is_found || convert<double>(static_cast<const T*>(tensor.data())[offset]) == infinity;
+      is_found =
+          is_found || convert<double>(static_cast<const T*>(tensor.data())[offset]) == infinity;
     });
   });
   return is_found;

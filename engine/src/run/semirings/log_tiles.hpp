@@ -9,8 +9,8 @@
 //    exponentials with shifts of its own.
 // 3. What is left takes an exponential for each term.
 
-#include "run/semirings/log_operands.hpp"
 #include "run/progress.hpp"
+#include "run/semirings/log_operands.hpp"
 #include "run/threads/task_queue.hpp"
 
 namespace einloom::detail {

@@ -134,8 +134,8 @@ class LogRunner {
 
 }  // namespace
 
-void run_log_pass(const LogPass& pass, LogOperands operands, const KernelSet& kernels,
-                  Team& team, const Worker& worker) {
+void run_log_pass(const LogPass& pass, LogOperands operands, const KernelSet& kernels, Team& team,
+                  const Worker& worker) {
   std::atomic<bool> has_lost = false;
   std::atomic<bool> may_have_nan = false;
   team.share_elements(

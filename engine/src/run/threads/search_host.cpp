@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "core/text.hpp"
-#include "run/threads/thread_limits.hpp"
 #include "run/threads/region.hpp"
+#include "run/threads/thread_limits.hpp"
 
 namespace einloom::detail {
 namespace {

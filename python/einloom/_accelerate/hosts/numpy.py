@@ -12,9 +12,9 @@ from einloom._accelerate.miniature import miniature_of, small_sizes
 from einloom._accelerate.patches import Patches
 from einloom._accelerate.recipe import Array, Left, Recipe, recipe_for, route, scaled
 from einloom._accelerate.replacement import Replacement
+from einloom._engine import _cache_arrays, _numpy_axis_order
 from einloom._numpy.axes import tensordot_equation
 from einloom._numpy.calls import operands_of, with_operands
-from einloom._engine import _cache_arrays, _numpy_axis_order
 
 
 def adapt(numpy: ModuleType, patches: Patches) -> None:
