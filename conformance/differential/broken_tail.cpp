@@ -42,7 +42,7 @@ int number_of(const BlockShape& shape) {
   const std::uint32_t full = (1U << (host_machine().kernels->vector_bytes / sizeof(float))) - 1;
   std::vector<detail::Slot> slots(vectors.first, vectors.first + vectors.count);
   for (detail::Slot& slot : slots) {
-    if (slot.mask != full && slot.l2_run == 0) slot.mask >>= 1;
+    if (slot.mask != full && slot.second_run == 0) slot.mask >>= 1;
   }
   vectors.first = slots.data();
   if (tables.run_bytes % host_machine().kernels->vector_bytes != 0)

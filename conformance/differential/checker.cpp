@@ -11,6 +11,7 @@
 #include "oracle/elements.hpp"
 #include "plan/planner.hpp"
 #include "program_trial.hpp"
+#include "tiny_machine.hpp"
 #include "trial.hpp"
 
 namespace einloom::differential {
@@ -36,19 +37,21 @@ std::vector<Variant> variants_of(bool small, bool has_pairs, Random& random) {
   const std::span<const detail::Machine> profiles = detail::profiles();
   std::vector<Variant> variants;
   for (const detail::Machine& profile : profiles) variants.push_back({profile, {}});
-  const auto add = [&](const Overrides& overrides) {
-    variants.push_back({profiles[random.between(0, std::ssize(profiles) - 1)], overrides});
+  const auto add = [&](bool is_tiny, const Overrides& overrides) {
+    const detail::Machine& profile = profiles[random.between(0, std::ssize(profiles) - 1)];
+    const auto odd_side = static_cast<int>(1 + 2 * random.between(1, 3));
+    variants.push_back(
+        {is_tiny ? tiny_machine(profile, odd_side, overrides.seed % 2 == 1) : profile, overrides});
   };
-  add({.tiny_tiles = small});
-  add({.seed = lot()});
+  add(small, {});
+  add(false, {.seed = lot()});
   if (!has_pairs) {
-    add({.tiny_tiles = small, .seed = lot()});
+    add(small, {.seed = lot()});
     return variants;
   }
   for (const detail::Strategy strategy : detail::pair_strategies) {
-    add({.strategy = strategy,
-         .tiny_tiles = random.chance(0.5) && small,
-         .seed = random.chance(0.5) ? lot() : 0});
+    const bool is_tiny = random.chance(0.5) && small;
+    add(is_tiny, {.strategy = strategy, .seed = random.chance(0.5) ? lot() : 0});
   }
   return variants;
 }
@@ -56,8 +59,8 @@ std::vector<Variant> variants_of(bool small, bool has_pairs, Random& random) {
 std::string variant_text(const Variant& variant) {
   const auto& [machine, overrides] = variant;
   return concat("  profile ", machine.name, ", kernels ", machine.kernels->name, ", strategy ",
-                overrides.strategy ? name_of(*overrides.strategy) : "free", ", tiny_tiles ",
-                overrides.tiny_tiles ? "on" : "off", ", seed ", overrides.seed, "\n");
+                overrides.strategy ? name_of(*overrides.strategy) : "free", ", tile side ",
+                machine.policies.tile_side, ", seed ", overrides.seed, "\n");
 }
 
 void check_layout(const Call& call, const Layout& planned, const Layout& bound) {

@@ -10,6 +10,7 @@
 #include "oracle/elements.hpp"
 #include "plan/planner.hpp"
 #include "portable_kernels.hpp"
+#include "tiny_machine.hpp"
 #include "wide_arena.hpp"
 
 namespace einloom::differential {
@@ -45,10 +46,9 @@ void check_product(const Tensor& a, const Tensor& b) {
   const Tensor expected = reference::einsum("mk,kn->mn", {a, b}, options);
   const std::vector layouts{a.layout(), b.layout()};
   for (const detail::Machine& machine : machines_with_pairs()) {
-    for (const bool tiny_tiles : {false, true}) {
-      const Plan plan(detail::plan_einsum(
-          "mk,kn->mn", layouts, options,
-          {machine, {.strategy = detail::Strategy::packed, .tiny_tiles = tiny_tiles}}));
+    for (const detail::Machine& planned_for : {machine, tiny_machine(machine)}) {
+      const Plan plan(detail::plan_einsum("mk,kn->mn", layouts, options,
+                                          {planned_for, {.strategy = detail::Strategy::packed}}));
       CAPTURE(plan.explain());
       REQUIRE(takes_pairs(plan));
       for (const int threads : {1, 5}) {
@@ -98,7 +98,7 @@ TEST_CASE("a Gram matrix stays symmetric when only some tiles could underflow") 
   for (const detail::Machine& machine : machines_with_pairs()) {
     const Plan plan(
         detail::plan_einsum("ki,kj->ij", layouts, {.compute_dtype = DType::float32},
-                            {machine, {.strategy = detail::Strategy::packed, .tiny_tiles = true}}));
+                            {tiny_machine(machine), {.strategy = detail::Strategy::packed}}));
     CAPTURE(plan.explain());
     CHECK(takes_pairs(plan) == machine.kernels->pairs_round_alike);
     const Tensor gram = plan.run({a, copy});

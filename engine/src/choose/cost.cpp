@@ -381,7 +381,7 @@ int CostModel::splits(const Tile& tile, double cycles) const {
                           static_cast<double>(target_.partial_bytes) / partial});
   const double additions = nest_.extent[summand_group] /
                            (scheme_.sweeps ? scheme_.summands_per_pass() : double{max_additions});
-  if (!target_.overrides.tiny_tiles && additions < additions_split_for_accuracy) {
+  if (additions < machine_.threshold(additions_split_for_accuracy)) {
     if (!target_.shares(cycles)) return 1;
     double part =
         prices_.tile + prices_.kernel_call +
@@ -433,11 +433,11 @@ bool CostModel::fits(const Tile& tile) const {
   if (!is_legal_tile(scheme_, blocks_, tile.slots, buffers, target_)) return false;
 
   // The rest only prunes tiles that would crowd the caches.
-  const double second = machine_.bytes(Level::l2);
-  if (scheme_.copies) return largest <= max_copied_share * second;
+  const double l2_bytes = machine_.bytes(Level::l2);
+  if (scheme_.copies) return largest <= max_copied_share * l2_bytes;
   PerGroup<double> entries = tile.slots;
   if (scheme_.has_runs()) entries[scheme_.lane_group] = tile.runs;
-  return largest <= max_tensor_share * second && buffers <= max_buffers_share * second &&
+  return largest <= max_tensor_share * l2_bytes && buffers <= max_buffers_share * l2_bytes &&
          std::ranges::max(entries) <= max_table_slots;
 }
 

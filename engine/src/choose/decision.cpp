@@ -78,7 +78,7 @@ Decision decide_tiling(Scheme scheme, const Target& target) {
 Decision decide(const Nest& nest, const Target& target, bool may_copy) {
   if (may_copy && is_plain_copy(nest)) return decide_tiling(copy_scheme(nest, target), target);
   const Overrides& overrides = target.overrides;
-  const bool is_forced = overrides.strategy || overrides.tiny_tiles || overrides.seed != 0;
+  const bool is_forced = overrides.strategy || overrides.seed != 0;
   const std::optional<Decision> decision = is_forced ? std::nullopt : borrowed(nest, target);
   return decision ? *decision : search(nest, target);
 }

@@ -36,10 +36,10 @@ constexpr double round_share = 0.25;  // Of L3.
 bool may_stream(const Nest& nest, const Target& target) {
   if (nest.by_stride[side_c].empty() || nest.axes[nest.by_stride[side_c][0]].stride[side_c] != 1)
     return false;
-  if (target.overrides.tiny_tiles) return target.overrides.seed % 2 == 1;
-  const double last = target.machine.bytes(Level::l3);
-  return nest.bytes(side_c) > streamed_share * last && target.is_parallel &&
-         nest.footprint(side_c) >= target.machine.policies.stream_from * last &&
+  const double l3_bytes = target.machine.bytes(Level::l3);
+  return nest.bytes(side_c) > target.machine.threshold(streamed_share * l3_bytes) &&
+         target.is_parallel &&
+         nest.footprint(side_c) >= target.machine.policies.stream_from * l3_bytes &&
          nest.extent[summand_group] <= max_streamed_summands;
 }
 
@@ -122,21 +122,23 @@ bool is_worth_mirroring(const Scheme& scheme, int splits, const Machine& machine
       scheme.panel_vectors * (scheme.lane_group == column_group ? scheme.lanes : 1);
   const double saved = std::max(0.0, 1 - block / side) * nest.extent[summand_group] *
                        machine.product_cycles(nest.arithmetic);
-  return saved > splits * mirror_cycles(nest, machine);
+  return saved >= machine.threshold(splits * mirror_cycles(nest, machine));
 }
 
 double threads_worth_sharing(const Scheme& scheme, Side side, const Target& target,
                              const TileUse& use) {
   if (use.users == 1) return endless;
-  if (target.overrides.tiny_tiles) return 2;
-  const double visits = CostModel(scheme, target).visits_worth_sharing(side, use.step_cycles);
+  const double visits = target.machine.threshold(
+      CostModel(scheme, target).visits_worth_sharing(side, use.step_cycles));
   if (use.users < visits) return use.users > max_own_packings ? many_threads : endless;
-  return use.is_kept ? std::min(std::ceil(visits * use.output_tiles / use.users), many_threads) : 1;
+  return use.is_kept
+             ? std::clamp(std::ceil(visits * use.output_tiles / use.users), 1.0, many_threads)
+             : 1;
 }
 
 double round_bytes(const Target& target) {
   return std::min(static_cast<double>(target.shared_bytes),
-                  round_share * target.machine.bytes(Level::l3));
+                  target.machine.threshold(round_share * target.machine.bytes(Level::l3)));
 }
 
 int read_ahead_bytes(const Scheme& scheme, std::int64_t run_bytes, const Machine& machine) {
@@ -160,7 +162,6 @@ bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Ta
   TileRuns runs = runs_of(nest, side, chunks);
   if (scheme.keeps(side)) runs = {0, runs.count * runs.bytes};
   if (runs.lines() > max_lookahead_lines) return false;
-  if (target.overrides.tiny_tiles) return true;
   if (side == side_c && !scheme.packed[side] && scheme.lane_group == column_group &&
       !scheme.sweeps && summands_in(nest, chunks) >= summands_that_hide_c * scheme.depth)
     return false;
@@ -170,8 +171,9 @@ bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Ta
       (scheme.sweeps || machine.holds(Level::l3, nest.footprint(side)) ||
        only_streams(scheme, side, chunks, runs, target)))
     return false;
-  return nest.bytes(side) > fetched_share * machine.bytes(Level::l2) &&
-         nest.footprint(side) > fetched_footprint_share * machine.bytes(Level::l2);
+  const double l2_bytes = machine.threshold(machine.bytes(Level::l2));
+  return nest.bytes(side) > fetched_share * l2_bytes &&
+         nest.footprint(side) > fetched_footprint_share * l2_bytes;
 }
 
 }  // namespace einloom::detail

@@ -37,9 +37,6 @@ struct Overrides {
   /// For every two-operand step. Any strategy but `unary` can run any such step.
   std::optional<Strategy> strategy = {};
 
-  /// Tiny, odd tiles and no threshold for threads or split-K, so small cases reach every edge.
-  bool tiny_tiles = false;
-
   /// Unless 0, picks each step's scheme by lot, so tests reach choices that would seldom be made.
   std::uint32_t seed = 0;
 
@@ -69,7 +66,7 @@ struct Target {
   bool is_parallel = true;
 
   bool shares(double cycles) const {
-    return is_parallel && (overrides.tiny_tiles || cycles >= machine.prices.joining);
+    return is_parallel && cycles >= machine.threshold(machine.prices.joining);
   }
 };
 

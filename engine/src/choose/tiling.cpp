@@ -12,7 +12,7 @@ constexpr int patience = 2;                     // Doublings in a row that may g
 constexpr double growth_gain = 0.994;           // A larger tile must cost less than this share,
 constexpr double trade_gain = 0.98;             // and so must a round of trades.
 
-// Fitted on Zen 5: a step of so many first caches is left as one tile, even if it packs.
+// Fitted on Zen 5: a step of so many times L1 is left as one tile, even if it packs.
 constexpr double whole_first_share = 2;
 
 // Even parts, by design.
@@ -51,14 +51,14 @@ std::int64_t even_chunk(std::int64_t extent, std::int64_t wanted, std::int64_t g
                   is_even || parts < 2 ? chunk : round_up(divide_up(extent, parts - 1), grain));
 }
 
-Tiling tiny_tiling(const Scheme& scheme, const CostModel& model, const Target& target) {
+/// The side along the lanes has one vector more.
+Tiling fixed_tiling(const Scheme& scheme, const CostModel& model, std::int64_t side) {
   const Nest& nest = *scheme.nest;
   Tiling tiling{{nest.axes.size(), 1}};
   for (int index = 0; index < nest.axes.size(); ++index) {
     const std::int64_t extent = nest.axes[index].extent;
     const bool leads = !scheme.lane_axes.empty() && index == scheme.lane_axes[0];
-    const std::int64_t odd = 3 + 2 * ((extent + index + target.overrides.seed) % 3);
-    tiling.chunks[index] = std::min(extent, odd + (leads ? scheme.lanes : 0));
+    tiling.chunks[index] = std::min(extent, side + (leads ? scheme.lanes : 0));
     model.evaluate(tiling);
     if (!tiling.fits || ragged_axes(nest, tiling.chunks) > max_ragged_axes)
       tiling.chunks[index] = 1;
@@ -156,7 +156,8 @@ Tiling traded(Tiling best, const Scheme& scheme, const CostModel& model) {
 Tiling choose_tiling(const Scheme& scheme, const Target& target) {
   const Nest& nest = *scheme.nest;
   const CostModel model(scheme, target);
-  if (target.overrides.tiny_tiles) return tiny_tiling(scheme, model, target);
+  if (const int side = target.machine.policies.tile_side; side > 0)
+    return fixed_tiling(scheme, model, side);
 
   Tiling current{whole_extents(nest)};
   if (scheme.packed == PerSide<bool>{} ||

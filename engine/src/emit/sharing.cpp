@@ -61,7 +61,7 @@ void add_shared_packing(const Scheme& scheme, const Target& target, Step& step) 
     lay_out_k_block(side, step);
   }
   if (k_block_bytes == 0) return;
-  const double room = target.overrides.tiny_tiles ? 2 * k_block_bytes : round_bytes(target);
+  const double room = round_bytes(target);
   const std::int64_t most =
       std::clamp(static_cast<std::int64_t>(room / k_block_bytes), least_k_blocks, step.sum_tiles);
   step.k_blocks_per_round = divide_up(step.sum_tiles, divide_up(step.sum_tiles, most));

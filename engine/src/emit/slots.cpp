@@ -49,8 +49,8 @@ std::span<Slot> straddling_slots(const Scheme& scheme, const LaneRuns& runs, con
     Slot& slot = slots[index];
     slot = {0, first * scheme.unit_bytes[side_b], starts[run].c + (runs.length - left) * bytes,
             lane_mask(scheme, total - first), 0};
-    slot.l2_run = slot.mask & ~lane_mask(scheme, left);
-    if (slot.l2_run != 0) slot.a = starts[run + 1].c - left * bytes;
+    slot.second_run = slot.mask & ~lane_mask(scheme, left);
+    if (slot.second_run != 0) slot.a = starts[run + 1].c - left * bytes;
   }
   return {slots, slots + count};
 }

@@ -24,7 +24,7 @@ void add_triangle(const Scheme& scheme, const Chunks& full, const Target& target
   const Descriptor& b = nest.descriptors[side_b];
   if (row < 0 || column < 0 || nest.axes[row].stride[side_a] != nest.axes[column].stride[side_b] ||
       a.stored != b.stored || a.via != b.via ||
-      !(target.overrides.tiny_tiles || is_worth_mirroring(scheme, step.splits, target.machine)))
+      !is_worth_mirroring(scheme, step.splits, target.machine))
     return;
 
   const int bytes = nest.element_bytes[side_c];

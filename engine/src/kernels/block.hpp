@@ -58,7 +58,7 @@ struct Slot {
 
   /// For a column whose lanes straddle two runs of `c`: the lanes of the second run, whose lane 0
   /// would lie at offset `a`. Otherwise 0.
-  std::uint32_t l2_run;
+  std::uint32_t second_run;
 };
 
 struct Slots {

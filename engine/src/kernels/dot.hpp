@@ -197,7 +197,7 @@ class Dot {
           if (stop - b_offset > tick_bytes) stop = b_offset + tick_bytes;
         }
         const auto add_rounds = [&]<bool RepeatsOperand>(
-                                    std::bool_constant<RepeatsOperand> /*twins*/) {
+                                    std::bool_constant<RepeatsOperand> /*repeats*/) {
           for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
             if (const std::int64_t ahead = tables.read_ahead_bytes; may_be_long && ahead != 0)
               read_ahead<round_bytes, RepeatsOperand>(panel, a_offset + ahead, b_offset + ahead);

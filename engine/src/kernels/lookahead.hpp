@@ -11,7 +11,7 @@ struct Lookahead {
   const std::uintptr_t* end;
 
   /// Otherwise into L2, where the lines displace nothing that a kernel is using.
-  bool into_first_cache;
+  bool into_l1;
 };
 
 }  // namespace einloom::detail

@@ -33,7 +33,7 @@ template <class E>
       }
     };
     const Slot slot = to.columns[column];
-    const std::uint32_t mask = batch_mask != 0 ? batch_mask : slot.mask & ~slot.l2_run;
+    const std::uint32_t mask = batch_mask != 0 ? batch_mask : slot.mask & ~slot.second_run;
     if (mask == E::all_lanes) {
       update_rows(
           slot.c, [](auto c) { return E::load(c); }, [](auto c, auto sum) { E::store(c, sum); });
@@ -43,10 +43,10 @@ template <class E>
     update_rows(
         slot.c, [&](auto c) { return E::load(c, mask); },
         [&](auto c, auto sum) { E::store_first(c, sum, bytes); });
-    if (slot.l2_run == 0) continue;
+    if (slot.second_run == 0) continue;
     update_rows(
-        slot.a, [&](auto c) { return E::load(c, slot.l2_run); },
-        [&](auto c, auto sum) { E::store(c, sum, slot.l2_run); });
+        slot.a, [&](auto c) { return E::load(c, slot.second_run); },
+        [&](auto c, auto sum) { E::store(c, sum, slot.second_run); });
   }
 }
 
@@ -80,7 +80,7 @@ class Multiply {
             panel.b[column] = b + batch->b + columns[column].b;
             panel.masks[column] = by_column ? columns[column].mask : batch->mask;
             common_lanes &= panel.masks[column];
-            if constexpr (by_column) second_runs |= columns[column].l2_run;
+            if constexpr (by_column) second_runs |= columns[column].second_run;
           }
           const bool whole = common_lanes == E::all_lanes;
           if (by_column && tables.summands.count >= summands_to_hide_a_miss && !streams) {

@@ -64,10 +64,10 @@ void copy_part(const std::byte* from, std::byte* to, std::size_t bytes) {
   const std::uintptr_t* next = lookahead.next;
   const std::uintptr_t* const stop = lookahead.end - next < lines ? lookahead.end : next + lines;
   // One loop for both caches, since every kernel holds a copy.
-  const bool into_first_cache = lookahead.into_first_cache;
+  const bool into_l1 = lookahead.into_l1;
   for (; next != stop; ++next) {
     const auto* line = load_bytes<const void*>(next);
-    into_first_cache ? __builtin_prefetch(line, 0, 3) : __builtin_prefetch(line, 0, 2);
+    into_l1 ? __builtin_prefetch(line, 0, 3) : __builtin_prefetch(line, 0, 2);
   }
   lookahead.next = stop;
 }

@@ -27,6 +27,12 @@ struct Policies {
 
   /// How far ahead a dot asks for long runs that lie past L2. With 0 it does not.
   int read_ahead_bytes = 0;
+
+  /// Without thresholds, work of any size is shared, split, mirrored, scanned and prefetched.
+  bool has_thresholds = true;
+
+  /// Unless 0, each side of a tile has this many elements, and no tile is searched for.
+  int tile_side = 0;
 };
 
 struct Machine {
@@ -42,7 +48,10 @@ struct Machine {
   /// What the process may take. It shapes only plans that could hardly run otherwise.
   double memory_bytes = endless;
 
-  /// What one thread has of a cache. The last holds the tensors that all work on, so is whole.
+  /// The least size or gain from which a mechanism is used.
+  double threshold(double usual) const { return policies.has_thresholds ? usual : 0; }
+
+  /// What one thread has of a cache. L3 holds the tensors that all work on, so is whole.
   double bytes(Level level) const {
     const Cache& cache = caches[static_cast<std::size_t>(level)];
     return level == Level::l3 || cache.threads == 1 ? cache.bytes : cache.bytes / cache.threads;

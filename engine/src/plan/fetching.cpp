@@ -14,7 +14,7 @@ constexpr std::size_t list_divisor = 32;  // By design: of a thread's scratch.
 
 void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Extents& extents,
                       const Target& target, Storage& storage, PlannedSubtree& planned) {
-  const double second = target.machine.bytes(Level::l2);
+  const double l2_bytes = target.machine.bytes(Level::l2);
   std::int64_t lines = 0;
   std::vector<int> seen;
   double cycles = 0;
@@ -31,9 +31,10 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
         continue;
       seen.push_back(stored);
       const std::int64_t more = runs_of(nest, side, whole_extents(nest)).lines();
-      const bool is_far = nest.footprint(side) > least_footprint_share * second;
-      if ((!is_far && !target.overrides.tiny_tiles) ||
-          static_cast<double>((lines + more) * line_bytes) > max_fetched_share * second ||
+      const bool is_far =
+          nest.footprint(side) > target.machine.threshold(least_footprint_share * l2_bytes);
+      if (!is_far ||
+          static_cast<double>((lines + more) * line_bytes) > max_fetched_share * l2_bytes ||
           (lines + more) * sizeof(std::uintptr_t) > target.scratch_bytes / list_divisor)
         continue;
       lines += more;

@@ -51,7 +51,7 @@ class Planner {
                                      [&](const Layout& result) {
                                        return accumulates(result.dtype(), plan.compute_dtype);
                                      }),
-                 target.overrides.tiny_tiles && target.overrides.seed != 0,
+                 !target.machine.policies.has_thresholds && target.overrides.seed != 0,
                  plan.semiring == Semiring::log,
                  plan.stripping.has_value()} {
     setting_.result_accumulates =

@@ -135,16 +135,18 @@ class LogSteps {
     const auto fitted = [&](Group group, int most) {
       return static_cast<int>(std::min<std::int64_t>(tiles.groups[group].elements, most));
     };
-    const bool is_tiny = target_.overrides.tiny_tiles;
-    tiles.rows = fitted(row_group, is_tiny ? 9 : LogTiles::max_side);
-    tiles.columns = fitted(column_group, is_tiny ? 11 : LogTiles::max_side);
+    const auto or_sides = [side = target_.machine.policies.tile_side](int usual, int sides) {
+      return side > 0 ? std::min(usual, sides * side) : usual;
+    };
+    tiles.rows = fitted(row_group, or_sides(LogTiles::max_side, 2));
+    tiles.columns = fitted(column_group, or_sides(LogTiles::max_side, 3));
     // An element pays a little for each chunk, and for each term of the chunk that holds its
     // largest.
     const std::int64_t terms = tiles.groups[summand_group].elements;
     const int depth = terms <= short_sum ? 8 : terms <= 8 * short_sum ? 16 : LogTiles::max_depth;
-    tiles.depth = fitted(summand_group, is_tiny ? 3 : depth);
+    tiles.depth = fitted(summand_group, or_sides(depth, 1));
     tiles.chunks = static_cast<int>(divide_up(
-        fitted(summand_group, tiles.depth * (is_tiny ? 2 : LogTiles::max_chunks)), tiles.depth));
+        fitted(summand_group, tiles.depth * or_sides(LogTiles::max_chunks, 1)), tiles.depth));
     const std::size_t room = std::max(target_.scratch_bytes, LogTiles::stack_bytes);
     while (tiles.bytes(size_of(nest_.arithmetic)) > room) {
       int& longest = tiles.chunks > 1             ? tiles.chunks

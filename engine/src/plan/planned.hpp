@@ -189,7 +189,6 @@ struct PlannedEinsum {
   bool has_memory_limit = false;
   bool slices_for_memory = false;  ///< Otherwise any slices only keep temporaries in cache.
   double cycles = 0;
-  bool shares_all_work = false;  ///< However little: for tests.
 
   std::shared_ptr<const HiddenTerms> hidden_terms = {};
 

@@ -135,7 +135,6 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   plan.semiring = options.semiring;
   plan.is_extended = is_extended;
   plan.label_names = std::move(problem.names);
-  plan.shares_all_work = target.overrides.tiny_tiles;
   plan.result_extents = {extent_of(problem.result)};
   plan.operand_extents.reserve(plan.operands.size());
   for (const Layout& operand : plan.operands) plan.operand_extents.push_back(extent_of(operand));

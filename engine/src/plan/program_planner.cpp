@@ -169,7 +169,6 @@ class ProgramPlanner {
     }
     auto [graph, names] = graph_of(steps, static_cast<int>(plan.operands.size()), destinations);
     plan.tensor_names = std::move(names);
-    plan.shares_all_work = target.overrides.tiny_tiles;
     const std::vector<int> touches = graph.touches();
     const auto note_layouts = [&](const Tensors& tensors) {
       for (auto index = static_cast<int>(call_.inputs.size()); index < std::ssize(plan.operands);

@@ -29,8 +29,8 @@ std::pair<Layout, Labels> in_memory_order(const TensorLayout& input, const Label
 void share_products(PlannedEinsum& plan, const StridedNetwork& strided, Repeats repeats,
                     std::optional<std::size_t> memory_limit, const Target& target,
                     const SearchHost& host) {
-  const bool is_forced = target.overrides.tiny_tiles;
-  if (repeats == Repeats::none || (plan.cycles < cycles_worth_a_plan && !is_forced)) return;
+  const Machine& machine = target.machine;
+  if (repeats == Repeats::none || plan.cycles < machine.threshold(cycles_worth_a_plan)) return;
   const Network& network = strided.network;
   const Layout result(strided.output.descriptor.stored, shape_of(network.output, network.sizes),
                       strided.output.strides);
@@ -54,9 +54,10 @@ void share_products(PlannedEinsum& plan, const StridedNetwork& strided, Repeats 
     PlannedEinsum shared = plan_formulas(std::move(formulas), call, {result},
                                          {.memory_limit = memory_limit}, target, host)
                                .main;
-    const bool gains = shared.unplanned_bytes == 0 && shared.cycles < clear_gain * plan.cycles &&
+    const bool gains = shared.unplanned_bytes == 0 &&
+                       machine.threshold(shared.cycles) <= clear_gain * plan.cycles &&
                        shared.scratch_bytes <= plan.scratch_bytes + max_more_scratch;
-    if (shared.workspace_bytes > plan.workspace_bytes || !(gains || is_forced)) return;
+    if (shared.workspace_bytes > plan.workspace_bytes || !gains) return;
     shared.operands = std::move(plan.operands);
     shared.results = std::move(plan.results);
     shared.operand_extents = std::move(plan.operand_extents);

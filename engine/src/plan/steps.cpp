@@ -98,8 +98,8 @@ PlacedStep placement(const Subtree& subtree, const Operation& operation, const T
 bool is_worth_scanning(const Nest& nest, const Target& target) {
   return nest.semiring != Semiring::sum_product && nest.has_a && !nest.converts[side_a] &&
          !nest.converts[side_b] &&
-         (target.overrides.tiny_tiles ||
-          std::min(nest.extent[row_group], nest.extent[column_group]) >= reuse_worth_a_scan);
+         std::min(nest.extent[row_group], nest.extent[column_group]) >=
+             target.machine.threshold(reuse_worth_a_scan);
 }
 
 }  // namespace

@@ -5,12 +5,11 @@
 namespace einloom::detail {
 
 int Team::threads_for(double cycles, std::int64_t tasks, const Burst& burst) const {
-  const Prices& prices = plan_.machine.prices;
-  double most = static_cast<double>(std::min<std::int64_t>(cap_, tasks));
-  if (!plan_.shares_all_work) {
-    const bool is_worth_it = cycles >= prices.waking || burst.follows_closely();
-    most = is_worth_it ? std::min(most, std::max(2.0, cycles / prices.joining)) : 1;
-  }
+  const Machine& machine = plan_.machine;
+  if (cycles < machine.threshold(machine.prices.waking) && !burst.follows_closely()) return 1;
+  const double most =
+      std::min(static_cast<double>(std::min<std::int64_t>(cap_, tasks)),
+               std::max(2.0, cycles / (1 + machine.threshold(machine.prices.joining))));
   return available_threads(static_cast<int>(most));
 }
 

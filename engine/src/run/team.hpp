@@ -88,7 +88,8 @@ class Team {
   /// The same with `work(begin, end)`, for ranges of a pass's elements.
   template <class Work>
   void share_elements(Load load, std::int64_t elements, const Worker& worker, const Work& work) {
-    const std::int64_t size = plan_.shares_all_work ? 3 : elements_in_a_task;
+    const int side = plan_.machine.policies.tile_side;
+    const std::int64_t size = side > 0 ? side : elements_in_a_task;
     share_tasks(load, divide_up(elements, size), worker, [&](std::int64_t task, const Worker& by) {
       if (by.pace.advance(static_cast<double>(size)))
         work(task * size, std::min(elements, (task + 1) * size));
