@@ -29,7 +29,9 @@ std::shared_ptr<const PlannedEinsum> plan_for(const Target& target, const char* 
   return plan_einsum(equation, layouts, {}, target);
 }
 
-const Step& only_step(const PlannedEinsum& plan) { return plan.waves[0].subtrees[0].steps[0].step; }
+const Step& only_step(const PlannedEinsum& plan) {
+  return plan.waves[0].subtrees[0].steps[0].contraction()->step;
+}
 
 TEST_CASE("each kind of CPU gets its profile", "[machine]") {
   using enum Cpu::Maker;
@@ -97,7 +99,13 @@ TEST_CASE("caches, prices and each policy reach the plan", "[machine]") {
     other.policies.read_ahead_bytes = 1024;
     const auto [before, after] = plans("ij->", {{4096, 4096}});
     const auto distance = [](const PlannedEinsum& plan) {
-      return plan.waves[0].subtrees[0].steps[0].step.shapes[0].calls[0].tables.read_ahead_bytes;
+      return plan.waves[0]
+          .subtrees[0]
+          .steps[0]
+          .contraction()
+          ->step.shapes[0]
+          .calls[0]
+          .tables.read_ahead_bytes;
     };
     CHECK(distance(*before) == 0);
     CHECK(distance(*after) == 1024);
