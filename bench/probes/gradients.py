@@ -12,7 +12,7 @@ import torch
 from race.cases.case import Case
 from race.cases.operands import make_operands
 
-from einloom import _torch_memory
+from einloom._torch import memory as torch_memory
 from einloom.torch import einsum
 
 ROUNDS = 5
@@ -100,6 +100,6 @@ def spinning() -> None:
     for side in (256, 512, 1024):
         product = partial(einsum, "ik,kj->ij", *[torch.ones(side, side)] * 2)
         borrowed = _median_seconds(activations.tanh, product)
-        with mock.patch.object(_torch_memory, "openmp_entry", 0):
+        with mock.patch.object(torch_memory, "openmp_entry", 0):
             own = _median_seconds(activations.tanh, product)
         print(f"{f'matmul {side}':20}{1e6 * borrowed:20.0f}{1e6 * own:16.0f}{own / borrowed:8.2f}")

@@ -73,7 +73,7 @@ std::vector<std::string> read_names(const std::optional<Node>& list) {
 
 ProgramSpec read_program(const Node& node, const Node& whole) {
   whole.allow_keys({"name", "about", "source", "equations", "operands", "out", "compute_dtype",
-                    "casting", "fast_only", "expected", "error"});
+                    "semiring", "casting", "fast_only", "expected", "error"});
   node.allow_keys({"program", "inputs", "output", "outputs", "constants", "gradient"});
   const Node text = node.at("program");
   ProgramSpec program{text.is_object() ? read_repeated_text(text) : text.string(),

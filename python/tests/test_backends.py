@@ -6,7 +6,7 @@ import opt_einsum
 import pytest
 
 import einloom
-from einloom import _axes
+from einloom._numpy import axes as numpy_axes
 from support import assert_same, integers
 
 EQUATION = "abc,cd,bde,ef,af->fa"
@@ -53,7 +53,7 @@ def tensordots(monkeypatch):
         calls.append(arguments)
         return einloom.einsum(*arguments, **keywords)
 
-    monkeypatch.setattr(_axes, "einsum", einsum)
+    monkeypatch.setattr(numpy_axes, "einsum", einsum)
     return calls
 
 

@@ -124,3 +124,19 @@ def test_a_long_term_is_ordered_and_sliced_for_a_limit(seconds):
     step = einloom.program(text, memory_limit=100_000, search_seconds=seconds)
     assert_allclose(step(inputs)[0], einloom.einsum(*call, []), rtol=1e-10)
     assert "slices" in step.explain(inputs)
+
+
+@pytest.mark.parametrize("base", [10.0, 0.1])
+def test_an_exponent_past_its_limit_is_an_error(base):
+    def squared(times):
+        return einloom.program("x[] = x[] * x[];" * times, strip_exponent=True)(x=np.float64(base))
+
+    ((mantissa, exponent),) = squared(26)
+    assert np.log10(mantissa) + exponent == pytest.approx(np.log10(base) * 2**26)
+    with pytest.raises(OverflowError, match="range of strip_exponent"):
+        squared(27)
+
+
+def test_explain_shows_that_a_later_term_adds():
+    x = np.ones(5)
+    assert "+=" in einloom.program("s[i] = x[i] + y[i]", semiring="log").explain(x=x, y=x)

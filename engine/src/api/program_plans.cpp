@@ -13,7 +13,7 @@
 namespace einloom::detail {
 namespace {
 
-/// By design: beside `max_cached_bytes`, there is room for this many plans as large as the latest.
+/// By design: beside `max_cached_bytes`, there is room for this many plans as large as the largest.
 constexpr std::size_t kept_large_plans = 3;
 
 /// Row-major, except that what was broadcast stays so.
@@ -153,7 +153,9 @@ std::shared_ptr<const ReadyProgram> ProgramPlans::ready(const ProgramCall& call,
   const auto program =
       std::make_shared<const ReadyProgram>(std::move(planned), constants_, options);
   const std::size_t bytes = program->memory_bytes();
-  cache_.insert(key_of(call, true), program, bytes, max_cached_bytes + kept_large_plans * bytes);
+  largest_plan_bytes_ = std::max(bytes, largest_plan_bytes_.load());
+  cache_.insert(key_of(call, true), program, bytes,
+                max_cached_bytes + kept_large_plans * largest_plan_bytes_);
   return program;
 }
 

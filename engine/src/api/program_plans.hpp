@@ -61,6 +61,7 @@ class ProgramPlans {
   WeakNames weak_;
   std::vector<std::string> inputs_;
   mutable PlanCache cache_;
+  mutable std::atomic<std::size_t> largest_plan_bytes_ = 0;
 };
 
 }  // namespace einloom::detail

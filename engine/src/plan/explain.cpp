@@ -124,14 +124,22 @@ class Explanation {
     }
     const char* indent = subtree.loops.empty() && wave.subtrees.size() == 1 ? "" : "  ";
     for (const PlacedStep& placed : subtree.steps) {
-      if (placed.operation) add_step(placed, pieces, indent);
+      if (!placed.operation) continue;
+      // The adding may be left to what follows: a split-K's reduction, or the last pass of `log`.
+      const PlacedStep* const end = subtree.steps.data() + subtree.steps.size();
+      const PlacedStep* const next = std::find_if(
+          &placed + 1, end, [](const PlacedStep& x) { return x.operation.has_value(); });
+      add_step(placed, std::any_of(&placed, next, std::mem_fn(&PlacedStep::adds)), pieces, indent);
     }
   }
 
-  void add_step(const PlacedStep& placed, double pieces, const char* indent) {
+  void add_step(const PlacedStep& placed, bool adds, double pieces, const char* indent) {
     if (placed.contraction() == nullptr) {
-      text_ += concat(indent, heading(*placed.operation, placed.adds), indent,
-                      "  with an exponent for each number\n");
+      const Graph& graph = plan_.graph;
+      const double flops = graph.size_of(graph.labels_of(*placed.operation)) * flops_per_product_;
+      flops_ += flops;
+      text_ += concat(indent, heading(*placed.operation, adds), indent,
+                      "  with an exponent for each number; ", figure(flops), " flops\n");
       return;
     }
     const Step& step = placed.contraction()->step;
@@ -147,9 +155,11 @@ class Explanation {
       packs += concat(packs.empty() ? "; packs " : ", ", tensor_name(tensors[side]),
                       step.packing[side].is_kept ? " once" : "");
     }
-    if (step.format != InputFormat::plain) packs += concat("; ", name_of(step.format));
-    // Split-K leaves the adding to its reduction, which is the next step.
-    const bool adds = (&placed)[step.splits > 1 ? 1 : 0].adds;
+    if (step.format != InputFormat::plain)
+      packs += concat("; ", name_of(step.format), step.on_matrix_unit ? " on the matrix unit" : "");
+    if (const std::span calls = step.shapes[0].calls;
+        !calls.empty() && calls[0].tables.run_order.streams > 1)
+      packs += concat("; ", calls[0].tables.run_order.streams, " streams");
     text_ +=
         concat(indent, heading(*placed.operation, adds), indent, "  ", name_of(step.strategy), ": ",
                sizes_text(step.extent), "; ", figure(flops), " flops, ",
@@ -185,7 +195,8 @@ std::string explain(const PlannedEinsum& main, const PlannedEinsum& prologue) {
       concat("a program of ", counted(inputs, "input", "inputs"), " and ",
              counted(main.results.size(), "output", "outputs"), " in ", name_of(main.compute_dtype),
              main.semiring == Semiring::sum_product ? "" : concat(" with ", name_of(main.semiring)),
-             " on ", main.machine.kernels->name, " kernels\n");
+             main.stripping ? " with stripped exponents" : "", " on ", main.machine.kernels->name,
+             " kernels\n");
   if (!prologue.results.empty())
     text +=
         concat("once, from the constants:\n", Explanation(prologue, 0).steps(), "at each run:\n");

@@ -65,8 +65,9 @@ void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
     const std::function<bool(double)> no_callback;
     Progress progress{no_callback, 0};
     Pace pace(progress, false);
-    TileRunner(step, pass, scratch, pace)
-        .pack_shared(side, {0, step.sum_tiles * step.packing[side].tiles_per_k_block});
+    TileRunner runner(step, pass, scratch, pace);
+    for (std::int64_t tile = 0; tile < step.sum_tiles * step.packing[side].tiles_per_k_block; ++tile)
+      runner.pack_shared(side, tile);
   }
 }
 

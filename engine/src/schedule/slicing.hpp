@@ -97,7 +97,7 @@ class Slicer {
     double cycles = 0;
     double peak = 0;
 
-    /// A smooth stand-in for the peak, which one cut may leave as it is.
+    /// A smooth proxy for the peak, which one cut may leave as it is.
     double bulk = 0;
   };
 

@@ -1,4 +1,4 @@
-"""Tiny stand-ins for operands, on which a host itself shows what it would return and keep."""
+"""Tiny placeholders for operands, on which a host itself shows what it would return and keep."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

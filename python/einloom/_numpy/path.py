@@ -56,7 +56,7 @@ def einsum_path(
         return path, str(planned)
 
     # The tuples' fields depend on NumPy's version, so it writes them itself.
-    stand_ins = [np.broadcast_to(False, shape) for shape in shapes]
+    placeholders = [np.broadcast_to(False, shape) for shape in shapes]
     describe: Any = numpy_einsum_path
-    _, steps = describe(in_letters(operands), *stand_ins, optimize=path, einsum_call=True)
+    _, steps = describe(in_letters(operands), *placeholders, optimize=path, einsum_call=True)
     return [array if _library_of(array) else np.asanyarray(array) for array in arrays], steps

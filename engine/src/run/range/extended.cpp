@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/dtypes.hpp"
+#include "core/text.hpp"
 #include "kernels/conversion.hpp"
 
 namespace einloom::detail {
@@ -174,6 +175,12 @@ class Runner {
     if (operands_.beta != 0.0) value = value + scaled(tensors_[side_c][offset], operands_.beta);
     for (Extended& part : value) {
       part = normalised(part.mantissa, part.exponent);
+      if (operands_.strips_exponent && std::abs(part.exponent) == Extended::max_exponent) {
+        fail(ErrorKind::range,
+             "a number has left the range of strip_exponent, which ends at 2 to the power of plus "
+             "or minus ",
+             Extended::max_exponent);
+      }
       if (operands_.power == nullptr || !std::isnormal(part.mantissa)) continue;
       largest = std::max(largest, part.exponent);
       part.exponent -= operands_.power->taken_out;

@@ -17,6 +17,9 @@ struct ExtendedOperands {
   Extended factor;
   std::complex<double> beta;
   ResultPower* power;  ///< May be null.
+
+  /// Otherwise an exponent at its limit ends as 0 or infinity, as it would have anyway.
+  bool strips_exponent = false;
 };
 
 void run_extended_step(const PlacedStep& placed, const ExtendedOperands& operands,

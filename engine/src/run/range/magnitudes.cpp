@@ -4,7 +4,9 @@
 #include <cmath>
 #include <optional>
 
+#include "core/dtypes.hpp"
 #include "core/numbers.hpp"
+#include "kernels/conversion.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -60,11 +62,35 @@ std::optional<Magnitudes> by_leading_words(const Walk& walk, const T* data,
   return Magnitudes{least, most};
 }
 
+/// The same for 16-bit floats, a block of float32s at a time.
+std::optional<Magnitudes> by_widening(const Walk& walk, const std::uint16_t* data,
+                                      ConvertKernel widen, const KernelSet& kernels,
+                                      std::int64_t begin, std::int64_t end) {
+  std::array<float, 1024> block;
+  WordBounds bounds{{INT32_MAX, INT32_MAX}, {}};
+  walk.for_each_run(begin, end, [&](const Offsets& at, std::int64_t count) {
+    for (std::int64_t done = 0; done < count; done += std::ssize(block)) {
+      const std::int64_t length = std::min(std::ssize(block), count - done);
+      widen(data + at[0] + done, block.data(), length);
+      kernels.widen_word_bounds(block.data(), length, bounds);
+    }
+  });
+  const auto most = std::bit_cast<float>(std::max(bounds.most[0], bounds.most[1]));
+  if (!std::isfinite(most)) return std::nullopt;
+  return Magnitudes{std::bit_cast<float>(std::min(bounds.least[0], bounds.least[1])), most};
+}
+
 }  // namespace
 
 Magnitudes magnitudes_of(const Reals& reals, const void* data, const KernelSet& kernels,
                          std::int64_t begin, std::int64_t end) {
   end = std::min(end, reals.walk.elements);
+  if (is_half(reals.dtype) && begin < end && reals.walk.loops[0].stride[0] == 1) {
+    const ConvertKernel widen = convert_kernel(kernels, reals.dtype, DType::float32);
+    if (const auto found = by_widening(reals.walk, static_cast<const std::uint16_t*>(data), widen,
+                                       kernels, begin, end))
+      return *found;
+  }
   return visit_dtype(reals.dtype, [&]<class T>(T) {
     const auto* elements = static_cast<const T*>(data);
     if constexpr (std::is_floating_point_v<T>) {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "plan/planner.hpp"
 #include "run/copies.hpp"
 #include "run/range/extended.hpp"
 #include "run/range/losses.hpp"
@@ -104,14 +103,8 @@ void execute_stripped(const PlannedEinsum& plan, const Call& call) {
     found = magnitudes_of(stripping.mantissa, mantissa, kernels);
   }
   const double exponent = normalise(stripping.mantissa, mantissa, found, power);
-  if (wide) {
-    const auto copy = plan_einsum("...->...", {wide->layout()},
-                                  {.output = plan.results[0],
-                                   .compute_dtype = plan.compute_dtype,
-                                   .casting = Casting::unsafe},
-                                  {plan.machine});
-    execute(*copy, {&mantissa, call.results, {}, {.threads = call.options.threads}});
-  }
+  if (wide)
+    execute(*stripping.narrowing, {&mantissa, call.results, {}, {.threads = call.options.threads}});
   *call.options.exponent = exponent;
 }
 

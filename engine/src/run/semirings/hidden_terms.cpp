@@ -123,8 +123,9 @@ void refuse_opposite_infinities(Semiring semiring, std::span<const std::string> 
   const auto first = holder(-zero);
   const auto second = first == inputs.end() ? first : holder(zero);
   if (second == inputs.end()) return;
-  fail(ErrorKind::range, "'", names[first - inputs.begin()], "' holds ", -zero, " and '",
-       names[second - inputs.begin()], "' holds ", zero, ", which a program in ", name_of(semiring),
+  fail(ErrorKind::range, "'", names[first - inputs.begin()], "' holds ", -zero, " and ",
+       second == first ? "" : concat("'", names[second - inputs.begin()], "' holds "), zero,
+       ", which a program in ", name_of(semiring),
        " cannot keep apart; use einsum, or a large finite number in place of ", -zero);
 }
 

@@ -75,7 +75,7 @@ class SmallMatrices {
     }
   }
 
-  void run(Arithmetic arithmetic, Sizes sizes, const T* a, const T* b, T* c, bool is_nan_free) {
+  void run(Arithmetic arithmetic, Sizes sizes, const T* a, const T* b, T* c, bool quick_is_right) {
     if (sizes != sizes_) lay_out(sizes);
     const BlockOperands operands{reinterpret_cast<const std::byte*>(a),
                                  reinterpret_cast<const std::byte*>(b),
@@ -86,7 +86,7 @@ class SmallMatrices {
                                  false,
                                  false,
                                  false,
-                                 is_nan_free};
+                                 quick_is_right};
     const Slot batch{};
     Lookahead none{};
     const int widest = kernels_.vector_registers >= 32 ? 4 : 2;
