@@ -3,14 +3,16 @@
 # Only these sources get wide flags, and they are optimised even in debug builds, so that they emit
 # no inline function for the linker to share with baseline code.
 
-# Block kernels are vectorised by hand, and these passes of GCC only slow their build. The list
+# Microkernels are vectorised by hand, and these passes of GCC only slow their build. The list
 # has no flag that clang-tidy would refuse. Without scheduling, integer kernels are 14% slower.
-set(block_kernel_options "")
+# The parameter lets a loop of 24 multiply-adds be unrolled as its pragma asks.
+set(microkernel_options "")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(block_kernel_options -fno-tree-vectorize -fno-tree-vrp -fno-gcse)
+  set(microkernel_options -fno-tree-vectorize -fno-tree-vrp -fno-gcse
+    --param=max-average-unrolled-insns=160)
 endif()
 set(families src/kernels/multiply.cpp src/kernels/dot.cpp src/kernels/sweep.cpp)
-set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS "${block_kernel_options}")
+set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS "${microkernel_options}")
 
 set(einloom_kernel_objects "")
 
@@ -21,7 +23,7 @@ function(einloom_kernels name)
   set(target einloom_kernels_${name})
   add_library(${target} OBJECT src/kernels/isa/${name}.cpp)
   if(set_EXTENSION)
-    target_compile_options(${target} PRIVATE ${block_kernel_options})
+    target_compile_options(${target} PRIVATE ${microkernel_options})
   else()
     target_sources(${target} PRIVATE ${families})
     string(TOUPPER ${name} upper_name)
@@ -42,6 +44,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   einloom_kernels(baseline)
   einloom_kernels(avx512_vnni EXTENSION ${avx512} -mavx512vnni)
   einloom_kernels(avx512_bf16 EXTENSION ${avx512} -mavx512bf16)
+  einloom_kernels(amx EXTENSION ${avx512})
+  einloom_kernels(avx2_vnni EXTENSION -mavx2 -mfma -mf16c -mavxvnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   einloom_kernels(neon)
   einloom_kernels(neon_dotprod EXTENSION -march=armv8.2-a+dotprod)

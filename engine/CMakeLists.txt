@@ -7,22 +7,22 @@ endif()
 
 add_library(einloom_core
   ${system_sources}
-  src/platform/cpu.cpp
   src/core/casting.cpp
   src/core/dtypes.cpp
   src/core/equation.cpp
-  src/ir/formulas.cpp
   src/core/geometry.cpp
   src/core/layout.cpp
   src/core/memory.cpp
   src/core/overlap.cpp
   src/core/parser.cpp
-  src/ir/problem.cpp
   src/core/program_parser.cpp
   src/core/scaling.cpp
   src/core/tensor.cpp
   src/core/text.cpp
-  src/core/unicode.cpp)
+  src/core/unicode.cpp
+  src/ir/formulas.cpp
+  src/ir/problem.cpp
+  src/platform/cpu.cpp)
 einloom_target(einloom_core)
 target_link_libraries(einloom_core PRIVATE ${CMAKE_DL_LIBS} -pthread)
 target_include_directories(einloom_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -31,27 +31,15 @@ include(${einloom_SOURCE_DIR}/cmake/Kernels.cmake)
 
 add_library(einloom
   ${einloom_kernel_objects}
-  src/kernels/conversion.cpp
-  src/kernels/dispatch.cpp
-  src/machine/profiles.cpp
-  src/order/annealing.cpp
-  src/order/starts/bisection.cpp
-  src/order/chain.cpp
-  src/order/cutter.cpp
-  src/order/starts/dissection.cpp
-  src/order/starts/elimination.cpp
-  src/order/exact.cpp
-  src/order/starts/greedy.cpp
-  src/order/label_sets.cpp
-  src/order/network.cpp
-  src/order/objective.cpp
-  src/order/path.cpp
-  src/order/rounds.cpp
-  src/order/search.cpp
-  src/order/simplifying.cpp
-  src/order/sliced.cpp
-  src/order/starts/sweep.cpp
+  src/api/api.cpp
+  src/api/binding.cpp
+  src/api/cache.cpp
+  src/api/einsum_plans.cpp
+  src/api/host.cpp
+  src/api/program.cpp
+  src/api/program_plans.cpp
   src/choose/blocks.cpp
+  src/choose/bucketing.cpp
   src/choose/buffers.cpp
   src/choose/candidates.cpp
   src/choose/cost.cpp
@@ -63,8 +51,52 @@ add_library(einloom
   src/choose/nest.cpp
   src/choose/policies.cpp
   src/choose/scheme.cpp
-  src/choose/bucketing.cpp
   src/choose/tiling.cpp
+  src/emit/buffers.cpp
+  src/emit/lookahead.cpp
+  src/emit/loops.cpp
+  src/emit/moves.cpp
+  src/emit/shapes.cpp
+  src/emit/sharing.cpp
+  src/emit/slots.cpp
+  src/emit/step.cpp
+  src/emit/triangle.cpp
+  src/emit/walk.cpp
+  src/kernels/conversion.cpp
+  src/kernels/dispatch.cpp
+  src/kernels/matrix_check.cpp
+  src/machine/profiles.cpp
+  src/order/annealing.cpp
+  src/order/chain.cpp
+  src/order/cutter.cpp
+  src/order/exact.cpp
+  src/order/label_sets.cpp
+  src/order/network.cpp
+  src/order/objective.cpp
+  src/order/path.cpp
+  src/order/rounds.cpp
+  src/order/search.cpp
+  src/order/simplifying.cpp
+  src/order/sliced.cpp
+  src/order/starts/bisection.cpp
+  src/order/starts/dissection.cpp
+  src/order/starts/elimination.cpp
+  src/order/starts/greedy.cpp
+  src/order/starts/sweep.cpp
+  src/plan/explain.cpp
+  src/plan/extended.cpp
+  src/plan/fetching.cpp
+  src/plan/figures.cpp
+  src/plan/fitting.cpp
+  src/plan/hidden_terms.cpp
+  src/plan/in_place.cpp
+  src/plan/logarithms.cpp
+  src/plan/lower.cpp
+  src/plan/planner.cpp
+  src/plan/program_planner.cpp
+  src/plan/repeated.cpp
+  src/plan/steps.cpp
+  src/plan/storage.cpp
   src/rewrite/factoring.cpp
   src/rewrite/gradient.cpp
   src/rewrite/keys.cpp
@@ -72,6 +104,32 @@ add_library(einloom
   src/rewrite/products.cpp
   src/rewrite/rewrite.cpp
   src/rewrite/simplify.cpp
+  src/run/all_or_nothing.cpp
+  src/run/copies.cpp
+  src/run/execute.cpp
+  src/run/invoke.cpp
+  src/run/mirror.cpp
+  src/run/range/exponents.cpp
+  src/run/range/extended.cpp
+  src/run/range/losses.cpp
+  src/run/range/magnitudes.cpp
+  src/run/range/old_values.cpp
+  src/run/range/range_guard.cpp
+  src/run/range/stripped.cpp
+  src/run/ready_program.cpp
+  src/run/scratch.cpp
+  src/run/semirings/hidden_terms.cpp
+  src/run/semirings/log_tiles.cpp
+  src/run/semirings/logarithms.cpp
+  src/run/shared_tiles.cpp
+  src/run/team.cpp
+  src/run/threads/openmp_executor.cpp
+  src/run/threads/region.cpp
+  src/run/threads/search_host.cpp
+  src/run/threads/task_queue.cpp
+  src/run/threads/tbb_executor.cpp
+  src/run/threads/thread_limits.cpp
+  src/run/tiles.cpp
   src/schedule/arrange.cpp
   src/schedule/branches.cpp
   src/schedule/classes.cpp
@@ -85,63 +143,7 @@ add_library(einloom
   src/schedule/staging.cpp
   src/schedule/tensors.cpp
   src/schedule/term_order.cpp
-  src/schedule/waves.cpp
-  src/emit/buffers.cpp
-  src/emit/lookahead.cpp
-  src/emit/loops.cpp
-  src/emit/moves.cpp
-  src/emit/shapes.cpp
-  src/emit/sharing.cpp
-  src/emit/slots.cpp
-  src/emit/step.cpp
-  src/emit/triangle.cpp
-  src/emit/walk.cpp
-  src/plan/explain.cpp
-  src/plan/extended.cpp
-  src/plan/fetching.cpp
-  src/plan/figures.cpp
-  src/plan/fitting.cpp
-  src/plan/hidden_terms.cpp
-  src/plan/in_place.cpp
-  src/plan/logarithms.cpp
-  src/plan/lower.cpp
-  src/plan/planner.cpp
-  src/plan/program_planner.cpp
-  src/plan/steps.cpp
-  src/plan/storage.cpp
-  src/plan/repeated.cpp
-  src/run/all_or_nothing.cpp
-  src/run/copies.cpp
-  src/run/team.cpp
-  src/run/execute.cpp
-  src/run/range/exponents.cpp
-  src/run/range/extended.cpp
-  src/run/semirings/hidden_terms.cpp
-  src/run/invoke.cpp
-  src/run/semirings/log_tiles.cpp
-  src/run/semirings/logarithms.cpp
-  src/run/range/losses.cpp
-  src/run/range/magnitudes.cpp
-  src/run/mirror.cpp
-  src/run/range/old_values.cpp
-  src/run/threads/openmp_executor.cpp
-  src/run/range/range_guard.cpp
-  src/run/ready_program.cpp
-  src/run/scratch.cpp
-  src/run/threads/search_host.cpp
-  src/run/range/stripped.cpp
-  src/run/threads/task_queue.cpp
-  src/run/threads/tbb_executor.cpp
-  src/run/threads/thread_limits.cpp
-  src/run/threads/region.cpp
-  src/run/tiles.cpp
-  src/api/api.cpp
-  src/api/binding.cpp
-  src/api/cache.cpp
-  src/api/host.cpp
-  src/api/program.cpp
-  src/api/program_plans.cpp
-  src/api/einsum_plans.cpp)
+  src/schedule/waves.cpp)
 add_library(einloom::einloom ALIAS einloom)
 einloom_target(einloom)
 target_link_libraries(einloom PUBLIC einloom_core PRIVATE TBB::tbb)

@@ -59,7 +59,7 @@ std::vector<Decision> Contest::other_schemes(int count) const {
   const Nest exchanged = swapped(nest);
   const auto key = [](const SchemeChoice& scheme) {
     return std::tuple(scheme.swaps, scheme.lane_group, scheme.packed, scheme.straddles,
-                      scheme.sweeps, scheme.copies, scheme.format);
+                      scheme.sweeps, scheme.copies, scheme.format, scheme.on_matrix_unit);
   };
   const Candidates candidates = candidates_for(nest, exchanged, target, endless);
   for (const auto& [choice, cycles] : candidates) {
@@ -141,6 +141,7 @@ std::string describe(const Decision& decision, const SeenStep& step) {
   for (const Side side : all_sides) packs += choice.packed[side] ? std::string(1, "abc"[side]) : "";
   return concat(name_of(strategy_of(scheme)), choice.sweeps && !step.nest.has_a ? ", sweeping" : "",
                 choice.swaps ? ", swapped" : "", choice.straddles ? ", straddling" : "",
+                choice.on_matrix_unit ? ", on the matrix unit" : "",
                 packs.empty() ? "" : ", packs ", packs);
 }
 

@@ -33,6 +33,8 @@ inline constexpr std::array named_prices{
     NamedPrice{"reduction", &Prices::reduction},
     NamedPrice{"split_load", &Prices::split_load},
     NamedPrice{"split_miss", &Prices::split_miss},
+    NamedPrice{"matrix_multiply_add", &Prices::matrix_multiply_add, false},
+    NamedPrice{"matrix_call", &Prices::matrix_call, false},
     NamedPrice{"summand", &Prices::summand},
     NamedPrice{"latency", &Prices::latency},
     NamedPrice{"strided_summand", &Prices::strided_summand},

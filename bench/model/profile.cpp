@@ -61,20 +61,23 @@ std::vector<workload::Case> matrix_cases(
 }
 
 void choose_policies(Machine& machine, int case_count) {
-  std::fputs("Speed-up by prefetching into the first, second cache:", stderr);
+  std::fputs("Speed-up by prefetching into L1, L2:", stderr);
   std::vector<workload::Case> cases;
   for (int seed = 1; seed <= 1 + case_count / 10; ++seed)
     cases.push_back(calibration_case(-seed, machine.bytes(Level::l3) * (seed % 2 == 0 ? 0.25 : 2)));
   choose_policy(machine, &Policies::prefetch_level, {Level::l1, Level::l2}, cases);
 
-  std::fputs("by streaming from 0, 0.7, 1.5, endless last caches:", stderr);
+  std::fputs("by streaming from 0, 0.7, 1.5, endless L3s:", stderr);
   choose_policy(
       machine, &Policies::stream_from, {0, 0.7, 1.5, endless},
       matrix_cases(machine, {{"i,j->ij", {1, 1}}, {"ij,j->ij", {2, 1}}, {"ij->ji", {2}}}));
 
-  std::fputs("by reading 0, 1024, 2048 bytes ahead:", stderr);
-  choose_policy(machine, &Policies::read_ahead_bytes, {0, 1024, 2048},
-                matrix_cases(machine, {{"ij->", {2}}, {"ij,ij->", {2, 2}}, {"ij,j->i", {2, 1}}}));
+  const std::vector passes = matrix_cases(
+      machine, {{"ij->", {2}}, {"ij,ij->", {2, 2}}, {"ij,j->i", {2, 1}}, {"ij,ij->ij", {2, 2}}});
+  std::fputs("by reading 1, 2, 4, 8 streams:", stderr);
+  choose_policy(machine, &Policies::memory_streams, {1, 2, 4, 8}, passes);
+  std::fputs("by reading 0, 1024, 2048, 4096, 8192 bytes ahead:", stderr);
+  choose_policy(machine, &Policies::read_ahead_bytes, {0, 1024, 2048, 4096, 8192}, passes);
 }
 
 /// A case's own decision, its likeliest other schemes, and its tiles for other sizes of cache.
@@ -101,7 +104,8 @@ void print_row(const Machine& machine) {
   std::printf("}},\n    {Level::%s", machine.policies.prefetch_level == Level::l1 ? "l1" : "l2");
   const double share = machine.policies.stream_from;
   share == endless ? std::printf(", endless") : std::printf(", %g", share);
-  std::printf(", %d},\n    {", machine.policies.read_ahead_bytes);
+  std::printf(", %d, %d},\n    {", machine.policies.read_ahead_bytes,
+              machine.policies.memory_streams);
   const char* separator = "";
   for (const auto& [price, member, is_fitted] : named_prices) {
     if (machine.prices.*member == Prices{}.*member) continue;

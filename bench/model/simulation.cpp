@@ -2,10 +2,13 @@
 
 #include <bit>
 #include <deque>
+#include <map>
 #include <numeric>
 #include <semaphore>
 #include <thread>
 
+#include "core/geometry.hpp"
+#include "core/memory.hpp"
 #include "einloom/executor.hpp"
 #include "plan/planner.hpp"
 
@@ -21,8 +24,8 @@ constexpr double turn_share = 0.08;
 /// Cores that run one at a time: always the one whose clock is furthest behind.
 class Cores : public Executor {
  public:
-  Cores(int count, const Machine& machine, double product_cycles, double byte_cycles)
-      : cores_(count), machine_(machine), prices_{product_cycles, byte_cycles} {
+  Cores(int count, int l3s, const Machine& machine, double product_cycles, double byte_cycles)
+      : cores_(count), l3s_(l3s), machine_(machine), prices_{product_cycles, byte_cycles} {
     current = this;
   }
   ~Cores() override { current = nullptr; }
@@ -68,14 +71,40 @@ class Cores : public Executor {
     cores_[0].clock = std::ranges::max_element(cores_, {}, &Core::clock)->clock;
   }
 
+  int l3s() const { return l3s_; }
+  int current_l3() const { return static_cast<int>(running_ % l3s_); }
+  void watch(std::span<const std::byte> result) { result_ = result; }
+
+  void note_write(const std::byte* to) {
+    if (to < result_.data() || to >= result_.data() + result_.size()) {
+      packers_[to] = current_l3();
+      return;
+    }
+    const auto page = (to - result_.data()) / static_cast<std::ptrdiff_t>(huge_page_bytes);
+    ++writes_;
+    if (first_writers_.emplace(page, current_l3()).first->second != current_l3())
+      ++counts_.foreign_write_share;
+  }
+
+  void note_read(const std::byte* from) {
+    const auto packer = packers_.find(from);
+    if (packer == packers_.end()) return;
+    ++counts_.packed_reads;
+    if (packer->second != current_l3()) ++counts_.foreign_packed_reads;
+  }
+
   double total(Work work) const { return totals_[work]; }
   int vector_bytes() const { return machine_.kernels->vector_bytes; }
 
   SimulatedRun outcome() const {
     const double all = totals_[products] * prices_[products] + totals_[bytes] * prices_[bytes];
     const double most = std::ranges::max_element(cores_, {}, &Core::busy)->busy;
-    return {totals_[bytes], cores_[0].clock,
-            all > 0 ? most * static_cast<double>(cores_.size()) / all : 1};
+    return {totals_[bytes],
+            cores_[0].clock,
+            all > 0 ? most * static_cast<double>(cores_.size()) / all : 1,
+            counts_.packed_reads,
+            counts_.foreign_packed_reads,
+            counts_.foreign_write_share / std::max(1.0, writes_)};
   }
 
  private:
@@ -97,16 +126,27 @@ class Cores : public Executor {
   }
 
   std::deque<Core> cores_;
+  int l3s_;
   const Machine& machine_;
   std::array<double, 2> prices_;
   std::array<double, 2> totals_{};
   std::ptrdiff_t running_ = 0;
   double region_start_ = 0;
   double turn_end_ = 0;
+
+  /// The L3 that last packed each buffer, and that first wrote each huge page of the result.
+  std::map<const std::byte*, int> packers_;
+  std::map<std::ptrdiff_t, int> first_writers_;
+  std::span<const std::byte> result_;
+  SimulatedRun counts_;
+  double writes_ = 0;
 };
 
-void count_products(const BlockTables& tables, const BlockOperands& /*operands*/,
+void count_products(const BlockTables& tables, const BlockOperands& operands,
                     Lookahead& /*lookahead*/) {
+  Cores::current->note_read(operands.a);
+  Cores::current->note_read(operands.b);
+  Cores::current->note_write(operands.c);
   const std::int64_t vectors =
       std::max<std::int64_t>(1, divide_up(tables.run_bytes, Cores::current->vector_bytes()));
   Cores::current->spend(
@@ -115,8 +155,9 @@ void count_products(const BlockTables& tables, const BlockOperands& /*operands*/
 }
 
 template <MoveKind Kind, int ElementBytes>
-void count_bytes(const MoveTables& tables, const std::byte* /*from*/, std::byte* /*to*/,
+void count_bytes(const MoveTables& tables, const std::byte* /*from*/, std::byte* to,
                  Lookahead& /*lookahead*/) {
+  Cores::current->note_write(to);
   std::int64_t bytes = tables.inner.count * tables.run_bytes;
   if (Kind == MoveKind::elements || Kind == MoveKind::strided)
     bytes = tables.inner.count * ElementBytes;
@@ -133,6 +174,12 @@ KernelSet counting_kernels(KernelSet set) {
     if (finder != nullptr) finder = counting;
   }
   set.finder(InputFormat::plain) = counting;
+  set.matrix_unit = nullptr;
+  // No result is ever written, so whatever lies there counts as being in range.
+  set.widen_word_bounds = [](const void*, std::int64_t, WordBounds& bounds) {
+    constexpr auto one = std::bit_cast<std::int32_t>(1.0F);
+    bounds = {{one, one}, {one, one}};
+  };
   set.move_kernel = [](const MoveShape& shape) {
     constexpr int sizes = 7;
     constexpr int kinds = static_cast<int>(MoveKind::windows) + 1;
@@ -151,13 +198,17 @@ KernelSet counting_kernels(KernelSet set) {
 
 Machine with_kernels(Machine machine, const KernelSet& kernels) {
   machine.kernels = &kernels;
+  machine.l3s = {[] { return Cores::current->l3s(); }, [] { return Cores::current->current_l3(); }};
   return machine;
 }
 
 void run_on_cores(const Plan& plan, const std::vector<Tensor>& operands, int threads) {
   const UseExecutor scope(*Cores::current);
   const std::vector<View> views(operands.begin(), operands.end());
-  plan.run(views, {.threads = threads});
+  Tensor result(plan.output_layout());
+  Cores::current->watch({static_cast<const std::byte*>(View(result).data()),
+                         static_cast<std::size_t>(extent_of(result.layout()).end)});
+  plan.run(views, result, {.threads = threads});
 }
 
 }  // namespace
@@ -168,7 +219,7 @@ Simulation::Simulation(const Equation& equation, const std::vector<Layout>& layo
       plan_(plan_einsum(equation, layouts, options, {with_kernels(machine, kernels_)})) {
   for (const Layout& layout : layouts) operands_.emplace_back(layout);
   const PlannedEinsum& planned = planned_of(plan_);
-  Cores one(1, planned.machine, 0, 0);
+  Cores one(1, 1, planned.machine, 0, 0);
   run_on_cores(plan_, operands_, 1);
   const double products = one.total(Cores::products);
   const double bytes = one.total(Cores::bytes);
@@ -180,8 +231,8 @@ Simulation::Simulation(const Equation& equation, const std::vector<Layout>& layo
   byte_cycles_ = scale * rough_bytes / std::max(1.0, bytes);
 }
 
-SimulatedRun Simulation::run(int threads) const {
-  Cores cores(threads, planned_of(plan_).machine, product_cycles_, byte_cycles_);
+SimulatedRun Simulation::run(int threads, int l3s) const {
+  Cores cores(threads, l3s, planned_of(plan_).machine, product_cycles_, byte_cycles_);
   run_on_cores(plan_, operands_, threads);
   return cores.outcome();
 }

@@ -17,6 +17,13 @@ struct SimulatedRun {
 
   /// The busiest thread's work over an even share of all the work. At best 1.
   double busiest_share = 1;
+
+  /// The kernel calls that read a packed tile, and those of them whose tile another L3 packed.
+  std::int64_t packed_reads = 0;
+  std::int64_t foreign_packed_reads = 0;
+
+  /// The share of the result's writes that go to a huge page which another L3 first touched.
+  double foreign_write_share = 0;
 };
 
 class Simulation {
@@ -27,7 +34,8 @@ class Simulation {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
-  SimulatedRun run(int threads) const;
+  /// The threads are spread evenly over the L3s.
+  SimulatedRun run(int threads, int l3s = 1) const;
   std::string explain() const { return plan_.explain(); }
 
  private:

@@ -23,6 +23,8 @@ Json json_of(const KernelSet& kernels) {
     if (kernels.finder(static_cast<InputFormat>(format)) != nullptr)
       formats.push_back(format_names[format]);
   }
+  if (kernels.matrix_unit != nullptr && kernels.matrix_unit() != nullptr)
+    formats.push_back("matrix");
   return {{"name", kernels.name},
           {"vector_bytes", kernels.vector_bytes},
           {"vector_registers", kernels.vector_registers},
@@ -36,6 +38,12 @@ Json json_of(const KernelSet& kernels) {
 std::int64_t read_positive(const Node& node) {
   if (node.integer() < 1) node.fail("expected a positive integer");
   return node.integer();
+}
+
+const MatrixKernels* idle_matrix_unit() {
+  constexpr Microkernel idle = [](const BlockTables&, const BlockOperands&, Lookahead&) {};
+  static constexpr MatrixKernels unit{idle, {{idle, idle}, {idle, idle}}};
+  return &unit;
 }
 
 std::shared_ptr<const KernelSet> read_kernels(const Node& node) {
@@ -52,6 +60,10 @@ std::shared_ptr<const KernelSet> read_kernels(const Node& node) {
   kernels->fours_mix_signs = node.at("fours_mix_signs").boolean();
   kernels->pairs_round_alike = node.at("pairs_round_alike").boolean();
   for (const Node& format : node.at("inputs").items()) {
+    if (format.string() == "matrix") {
+      kernels->matrix_unit = idle_matrix_unit;
+      continue;
+    }
     const auto index = std::ranges::find(format_names, format.string()) - format_names.begin();
     if (index == format_count) format.fail("unknown kind of input");
     kernels->finder(static_cast<InputFormat>(index)) = [](const BlockShape&) {
@@ -144,7 +156,7 @@ std::string key_of(const SchemeChoice& scheme) {
   for (const Side side : all_sides) packs.append(scheme.packed[side] ? 1 : 0, "abc"[side]);
   return concat(lanes[scheme.lane_group], scheme.swaps ? " swap" : "",
                 scheme.sweeps ? " sweep" : "", scheme.straddles ? " straddle" : "",
-                packs.empty() ? "" : " pack-", packs,
+                scheme.on_matrix_unit ? " matrix" : "", packs.empty() ? "" : " pack-", packs,
                 scheme.format == InputFormat::plain
                     ? ""
                     : concat(" ", format_names[static_cast<std::size_t>(scheme.format)]));

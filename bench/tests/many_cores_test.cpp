@@ -9,8 +9,14 @@ namespace {
 
 Layout floats(const Dims& shape) { return {DType::float32, shape}; }
 
+struct Topology {
+  int threads;
+  int l3s = 1;
+};
+
 template <class Check>
-void on_many_cores(const char* equation, const std::vector<Layout>& layouts, const Check& check) {
+void on_many_cores(const char* equation, const std::vector<Layout>& layouts, const Check& check,
+                   const std::vector<Topology>& topologies = {{64}, {128}}) {
   for (detail::Machine machine : detail::profiles()) {
     detail::KernelSet kernels{};
     kernels.name = "counting";
@@ -19,10 +25,10 @@ void on_many_cores(const char* equation, const std::vector<Layout>& layouts, con
     kernels.free_masks = kernels.vector_bytes == 64;
     machine.kernels = &kernels;
     const Simulation simulation(equation, layouts, {}, machine);
-    for (const int threads : {64, 128}) {
+    for (const auto [threads, l3s] : topologies) {
       INFO(equation << " on " << threads << " threads of " << machine.name << ": "
                     << simulation.explain());
-      check(simulation.run(threads));
+      check(simulation.run(threads, l3s));
     }
   }
 }
@@ -37,6 +43,30 @@ TEST_CASE("many threads pack a large product's operands about once", "[many core
     CHECK(run.moved_bytes <= 4 * matrix_bytes);
     CHECK(run.busiest_share <= 1.4);
   });
+}
+
+TEST_CASE("a packed tile is shared within an L3, and never beyond it", "[many cores]") {
+  const Layout square = floats({4096, 4096});
+  const auto matrix_bytes = static_cast<double>(square.size() * 4);
+  for (const Topology topology : {Topology{96, 12}, Topology{112, 2}}) {
+    on_many_cores("ki,jk->ij", {square, square},
+                  [&](const SimulatedRun& run) {
+                    CHECK(run.packed_reads > 0);
+                    CHECK(run.foreign_packed_reads == 0);
+                    CHECK(run.moved_bytes <= (2 * topology.l3s + 2) * matrix_bytes);
+                  },
+                  {topology});
+  }
+}
+
+TEST_CASE("the pages of a large result are first touched where they are written", "[many cores]") {
+  const Layout wide = floats({32768, 16384});
+  const auto writes_own_pages = [](const SimulatedRun& run) {
+    CHECK(run.foreign_write_share <= 0.15);
+  };
+  on_many_cores("i,j->ij", {floats({32768}), floats({16384})}, writes_own_pages, {{96, 12}});
+  on_many_cores("ij,ij->ij", {wide, wide}, writes_own_pages, {{96, 12}});
+  on_many_cores("ij->ji", {wide}, writes_own_pages, {{96, 12}});
 }
 
 TEST_CASE("no thread of many gets much more than its share", "[many cores]") {

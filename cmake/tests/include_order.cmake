@@ -7,7 +7,7 @@ set(order platform core ir kernels machine order choose rewrite schedule emit pl
 # Outside headers that only one folder of the engine may know.
 set(only_in_kernels "^(xsimd/|immintrin|arm_neon)")
 set(only_in_run "^(oneapi/)?tbb/")
-set(only_in_platform "^(sys/|unistd|pthread|cpuid|sched|fcntl|dlfcn|link\\.h|malloc\\.h|windows)")
+set(only_in_platform "^(sys/|unistd|pthread|cpuid|sched\\.h|fcntl|dlfcn|link\\.h|malloc\\.h|windows)")
 
 set(tools bench cli conformance)
 

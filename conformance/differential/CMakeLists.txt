@@ -23,13 +23,15 @@ target_link_libraries(einloom-differential PRIVATE
 # Optimising CLI11 takes long and gains nothing.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(einloom_underflow_test underflow_test.cpp wide_arena.cpp)
-einloom_target(einloom_underflow_test)
-target_compile_options(einloom_underflow_test PRIVATE -O0)
-target_link_libraries(einloom_underflow_test PRIVATE
+add_executable(einloom_kernel_tests kernels/matrix_unit_test.cpp kernels/streams_test.cpp
+  kernels/underflow_test.cpp wide_arena.cpp)
+target_include_directories(einloom_kernel_tests PRIVATE .)
+einloom_target(einloom_kernel_tests)
+target_compile_options(einloom_kernel_tests PRIVATE -O0)
+target_link_libraries(einloom_kernel_tests PRIVATE
   einloom_portable_kernels einloom_support einloom_catch_main TBB::tbb)
 
-add_test(NAME differential.underflow COMMAND einloom_underflow_test)
+add_test(NAME differential.kernels COMMAND einloom_kernel_tests)
 add_test(NAME differential.random COMMAND einloom-differential)
 add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 400)
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
@@ -40,6 +42,6 @@ add_test(NAME differential.workload_v2 COMMAND einloom-differential
 add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --break-tail)
 set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
   "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
-set_tests_properties(differential.underflow differential.random differential.narrow
+set_tests_properties(differential.kernels differential.random differential.narrow
   differential.programs
   differential.workload differential.workload_v2 differential.catches_broken_tail PROPERTIES LABELS differential)

@@ -10,6 +10,7 @@
 #include "machine/profiles.hpp"
 #include "oracle/elements.hpp"
 #include "plan/planner.hpp"
+#include "portable_kernels.hpp"
 #include "program_trial.hpp"
 #include "tiny_machine.hpp"
 #include "trial.hpp"
@@ -53,6 +54,8 @@ std::vector<Variant> variants_of(bool small, bool has_pairs, Random& random) {
     const bool is_tiny = random.chance(0.5) && small;
     add(is_tiny, {.strategy = strategy, .seed = random.chance(0.5) ? lot() : 0});
   }
+  add(random.chance(0.5) && small, {.strategy = detail::Strategy::packed});
+  variants.back().machine = with_free_matrix_unit(variants.back().machine);
   return variants;
 }
 

@@ -5,6 +5,8 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/dispatch.hpp"
+#include "kernels/matrix_check.hpp"
+#include "kernels/matrix_multiply.hpp"
 
 namespace einloom::differential {
 namespace {
@@ -77,6 +79,39 @@ struct Portable : detail::LaneByLaneMasks {
   }
 };
 
+/// Like AMX, it takes subnormal inputs and sums for 0.
+template <class Words>
+class FlushingUnit : public detail::MatrixModel<Words> {
+ public:
+  template <int C, int A, int B>
+  void multiply_add() {
+    if constexpr (has_floats) {
+      flush<A, std::uint16_t>(0x7f80);
+      flush<B, std::uint16_t>(0x7f80);
+    }
+    detail::MatrixModel<Words>::template multiply_add<C, A, B>();
+    if constexpr (has_floats) flush<C, std::uint32_t>(0x7f800000);
+  }
+
+ private:
+  static constexpr bool has_floats = Words::Sums::arithmetic == detail::Arithmetic::float32;
+
+  template <int Register, class Bits>
+  void flush(Bits exponent) {
+    for (auto& row : this->registers[Register]) {
+      const auto bits = Raw<Bits, sizeof row>(row);
+      row = typename Words::V((bits & exponent) != 0 ? bits : 0);
+    }
+  }
+};
+
+const detail::MatrixKernels* portable_matrix_unit() {
+  using Isa = Portable<false>;
+  static const detail::MatrixKernels unit =
+      detail::checked(detail::matrix_kernels<Isa, FlushingUnit>(), Isa::bytes).value();
+  return &unit;
+}
+
 template <bool LikeArm>
 detail::KernelSet portable_set(const char* name) {
   using Isa = Portable<LikeArm>;
@@ -88,6 +123,7 @@ detail::KernelSet portable_set(const char* name) {
   if constexpr (!LikeArm) detail::add_formats<Isa, InputFormat::int16_pairs>(set);
   detail::add_formats<Isa, InputFormat::int8_fours, InputFormat::uint8_fours>(set);
   detail::add_bfloat16_format<Isa>(set);
+  if constexpr (!LikeArm) set.matrix_unit = portable_matrix_unit;
   return set;
 }
 

@@ -76,6 +76,8 @@ else()
 endif()
 einloom_environment_tests(good ISA baseline)
 einloom_environment_tests(bad ISA sse9 ${foreign_isa})
+einloom_environment_tests(good PROFILE generic)
+einloom_environment_tests(bad PROFILE zen0)
 einloom_environment_tests(good THREADS 1)
 einloom_environment_tests(bad THREADS many 2x -1 99999999999999999999)
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <einloom/einloom.hpp>
 
+#include "api/host.hpp"
 #include "support.hpp"
 
 using namespace einloom;
@@ -27,6 +28,15 @@ void check_refused_by_name(const std::string& variable) {
 TEST_CASE("a bad EINLOOM_ISA is an error", "[.bad_ISA]") {
   check_refused_by_name("EINLOOM_ISA");
   CHECK_REFUSED(argument, "baseline", isa());
+}
+
+TEST_CASE("a bad EINLOOM_PROFILE is an error", "[.bad_PROFILE]") {
+  check_refused_by_name("EINLOOM_PROFILE");
+}
+
+TEST_CASE("EINLOOM_PROFILE picks the profile", "[.good_PROFILE]") {
+  CHECK(std::string(detail::host_machine().name) == std::getenv("EINLOOM_PROFILE"));
+  CHECK(small_call() == 9);
 }
 
 TEST_CASE("a bad EINLOOM_THREADS is an error", "[.bad_THREADS]") {

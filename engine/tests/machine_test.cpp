@@ -45,6 +45,8 @@ TEST_CASE("each kind of CPU gets its profile", "[machine]") {
   CHECK(name_for({amd, 0x19, 0x11, true}) == "zen4");
   CHECK(name_for({amd, 0x1a, 0x02, true}) == "zen5");
   CHECK(name_for({intel, 6, 0x6a, true}) == "intel-server");
+  CHECK(name_for({intel, 6, 0x8f, true}) == "sapphire-rapids");
+  CHECK(name_for({intel, 6, 0xcf, true}) == "sapphire-rapids");
   CHECK(name_for({intel, 6, 0x8c, true}) == "intel-client");
   CHECK(name_for({intel, 6, 0x97, false}) == "intel-client");
   CHECK(name_for({arm}) == "arm");
@@ -105,7 +107,7 @@ TEST_CASE("caches, prices and each policy reach the plan", "[machine]") {
           .contraction()
           ->step.shapes[0]
           .calls[0]
-          .tables.read_ahead_bytes;
+          .tables.run_order.read_ahead_bytes;
     };
     CHECK(distance(*before) == 0);
     CHECK(distance(*after) == 1024);

@@ -94,9 +94,18 @@ Buffer lay_out_buffer(const Scheme& scheme, Side side, const Chunks& full, const
     // Each row is read many times over, which repays a transpose that makes it contiguous.
     rest.sort_by([&](int index) { return nest.axes[index].group != summand_group; });
   }
+  // A matrix unit reads the words, and then the rows, at one stride each.
+  const bool is_for_matrix_unit = scheme.on_matrix_unit && side != side_c;
+  if (is_for_matrix_unit) {
+    rest.sort_by([&](int index) {
+      const Axis& axis = nest.axes[index];
+      return std::pair(-axis.group, std::abs(axis.stride[side_a]));
+    });
+  }
   for (const int index : rest) {
     if (buffer.stride[index] != 0 || full[index] == 1) continue;
-    if (!padded && buffer.elements >= vectors_worth_padding * scheme.lanes) {
+    if (!padded && (is_for_matrix_unit ? nest.axes[index].group != summand_group
+                                       : buffer.elements >= vectors_worth_padding * scheme.lanes)) {
       buffer.elements = padded_row(buffer.elements, scheme, side);
       padded = true;
     }

@@ -14,6 +14,8 @@ namespace {
 constexpr double products_worth_packing = 128;         // With fewer, planning outlasts any gain.
 constexpr std::int64_t run_bytes_read_in_place = 128;  // Of summands that lie together.
 
+constexpr double matrix_calls_worth_asking = 10;  // By design.
+
 // By design: a sweep is priced only where it could win.
 constexpr double least_swept_vectors = 4;
 constexpr double most_swept_reuse = 4;  // Of an element of b by rows, and of c by summands.
@@ -50,7 +52,8 @@ double least_cycles(const Nest& nest, const SchemeChoice& choice, const Machine&
   const double finish =
       choice.lane_group == summand_group ? prices.reduction : prices.store / lanes;
   return cycles + nest.elements[side_c] * finish +
-         nest.products() / (lanes * depth_of(choice.format)) * prices.multiply_add;
+         nest.products() / (lanes * depth_of(choice.format)) *
+             (choice.on_matrix_unit ? machine.matrix_multiply_add_cycles() : prices.multiply_add);
 }
 
 bool is_worth_packing(const Nest& nest, Group lane_group, Side side, const Machine& machine) {
@@ -79,7 +82,7 @@ void narrow_to(Strategy strategy, Group lane_group, SchemeRange& range) {
     range.must_pack[side_b] = range.can_pack[side_b] = strategy == Strategy::packed;
 }
 
-using Choices = SmallVector<SchemeChoice, 12>;
+using Choices = SmallVector<SchemeChoice, 14>;
 
 /// One choice, with nothing packed, for each group that is worth putting in the lanes.
 Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {
@@ -101,10 +104,18 @@ Choices lane_choices(const Nest& nest, std::optional<Strategy> forced) {
 /// Adds those choices again with each input format that they can have. In a dot either input may be
 /// b.
 void add_formats(Choices& choices, const Nest& nest, const Nest& exchanged,
-                 const KernelSet& kernels) {
+                 const Machine& machine) {
+  const KernelSet& kernels = *machine.kernels;
+  // Looking for the unit asks the system for it, which a step too short to gain must not do.
+  const bool repays_matrix_unit = nest.products() * machine.product_cycles(nest.arithmetic) >
+                                  matrix_calls_worth_asking * machine.prices.matrix_call;
   const auto add = [&](SchemeChoice choice, InputFormat (*find)(const Nest&, const KernelSet&)) {
-    choice.format = find(choice.swaps ? exchanged : nest, kernels);
+    const Nest& oriented = choice.swaps ? exchanged : nest;
+    choice.format = find(oriented, kernels);
     if (choice.format != InputFormat::plain) choices.push_back(choice);
+    choice.on_matrix_unit = repays_matrix_unit && choice.lane_group == column_group &&
+                            matrix_kernel(oriented, choice.format, kernels) != nullptr;
+    if (choice.on_matrix_unit) choices.push_back(choice);
   };
   for (int index = choices.size() - 1; index >= 0; --index) {
     SchemeChoice choice = choices[index];
@@ -137,7 +148,7 @@ Candidates candidates_for(const Nest& nest, const Nest& exchanged, const Target&
   const std::optional<Strategy> forced = nest.has_a ? target.overrides.strategy : std::nullopt;
   Choices choices = lane_choices(nest, forced);
   if (nest.converts[side_a] || nest.converts[side_b])
-    add_formats(choices, nest, exchanged, *target.machine.kernels);
+    add_formats(choices, nest, exchanged, target.machine);
   // The likeliest first, since a low cost early lets most of the rest go unpriced.
   choices.sort_by([&](const SchemeChoice& choice) {
     const Nest& oriented = choice.swaps ? exchanged : nest;

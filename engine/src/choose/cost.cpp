@@ -217,7 +217,24 @@ double CostModel::sweep_cycles(const Tile& tile) const {
               passes * pass);
 }
 
+double CostModel::matrix_cycles(const Tile& tile) const {
+  const double side = scheme_.lanes;
+  const double rows = tile.slots[row_group];
+  const double columns = tile.slots[column_group];
+  const double words = tile.slots[summand_group];
+  const double squares = std::ceil(rows / side) * columns * std::ceil(words / side);
+  // A square that is partly filled is copied first, and the unit waits for those stores.
+  const double whole = std::floor(rows / side) * std::floor(tile.extent[column_group] / side) *
+                       std::floor(words / side);
+  const double per_vector = machine_.vector_cycles(prices_.load + prices_.unaligned_store);
+  return prices_.kernel_call + prices_.matrix_call / tile.slots[batch_group] +
+         squares * prices_.matrix_multiply_add + (squares - whole) * 2 * side * per_vector +
+         std::ceil(rows / side) * columns * prices_.matrix_multiply_add +
+         2 * rows * columns * per_vector;
+}
+
 Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
+  if (scheme_.on_matrix_unit) return {2, matrix_cycles(tile)};
   if (scheme_.sweeps) return {1, sweep_cycles(tile)};
   const bool dots = scheme_.lane_group == summand_group;
   const bool by_column = scheme_.lane_group == column_group;
@@ -246,6 +263,11 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
     if (misses) costs.b_load += lines * vector_bytes / widening * machine_.read_cycles(Level::l2);
     costs.b_load *= crowding(side_b);
     if (!scheme_.packed[side_b]) costs.column_stall = split_stall(misses) / widening;
+  } else if (by_column && parts == 1 && nest_.extent[row_group] == 1 && !scheme_.packed[side_b] &&
+             !machine_.holds(Level::l1, nest_.bytes(side_b))) {
+    // It reads b only once, but unlike a dot or a sweep it does not align its loads. Complex
+    // arithmetic hides that.
+    costs.column_stall = split_stall(true) / widening;
   }
   costs.column_stall += widening_cycles(scheme_, machine_);
   if (dots && depth_of(scheme_.format) == 4)
@@ -347,7 +369,7 @@ double CostModel::memory_cycles(const Tile& tile, Side side) const {
   return first + std::min(exposed, side == side_c ? prefetched_c_share : 1) * later * pass(between);
 }
 
-/// For each byte of buffers that overflow L1, and so go to the second and back.
+/// For each byte of buffers that overflow L1, and so go to L2 and back.
 double CostModel::spill_cycles(const Tile& tile, double buffer_bytes) const {
   if (!tile.is_real) return 0;
   return std::clamp(buffer_bytes / machine_.bytes(Level::l1) - spill_from, 0.0, 1.0) *

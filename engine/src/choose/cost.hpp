@@ -55,6 +55,7 @@ class CostModel {
   double total_cycles(const Tile& tile) const;
   Blocks::Choice kernel_cycles(const Tile& tile) const;
   double sweep_cycles(const Tile& tile) const;
+  double matrix_cycles(const Tile& tile) const;
   double all_kernel_cycles(const Tile& tile) const;
   double load_cycles(Side side) const;
   double a_vector_cycles() const;

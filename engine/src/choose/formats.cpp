@@ -88,6 +88,19 @@ InputFormat word_format(const Nest& nest, const KernelSet& kernels) {
                     kernels);
 }
 
+Microkernel matrix_kernel(const Nest& nest, InputFormat format, const KernelSet& kernels) {
+  const bool has_bytes = depth_of(format) == 4;
+  if (kernels.matrix_unit == nullptr || !(has_bytes || format == InputFormat::bfloat16_pairs))
+    return nullptr;
+  const MatrixKernels* unit = kernels.matrix_unit();
+  if (unit == nullptr) return nullptr;
+  const auto is_signed = [&](Side side) {
+    return nest.descriptors[side].stored == DType::int8 ? 1 : 0;
+  };
+  if (has_bytes) return unit->bytes[is_signed(side_a)][is_signed(side_b)];
+  return unit->rounds_alike || !nest.may_be_symmetric ? unit->bfloat16 : nullptr;
+}
+
 /// Of the axes that leave few words partly empty, the innermost in the larger input.
 int deep_axis_of(const Nest& nest, int depth) {
   const Side larger = nest.bytes(side_a) > nest.bytes(side_b) ? side_a : side_b;

@@ -16,6 +16,9 @@ InputFormat widening_format(const Nest& nest, const KernelSet& kernels);
 /// The input format with the deepest words that hold a and b exactly, or the plain one.
 InputFormat word_format(const Nest& nest, const KernelSet& kernels);
 
+/// The matrix unit's kernel for the words of `format`, or null. It takes either sign as it is.
+Microkernel matrix_kernel(const Nest& nest, InputFormat format, const KernelSet& kernels);
+
 /// The summed axis that words run along.
 int deep_axis_of(const Nest& nest, int depth);
 

@@ -26,10 +26,10 @@ SchemeRange legal_schemes(const Nest& oriented, const SchemeChoice& choice,
                     .can_sweep = has_kernels(oriented, choice, true),
                     .must_pack = oriented.converts,
                     .can_pack = {oriented.has_a, true, true}};
-  // Packing converts, and weaves the words of lanes that run across the summands.
-  const bool weaves = depth_of(choice.format) > 1 && choice.lane_group == column_group;
+  // Packing converts, and interleaves the words of lanes that run across the summands.
+  const bool interleaves = depth_of(choice.format) > 1 && choice.lane_group == column_group;
   for (const Side side : {side_a, side_b})
-    range.must_pack[side] = weaves || must_convert(oriented, choice.format, side, kernels);
+    range.must_pack[side] = interleaves || must_convert(oriented, choice.format, side, kernels);
   return range;
 }
 

@@ -26,6 +26,9 @@ constexpr double streaming_share = 0.6;
 /// By design: a block asks for its own c as it starts, and this many outlast any miss.
 constexpr std::int64_t summands_that_hide_c = 128;
 
+/// By design: a prefetcher follows one stream in each page, and takes a while to find it.
+constexpr double least_stream_bytes = 2 * page_bytes;
+
 // By design. Many threads share the memory's bandwidth, which the prices of one core do not show,
 // and pack again whenever one helps another.
 constexpr double many_threads = 8;
@@ -50,6 +53,19 @@ std::int64_t summands_in(const Nest& nest, const Chunks& chunks) {
   return summands;
 }
 
+/// The runs of large tensors that a dot or a sweep passes along together.
+double runs_at_once(const Scheme& scheme, const Chunks& chunks) {
+  const Nest& nest = *scheme.nest;
+  const double inputs = scheme.has_lanes(side_a) ? 2 : 1;
+  if (scheme.sweeps) {
+    const auto summands =
+        std::min<std::int64_t>(summands_in(nest, chunks), scheme.summands_per_pass());
+    return 1 + inputs * static_cast<double>(summands);
+  }
+  return inputs - 1 +
+         std::min<double>(nest.extent[row_group] * nest.extent[column_group], max_block_columns);
+}
+
 /// Whether kernels walk a tile's runs in order, and do little else: what main memory needs.
 bool only_streams(const Scheme& scheme, Side side, const Chunks& chunks, const TileRuns& runs,
                   const Target& target) {
@@ -70,7 +86,8 @@ bool follows_output(const Nest& nest, const Machine& machine) {
 bool is_busy(const Scheme& scheme, const Machine& machine) {
   const Nest& nest = *scheme.nest;
   return nest.products() / (scheme.lanes * scheme.depth) *
-             machine.multiply_add_cycles(nest.arithmetic, scheme.format) >
+             (scheme.on_matrix_unit ? machine.matrix_multiply_add_cycles()
+                                    : machine.multiply_add_cycles(nest.arithmetic, scheme.format)) >
          busy_share * nest.bytes() * machine.read_cycles(Level::main);
 }
 
@@ -141,15 +158,32 @@ double round_bytes(const Target& target) {
                   target.machine.threshold(round_share * target.machine.bytes(Level::l3)));
 }
 
-int read_ahead_bytes(const Scheme& scheme, std::int64_t run_bytes, const Machine& machine) {
+RunOrder run_order(const Scheme& scheme, const Chunks& chunks, const Target& target) {
   const Nest& nest = *scheme.nest;
-  const Side larger = nest.bytes(side_a) > nest.bytes(side_b) && scheme.format == InputFormat::plain
+  const Machine& machine = target.machine;
+  const Side larger = nest.bytes(side_a) > nest.bytes(side_b) &&
+                              scheme.format == InputFormat::plain && scheme.has_lanes(side_a)
                           ? side_a
                           : side_b;
-  const int bytes = machine.policies.read_ahead_bytes;
-  const bool pays = scheme.lane_group == summand_group && !scheme.packed[larger] &&
-                    run_bytes >= 2 * bytes && nest.footprint(larger) > machine.bytes(Level::l2);
-  return pays ? bytes : 0;
+  if (!scheme.has_runs() || scheme.packed[larger] ||
+      nest.bytes(larger) <= machine.threshold(machine.bytes(Level::l2)))
+    return {};
+  const auto run_bytes =
+      static_cast<double>(lane_runs(scheme, chunks).length * scheme.unit_bytes[side_a]);
+  const Policies& policies = machine.policies;
+  const bool is_far = !policies.has_thresholds || !machine.holds(Level::l3, nest.footprint(larger));
+  const bool only_streams =
+      is_far && !(policies.has_thresholds && looks_ahead(scheme, larger, chunks, target));
+  RunOrder order;
+  if (run_bytes >= machine.threshold(2 * policies.read_ahead_bytes) &&
+      (!scheme.sweeps || only_streams))
+    order.read_ahead_bytes = static_cast<std::int16_t>(policies.read_ahead_bytes);
+  if (!only_streams) return order;
+  const double most =
+      run_bytes / (1 + machine.threshold(least_stream_bytes + policies.read_ahead_bytes));
+  order.streams = static_cast<std::int16_t>(
+      std::max(1.0, std::min(most, policies.memory_streams / runs_at_once(scheme, chunks))));
+  return order;
 }
 
 bool looks_ahead(const Scheme& scheme, Side side, const Chunks& chunks, const Target& target) {

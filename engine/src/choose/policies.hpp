@@ -47,7 +47,6 @@ double threads_worth_sharing(const Scheme& scheme, Side side, const Target& targ
 /// For the shared tiles of one round.
 double round_bytes(const Target& target);
 
-/// For `BlockTables`.
-int read_ahead_bytes(const Scheme& scheme, std::int64_t run_bytes, const Machine& machine);
+RunOrder run_order(const Scheme& scheme, const Chunks& chunks, const Target& target);
 
 }  // namespace einloom::detail

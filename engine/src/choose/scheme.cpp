@@ -69,7 +69,8 @@ Scheme::Scheme(const SchemeChoice& choice, const Nest& oriented, const Target& t
   }
   converts = nest->converts;
   for (const Side side : {side_a, side_b}) {
-    if (format != InputFormat::plain) converts[side] = must_convert(*nest, format, side, kernels);
+    if (format != InputFormat::plain)
+      converts[side] = !on_matrix_unit && must_convert(*nest, format, side, kernels);
   }
   panel_vectors = Blocks::of(block_shape(*this, 0, 0), kernels.vector_registers).best_width();
   for (int index = 0; index < nest->axes.size(); ++index) {

@@ -35,6 +35,9 @@ struct SchemeChoice {
 
   InputFormat format = InputFormat::plain;
 
+  /// Whether the words go to the CPU's matrix unit, such as AMX, and not to its vector unit.
+  bool on_matrix_unit = false;
+
   /// Cycles to pack or unpack each element; see `price_moves`.
   PerSide<double> move_cycles{};
 };
@@ -58,7 +61,8 @@ struct Scheme : SchemeChoice {
   /// The vectors across the best register block.
   int panel_vectors = 1;
 
-  /// The summands that packing weaves into each lane, and if several, the axis that they lie along.
+  /// The summands that packing interleaves into each lane, and if several, the axis that they lie
+  /// along.
   int depth = 1;
   int deep_axis = -1;
 
@@ -80,6 +84,7 @@ struct Scheme : SchemeChoice {
 
   /// The most summands that one accumulator takes. Integers do not round, so words count as one.
   std::int64_t longest_sum() const {
+    if (on_matrix_unit) return 4 * max_additions;  // Each instruction sums its own words first.
     return max_additions * (format == InputFormat::bfloat16_pairs ? 1 : depth);
   }
 

@@ -27,7 +27,9 @@ std::int64_t grain(const Scheme& scheme, const Blocks& blocks, int index, std::i
   if (group == row_group) block = blocks.best_height();
   if (group == column_group) block = blocks.best_width();
   if (group == summand_group && scheme.sweeps) block = scheme.summands_per_pass();
-  if (index == scheme.deep_axis) return scheme.depth;
+  if (scheme.on_matrix_unit && group == row_group) block = std::int64_t{2} * scheme.lanes;
+  if (index == scheme.deep_axis)
+    return std::int64_t{scheme.depth} * (scheme.on_matrix_unit ? scheme.lanes : 1);
   if (group != scheme.lane_group) return wanted + block_shortfall >= block ? block : 1;
   if (index != scheme.lane_axes[0]) return 1;
   return wanted >= block * scheme.lanes ? block * scheme.lanes : scheme.lanes;
@@ -83,7 +85,8 @@ Chunks held_chunks(const Scheme& scheme, Group group, std::int64_t room) {
         axis.extent <= room
             ? axis.extent
             : std::min(room, round_up(divide_up(axis.extent, divide_up(axis.extent, room)),
-                                      scheme.depth));
+                                      std::int64_t{scheme.depth} *
+                                          (scheme.on_matrix_unit ? scheme.lanes : 1)));
     room /= chunks[index];
   }
   return chunks;

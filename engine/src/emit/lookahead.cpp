@@ -84,8 +84,8 @@ void fetch_for_others(Step& step, double lines) {
   for (TileShape& shape : step.shapes) {
     double ticks = step.copies ? shape.unpack.ticks : 0;
     for (const auto& [kernel, tables, height, width, first_row, first_column] : shape.calls) {
-      const std::int64_t blocks =
-          tables.batches.count * (tables.rows.count / height) * (tables.columns.count / width);
+      const std::int64_t blocks = tables.batches.count * divide_up(tables.rows.count, height) *
+                                  divide_up(tables.columns.count, width);
       ticks += static_cast<double>(blocks * divide_up(tables.summands.count, summands_per_tick));
     }
     const auto per_tick = static_cast<int>(std::ceil(lines / tiles / std::max(ticks, 1.0)));

@@ -1,5 +1,6 @@
 // The moves and kernel calls that compute a tile.
 
+#include "choose/formats.hpp"
 #include "choose/policies.hpp"
 #include "choose/tiling.hpp"
 #include "emit/parts.hpp"
@@ -7,6 +8,25 @@
 
 namespace einloom::detail {
 namespace {
+
+/// The bytes from each slot to the next in one tensor, or 0 if they vary.
+std::int64_t stride_of(Slots slots, std::int64_t Slot::* offset) {
+  if (slots.count < 2) return 0;
+  const std::int64_t stride = slots.first[1].*offset - slots.first[0].*offset;
+  for (std::int64_t index = 2; index < slots.count; ++index) {
+    if (slots.first[index].*offset - slots.first[index - 1].*offset != stride) return 0;
+  }
+  return stride;
+}
+
+bool has_adjacent_columns(const BlockCall& call, std::int64_t vector_bytes) {
+  for (std::int64_t first = 0; call.width > 1 && first < call.tables.columns.count;
+       first += call.width) {
+    if (stride_of({call.tables.columns.first + first, call.width}, &Slot::b) != vector_bytes)
+      return false;
+  }
+  return true;
+}
 
 class ShapeBuilder {
  public:
@@ -95,6 +115,22 @@ class ShapeBuilder {
     return bytes < static_cast<double>(packing.stored_bytes);
   }
 
+  void add_strides(std::span<BlockCall> calls) const {
+    const std::int64_t in_a = stride_of(calls[0].tables.summands, &Slot::a);
+    const std::int64_t in_b = stride_of(calls[0].tables.summands, &Slot::b);
+    if (in_a == 0 || in_b == 0) return;
+    for (BlockCall& call : calls) {
+      if (scheme_.on_matrix_unit) {
+        call.tables.row_stride = stride_of(call.tables.rows, &Slot::a);
+      } else if (!has_adjacent_columns(call,
+                                       std::int64_t{scheme_.lanes} * scheme_.unit_bytes[side_b])) {
+        continue;
+      }
+      call.tables.summand_stride_a = in_a;
+      call.tables.summand_stride_b = in_b;
+    }
+  }
+
   void add_calls(TileShape& shape, const PerGroup<Slots>& slots, const Chunks& chunks) {
     const CostModel model(scheme_, target_);
     const Blocks::Choice blocks = model.kernel_cycles(chunks);
@@ -103,26 +139,33 @@ class ShapeBuilder {
     const Slots rows = slots[row_group];
     const Slots columns = slots[column_group];
     const auto run_bytes = lane_runs(scheme_, chunks).length * scheme_.unit_bytes[side_a];
-    model.blocks().cover(
-        rows.count, columns.count, blocks.widest,
-        [&](int height, int width, auto row, auto down, auto column, auto across) {
-          calls.push_back({kernels.finder(scheme_.format)(block_shape(scheme_, height, width)),
-                           {slots[batch_group],
-                            {rows.first + row, down},
-                            {columns.first + column, across},
-                            slots[summand_group],
-                            run_bytes},
-                           height,
-                           width,
-                           row,
-                           column});
-        });
+    const auto add_call = [&](Microkernel kernel, int height, int width, Slots down, Slots across) {
+      calls.push_back({kernel,
+                       {slots[batch_group], down, across, slots[summand_group], run_bytes},
+                       height,
+                       width,
+                       down.first - rows.first,
+                       across.first - columns.first});
+    };
+    if (scheme_.on_matrix_unit) {
+      add_call(matrix_kernel(nest_, scheme_.format, kernels), 2 * scheme_.lanes, 2, rows, columns);
+    } else {
+      model.blocks().cover(
+          rows.count, columns.count, blocks.widest,
+          [&](int height, int width, auto row, auto down, auto column, auto across) {
+            add_call(kernels.finder(scheme_.format)(block_shape(scheme_, height, width)), height,
+                     width, {rows.first + row, down}, {columns.first + column, across});
+          });
+    }
+    if (scheme_.lane_group == column_group && !scheme_.sweeps) add_strides(calls);
+    const RunOrder order = run_order(scheme_, chunks, target_);
     for (BlockCall& call : calls) {
       call.tables.chains =
           !nest_.may_be_symmetric || (calls.size() == 1 && step_.output_tiles == 1);
       call.tables.a_is_flipped = depth_of(scheme_.format) == 4 && scheme_.converts[side_a];
-      call.tables.read_ahead_bytes =
-          static_cast<std::int16_t>(read_ahead_bytes(scheme_, run_bytes, target_.machine));
+      call.tables.run_order = order;
+      if (!cuts_runs(block_shape(scheme_, call.height, call.width)))
+        call.tables.run_order.streams = 1;
     }
     shape.cycles_per_sum = blocks.cycles / static_cast<double>(rows.count * columns.count);
     if (scheme_.sweeps && scheme_.lane_group == batch_group)

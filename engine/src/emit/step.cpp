@@ -5,6 +5,10 @@
 namespace einloom::detail {
 namespace {
 
+/// By design: so few parts of a sum round far less in float32 than each did within itself.
+/// Any number of them round less than a 16-bit result does.
+constexpr int most_narrow_parts = 8;
+
 /// Gives c a dense layout in its own order, and returns its elements.
 std::int64_t make_output_dense(Nest& nest) {
   std::int64_t elements = 1;
@@ -27,6 +31,7 @@ Step emit_step(const Nest& nest, const Decision& decision, const Target& target)
   Step step;
   step.strategy = strategy_of(scheme);
   step.format = scheme.format;
+  step.on_matrix_unit = scheme.on_matrix_unit;
   step.swaps = scheme.swaps;
   step.copies = scheme.copies;
   if (scheme.copies) step.scalings = Step::Scalings::none;
@@ -67,23 +72,26 @@ Step emit_step(const Nest& nest, const Decision& decision, const Target& target)
 Nest reduction_of(const Nest& nest, const Step& step) {
   Nest partial = nest;
   make_output_dense(partial);
-  Nest fold;
-  fold.has_a = false;
-  fold.arithmetic = nest.arithmetic;
-  fold.semiring = nest.semiring;
-  if (nest.arithmetic == DType::float32) fold.arithmetic = DType::float64;
-  if (nest.arithmetic == DType::complex64) fold.arithmetic = DType::complex128;
-  fold.descriptors = {Descriptor{}, partial.descriptors[side_c], nest.descriptors[side_c]};
-  fold.origin[side_c] = nest.origin[side_c];
+  Nest reduction;
+  reduction.has_a = false;
+  reduction.arithmetic = nest.arithmetic;
+  reduction.semiring = nest.semiring;
+  if (step.splits > most_narrow_parts && !is_half(nest.descriptors[side_c].via)) {
+    if (nest.arithmetic == DType::float32) reduction.arithmetic = DType::float64;
+    if (nest.arithmetic == DType::complex64) reduction.arithmetic = DType::complex128;
+  }
+  reduction.descriptors = {Descriptor{}, partial.descriptors[side_c], nest.descriptors[side_c]};
+  reduction.origin[side_c] = nest.origin[side_c];
   for (const int index : nest.by_stride[side_c]) {
     const Axis& axis = nest.axes[index];
-    fold.axes.push_back(
+    reduction.axes.push_back(
         {axis.extent, {0, partial.axes[index].stride[side_c], axis.stride[side_c]}, {}});
   }
-  fold.axes.push_back({step.splits, {0, step.split_bytes / partial.element_bytes[side_c], 0}, {}});
-  normalise(fold);
-  fold.may_be_symmetric = nest.may_be_symmetric;
-  return fold;
+  reduction.axes.push_back(
+      {step.splits, {0, step.split_bytes / partial.element_bytes[side_c], 0}, {}});
+  normalise(reduction);
+  reduction.may_be_symmetric = nest.may_be_symmetric;
+  return reduction;
 }
 
 }  // namespace einloom::detail

@@ -79,7 +79,7 @@ struct Packing {
   std::array<ConvertKernel, 2> load{};
   std::array<ConvertKernel, 2> store{};
 
-  /// For bfloat16 pairs: notes the tile's least exponent in its L3 line.
+  /// For bfloat16 pairs: notes the tile's least exponent in its last cache line.
   ConvertKernel note = nullptr;
 
   /// With this many threads or more, they first pack each tile once, for all to read.
@@ -109,6 +109,7 @@ struct Triangle {
 struct Step {
   Strategy strategy = Strategy::unary;
   InputFormat format = InputFormat::plain;
+  bool on_matrix_unit = false;
 
   /// Whether the kernels' a and b are the nest's b and a. All below is in the kernels' terms.
   bool swaps = false;

@@ -86,6 +86,14 @@ struct BlockTables {
   /// In a dot or a sweep. A b that is widened has fewer.
   std::int64_t run_bytes = 0;
 
+  /// Unless 0, the bytes from each summand to the next, so that a kernel need not read their table.
+  /// In vector kernels, the columns of each block then lie side by side in b.
+  std::int64_t summand_stride_a = 0;
+  std::int64_t summand_stride_b = 0;
+
+  /// For a matrix unit: unless 0, the bytes from each row of a to the next.
+  std::int64_t row_stride = 0;
+
   /// Whether a small block may split each sum in chains. That hides the latency of arithmetic, but
   /// rounds otherwise than the other blocks do.
   bool chains = true;
@@ -94,8 +102,7 @@ struct BlockTables {
   /// instruction wants. The kernel takes off what that adds.
   bool a_is_flipped = false;
 
-  /// Unless 0, a dot asks for the lines of its larger operand this far ahead of its loads.
-  std::int16_t read_ahead_bytes = 0;
+  RunOrder run_order = {};
 
   /// For each tick. A block has one every `summands_per_tick`, and a sweep one for each pass.
   int lookahead_lines = 0;
@@ -119,7 +126,7 @@ struct BlockOperands {
 
   /// Whether the quick instruction is known to be right: no term of a maximum or minimum is NaN,
   /// and no sum of bfloat16 pairs underflows.
-  bool is_nan_free = false;
+  bool quick_is_right = false;
 };
 
 /// The update for a later part of a sum, which adds to the parts before it.
@@ -152,6 +159,16 @@ constexpr int summands_per_pass(VectorIndex along, bool is_complex) {
 
 /// The chains of a dot whose block has this many vector sums: enough to keep two units busy.
 constexpr int chains_of_dot(int sums) { return sums == 1 ? 8 : sums == 2 ? 4 : sums <= 4 ? 2 : 1; }
+
+/// Whether a kernel follows `RunOrder::streams`. A larger block of dots reads enough of them as it
+/// is.
+[[gnu::always_inline]] constexpr bool cuts_runs(const BlockShape& shape) {
+  return shape.sweeps || (shape.rows * shape.columns <= 2 && shape.format == InputFormat::plain &&
+                          shape.arithmetic != Arithmetic::boolean);
+}
+
+/// Smaller blocks wait on their loads or their latency, so a GEMM's loop would gain them nothing.
+inline constexpr int least_sums_of_gemm = 8;
 
 /// Narrow inputs have fewer shapes, since each takes time to compile.
 [[gnu::always_inline]] constexpr bool has_narrow_kernel(const BlockShape& shape, int registers) {

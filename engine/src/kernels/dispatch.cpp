@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/text.hpp"
+#include "kernels/matrix_check.hpp"
 #include "platform/cpu.hpp"
 
 namespace einloom::detail {
@@ -28,6 +29,31 @@ KernelSet with_dots(KernelSet widest) {
 #if defined(__x86_64__)
 extern const KernelSet avx2_kernels;
 extern const KernelSet avx512_kernels;
+extern const MatrixKernels amx_kernels;
+void add_avx2_integer_dots(KernelSet& set);
+
+namespace {
+
+/// Permission makes every signal's frame larger, so it is not asked for until a step could use it.
+const MatrixKernels* amx() {
+  static const std::optional<MatrixKernels> kernels =
+      request_amx() ? checked(amx_kernels, avx512_kernels.vector_bytes) : std::nullopt;
+  return kernels ? &*kernels : nullptr;
+}
+
+KernelSet extended_avx2() {
+  KernelSet set = avx2_kernels;
+  if (dot_instructions().for_integers_in_avx2) add_avx2_integer_dots(set);
+  return set;
+}
+
+KernelSet extended_avx512() {
+  KernelSet set = with_dots(avx512_kernels);
+  if (dot_instructions().in_amx) set.matrix_unit = amx;
+  return set;
+}
+
+}  // namespace
 
 std::span<const KernelSet* const> supported_kernel_sets() {
   // These also check that the operating system saves the wide registers. F16C came before AVX2.
@@ -36,8 +62,9 @@ std::span<const KernelSet* const> supported_kernel_sets() {
   const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
                       __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  static const KernelSet widest = avx512 ? with_dots(avx512_kernels) : KernelSet{};
-  static constexpr std::array sets{&baseline_kernels, &avx2_kernels, &widest};
+  static const KernelSet wide = avx2 ? extended_avx2() : KernelSet{};
+  static const KernelSet widest = avx512 ? extended_avx512() : KernelSet{};
+  static constexpr std::array sets{&baseline_kernels, &wide, &widest};
   return std::span(sets).first(1 + (avx2 ? 1 : 0) + (avx512 ? 1 : 0));
 }
 #else

@@ -4,6 +4,7 @@
 
 #include "kernels/arithmetic.hpp"
 #include "kernels/block.hpp"
+#include "kernels/streams.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -99,7 +100,6 @@ class Dot {
   static constexpr bool is_exact = std::is_integral_v<T> || E::is_tropical;
 
   static constexpr std::int64_t vector_bytes = sizeof(V);
-  static constexpr std::int64_t line_bytes = 64;
   static constexpr std::int64_t b_bytes = vector_bytes / E::widening;  ///< Of a vector.
   static constexpr std::int64_t tick_bytes = summands_per_tick * b_bytes;
   static constexpr std::int64_t long_bytes = 12 * vector_bytes;
@@ -139,20 +139,43 @@ class Dot {
 
   template <std::int64_t Bytes, bool RepeatsOperand>
   static void read_ahead(const Panel& panel, std::int64_t a_offset, std::int64_t b_offset) {
+#pragma GCC unroll 4
+    for (int row = 0; a_streams && !RepeatsOperand && row < Rows; ++row)
+      prefetch_bytes<Bytes>(panel.a[row] + a_offset);
+#pragma GCC unroll 4
+    for (int column = 0; b_streams && column < Columns; ++column)
+      prefetch_bytes<Bytes>(panel.b[column] + b_offset);
+  }
+
+  static constexpr bool may_cut_runs =
+      cuts_runs({E::arithmetic, VectorIndex::summand, HasA, Rows, Columns, false, E::format});
+
+  /// Adds most of a run as several streams, and returns the bytes that it took.
+  template <bool RepeatsOperand>
+  static std::int64_t add_streams(Block (&chain)[chains], const Panel& panel, const Slot& run,
+                                  const BlockTables& tables) {
+    const auto whole = [](const std::byte* from) { return E::load(from); };
+    return for_each_burst(
+        tables.run_bytes, tables.run_order, [&](std::int64_t at, std::int64_t ahead) {
+          if (ahead != 0)
+            read_ahead<burst_bytes, RepeatsOperand>(panel, run.a + at + ahead, run.b + at + ahead);
+          for (const std::int64_t stop = at + burst_bytes; at != stop;
+               at += chains * vector_bytes) {
 #pragma GCC unroll 8
-    for (std::int64_t at = 0; at < Bytes; at += line_bytes) {
-#pragma GCC unroll 4
-      for (int row = 0; a_streams && !RepeatsOperand && row < Rows; ++row)
-        __builtin_prefetch(panel.a[row] + a_offset + at);
-#pragma GCC unroll 4
-      for (int column = 0; b_streams && column < Columns; ++column)
-        __builtin_prefetch(panel.b[column] + b_offset + at);
-    }
+            for (int link = 0; link < chains; ++link) {
+              const std::int64_t offset = at + link * vector_bytes;
+              add_products<RepeatsOperand>(chain[link], panel, run.a + offset, run.b + offset,
+                                           whole, whole);
+            }
+          }
+        });
   }
 
   /// How far the larger operand's run starts past a whole vector, where it pays to mind that.
   static std::int64_t shift_of(const Panel& panel, const BlockTables& tables) {
     if (sizeof(T) < 4 || tables.summands.count > 1 || tables.run_bytes < tick_bytes) return 0;
+    // Streams would then end at other elements, and so round otherwise.
+    if (tables.run_order.streams > 1) return 0;
     const std::byte* start = a_streams ? panel.a[0] : panel.b[0];
     return reinterpret_cast<std::uintptr_t>(start) & (sizeof(V) - E::parts * sizeof(T));
   }
@@ -181,6 +204,14 @@ class Dot {
         start = vector_bytes - shift;
       }
     }
+    if constexpr (may_cut_runs && Chains == chains) {
+      for (const Slot* run = tables.summands.first;
+           tables.run_order.streams > 1 && run != end(tables.summands); ++run) {
+        start = repeats_operand(panel, tables)
+                    ? add_streams<may_repeat_operand>(chain, panel, *run, tables)
+                    : add_streams<false>(chain, panel, *run, tables);
+      }
+    }
     const std::int64_t bytes = tables.run_bytes / E::widening - start;
     const std::int64_t in_rounds = bytes & -round_bytes;
     const std::int64_t in_vectors = bytes & -b_bytes;
@@ -199,7 +230,8 @@ class Dot {
         const auto add_rounds = [&]<bool RepeatsOperand>(
                                     std::bool_constant<RepeatsOperand> /*repeats*/) {
           for (; b_offset != stop; a_offset += Chains * vector_bytes, b_offset += round_bytes) {
-            if (const std::int64_t ahead = tables.read_ahead_bytes; may_be_long && ahead != 0)
+            if (const std::int64_t ahead = tables.run_order.read_ahead_bytes;
+                may_be_long && ahead != 0)
               read_ahead<round_bytes, RepeatsOperand>(panel, a_offset + ahead, b_offset + ahead);
 #pragma GCC unroll 8
             for (int link = 0; link < Chains; ++link) {

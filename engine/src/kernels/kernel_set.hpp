@@ -24,6 +24,15 @@ struct WordBounds {
 /// Null if there is no kernel of that shape.
 using BlockFinder = Microkernel (*)(const BlockShape& shape);
 
+/// The kernels of a matrix unit, for words with lanes along the columns. They take any block.
+struct MatrixKernels {
+  Microkernel bfloat16;
+  Microkernel bytes[2][2];  ///< By whether a is signed, and whether b is.
+
+  /// Whether the unit rounds as the model that stands in for it does.
+  bool rounds_alike = true;
+};
+
 /// The kernels of one instruction set. They never allocate, throw or start tasks.
 struct KernelSet {
   const char* name;
@@ -65,6 +74,10 @@ struct KernelSet {
 
   /// Whether the instruction for bfloat16 pairs rounds as the kernel that stands in for it does.
   bool pairs_round_alike = true;
+
+  /// Null if the CPU has no matrix unit. The first call asks the system for it and tries it, and
+  /// all return null if that failed.
+  const MatrixKernels* (*matrix_unit)() = nullptr;
 
   [[gnu::always_inline]] constexpr BlockFinder& finder(InputFormat format) {
     return block_finders[static_cast<int>(format)];

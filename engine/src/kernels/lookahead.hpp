@@ -14,4 +14,13 @@ struct Lookahead {
   bool into_l1;
 };
 
+/// How a dot or a sweep passes along each long run.
+struct RunOrder {
+  /// The run is cut into this many stretches, which take turns.
+  std::int16_t streams = 1;
+
+  /// Unless 0, it asks for lines this far ahead of its loads.
+  std::int16_t read_ahead_bytes = 0;
+};
+
 }  // namespace einloom::detail

@@ -17,7 +17,7 @@ enum class MoveKind : std::uint8_t {
   elements,    ///< One element at a time.
   strided,     ///< The same, at one stride: `inner` has a count, and that stride as its one hop.
   transpose,   ///< Square blocks, transposed in registers.
-  interleave,  ///< Two or four runs of small elements are woven into one.
+  interleave,  ///< Two or four runs of small elements are interleaved into one.
   windows,     ///< Each vector written is shuffled together from a few vectors read.
 };
 

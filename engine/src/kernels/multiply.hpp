@@ -75,10 +75,12 @@ class Multiply {
           const Destination to{c + batch->c, rows, columns, Rows, Columns};
           std::uint32_t common_lanes = E::all_lanes;
           std::uint32_t second_runs = 0;
+          bool only_last_is_ragged = true;
 #pragma GCC unroll 4
           for (int column = 0; column < Columns; ++column) {
             panel.b[column] = b + batch->b + columns[column].b;
             panel.masks[column] = by_column ? columns[column].mask : batch->mask;
+            only_last_is_ragged = common_lanes == E::all_lanes;
             common_lanes &= panel.masks[column];
             if constexpr (by_column) second_runs |= columns[column].second_run;
           }
@@ -95,9 +97,13 @@ class Multiply {
             for (int index = 0; index < Rows * Columns; ++index)
               sums.of[0][index] = start[index % Columns];
           }
-          if (gains_if_nan_free && whole && given.is_nan_free) {
-            accumulate<false, !gains_if_nan_free>(sums, panel, tables, lookahead);
-          } else if (may_flush && given.is_nan_free) {
+          if (has_gemm_loop && tables.summand_stride_b != 0 &&
+              (E::Isa::free_masks ? only_last_is_ragged : whole) &&
+              (!may_flush || given.quick_is_right)) {
+            if constexpr (has_gemm_loop) accumulate_at_strides(sums, panel, tables, lookahead);
+          } else if (has_quick_path && whole && given.quick_is_right) {
+            accumulate<false, !has_quick_path>(sums, panel, tables, lookahead);
+          } else if (may_flush && given.quick_is_right) {
             accumulate<true, !may_flush>(sums, panel, tables, lookahead);
           } else if (whole && !may_flush) {
             accumulate<false>(sums, panel, tables, lookahead);
@@ -130,8 +136,10 @@ class Multiply {
   static constexpr int sum_count = Block::parts * Rows * Columns;
   static constexpr bool has_fours = depth_of(E::format) == 4;
   static constexpr bool may_flush = E::format == InputFormat::bfloat16_pairs;
-  static constexpr bool gains_if_nan_free =
+  static constexpr bool has_quick_path =
       may_flush || (E::is_tropical && HasA && by_column && sum_count >= 8);
+  static constexpr bool has_gemm_loop =
+      by_column && HasA && E::arithmetic <= Arithmetic::int32 && sum_count >= least_sums_of_gemm;
   static constexpr std::int64_t summands_to_hide_a_miss = 16;
 
   /// A multiply-add takes about four cycles, so fewer sums than that are each split in chains.
@@ -184,6 +192,41 @@ class Multiply {
       if constexpr (HasA && !by_column) a = Block::spread(load(panel.a[row] + a_offset, 0));
       sums.template add<Careful>(row * Columns, a, b);
     }
+  }
+
+  /// A GEMM's own loop: no table, one pointer for b, and four summands to each branch.
+  static void accumulate_at_strides(Block& sums, const Panel& panel, const BlockTables& tables,
+                                    Lookahead& lookahead) {
+    constexpr std::int64_t b_bytes = sizeof(V) / E::widening;
+    const std::int64_t a_stride = tables.summand_stride_a;
+    const std::int64_t b_stride = tables.summand_stride_b;
+    std::int64_t a_offset = tables.summands.first->a;
+    const std::byte* b = panel.b[0] + tables.summands.first->b;
+    const auto add_next = [&] {
+      V vectors[Columns];
+#pragma GCC unroll 4
+      for (int column = 0; column < Columns; ++column) {
+        const bool is_masked = E::Isa::free_masks && column + 1 == Columns;
+        vectors[column] = is_masked ? E::load_b(b + column * b_bytes, panel.masks[column])
+                                    : E::load_b(b + column * b_bytes);
+      }
+#pragma GCC unroll 8
+      for (int row = 0; row < Rows; ++row)
+        sums.template add<false>(row * Columns, Block::broadcast(panel.a[row] + a_offset), vectors);
+      a_offset += a_stride;
+      b += b_stride;
+    };
+    std::int64_t left = tables.summands.count;
+    for (; left >= summands_per_tick; left -= summands_per_tick) {
+      tick(lookahead, tables.lookahead_lines);
+      // GCC unrolls a part of a loop late, and so keeps each sum in one register. If a whole loop
+      // of four is unrolled, it moves them about.
+#pragma GCC unroll 4
+      for (int summand = 0; summand < summands_per_tick; ++summand) add_next();
+    }
+    if (left > 0) tick(lookahead, tables.lookahead_lines);
+#pragma GCC unroll 1
+    for (; left > 0; --left) add_next();
   }
 
   template <bool Masked, bool Careful = true>

@@ -5,6 +5,7 @@
 
 #include "kernels/arithmetic.hpp"
 #include "kernels/block.hpp"
+#include "kernels/streams.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -23,7 +24,8 @@ class Sweep {
       for (const Slot* row = tables.rows.first; row != end(tables.rows); ++row) {
         for (const Slot* column = tables.columns.first; column != end(tables.columns); ++column) {
           const Run run{operands.a + batch->a + row->a, operands.b + batch->b + column->b,
-                        operands.c + batch->c + row->c + column->c, tables.run_bytes};
+                        operands.c + batch->c + row->c + column->c, tables.run_bytes,
+                        tables.run_order};
           for (Slots left = tables.summands; left.count > 0; update = &later) {
             tick(lookahead, tables.lookahead_lines);
             const std::int64_t count = left.count >= most ? most : left.count >= 4 ? 4 : left.count;
@@ -58,9 +60,29 @@ class Sweep {
     const std::byte* b;
     std::byte* c;
     std::int64_t bytes;
+    RunOrder order;
   };
 
   static std::int64_t in_b(std::uint64_t bytes) { return bytes / E::widening; }
+
+  using Loop = void (*)(const Run&, const Slot*, const BlockOperands&, Span, bool);
+
+  /// Returns the bytes that it took from the start of `span`.
+  [[gnu::noinline]] static std::int64_t pass_in_bursts(Loop loop, const Run& run, Slots summands,
+                                                       const BlockOperands& operands, Span span,
+                                                       bool streams) {
+    return for_each_burst(
+        span.end - span.begin, run.order, [&](std::int64_t at, std::int64_t ahead) {
+          at += span.begin;
+          for (const Slot* summand = summands.first; ahead != 0 && summand != end(summands);
+               ++summand) {
+            if (Along == VectorIndex::batch)
+              prefetch_bytes<burst_bytes>(run.a + summand->a + at + ahead);
+            prefetch_bytes<burst_bytes / E::widening>(run.b + summand->b + in_b(at) + ahead);
+          }
+          loop(run, summands.first, operands, {at, at + burst_bytes}, streams);
+        });
+  }
 
   /// One pass. Only its whole vectors have a loop for each number of summands.
   static void sweep(const Run& run, Slots summands, const BlockOperands& operands) {
@@ -77,9 +99,11 @@ class Sweep {
     const std::int64_t begin = to_aligned < run.bytes ? to_aligned : 0;
     const Span body{begin, begin + ((run.bytes - begin) & -vector_bytes)};
 
-    static constexpr decltype(&pass<1>) passes[]{pass<1>, pass<2>, pass<3>, pass<4>, pass<most>};
+    static constexpr Loop passes[]{pass<1>, pass<2>, pass<3>, pass<4>, pass<most>};
     const auto loop = passes[summands.count > 4 ? 4 : summands.count - 1];
     const auto pass_over = [&](Span span, bool streamed) {
+      if (run.order.streams > 1 || run.order.read_ahead_bytes != 0)
+        span.begin += pass_in_bursts(loop, run, summands, operands, span, streamed);
       if (span.begin != span.end) loop(run, summands.first, operands, span, streamed);
     };
     if (const Span lines = whole_lines(run.c, body); streams && lines.begin < lines.end) {

@@ -25,8 +25,11 @@ struct Policies {
   /// A large result bypasses the caches if this many L3s are touched between its uses.
   double stream_from = 0;
 
-  /// How far ahead a dot asks for long runs that lie past L2. With 0 it does not.
+  /// How far ahead a dot or a sweep asks for long runs that come from afar. With 0 it does not.
   int read_ahead_bytes = 0;
+
+  /// The streams that one thread needs to get all that main memory can give it.
+  int memory_streams = 1;
 
   /// Without thresholds, work of any size is shared, split, mirrored, scanned and prefetched.
   bool has_thresholds = true;
@@ -47,6 +50,9 @@ struct Machine {
 
   /// What the process may take. It shapes only plans that could hardly run otherwise.
   double memory_bytes = endless;
+
+  /// For runs alone: no plan depends on it.
+  L3Map l3s = {};
 
   /// The least size or gain from which a mechanism is used.
   double threshold(double usual) const { return policies.has_thresholds ? usual : 0; }
@@ -106,6 +112,12 @@ struct Machine {
                                                      ? prices.bfloat16_dot_factor
                                                  : is_unfused ? unfused_factor
                                                               : 1);
+  }
+
+  /// For each vector of words, on a matrix unit. One instruction does a square of those.
+  double matrix_multiply_add_cycles() const {
+    const double side = kernels->vector_bytes / 4.0;
+    return prices.matrix_multiply_add / (side * side);
   }
 
   double shuffle_cycles(std::int64_t vector_bytes) const {

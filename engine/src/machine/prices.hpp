@@ -3,8 +3,8 @@
 namespace einloom::detail {
 
 /// Every price that planning uses: cycles of one core, unless the name ends in another unit. The
-/// defaults are round figures from a Zen 5, with slower memory, and stand for an unmeasured CPU.
-/// `./dev probe machine` measures them on any.
+/// defaults are round figures from a Zen 5, with slower memory. `./dev probe machine` starts from
+/// them.
 struct Prices {
   double datapath_bytes = 64;  ///< A wider vector takes several passes through the unit.
 
@@ -25,6 +25,10 @@ struct Prices {
   double reduction = 4.5;       ///< Adding up the lanes, and storing that.
   double split_load = 0.3;      ///< The stall when 64 unaligned bytes are read again,
   double split_miss = 0.7;      ///< and when they have left L1.
+
+  // Of a matrix unit: one instruction, and setting it up for a call.
+  double matrix_multiply_add = 24;
+  double matrix_call = 200;
 
   // For each summand of a register block.
   double summand = 1;            ///< Reading its table entry.

@@ -1,5 +1,7 @@
 #include "machine/profiles.hpp"
 
+#include "core/text.hpp"
+
 namespace einloom::detail {
 namespace {
 
@@ -183,42 +185,114 @@ constexpr Machine intel_server{"intel-server",
                                 .write_factor = 1.14,
                                 .followed_streams = 32.4}};
 
+/// Those Xeons' prices. One stream gets a core little more than half of what eight do, read ahead.
+constexpr Machine sapphire_rapids{"sapphire-rapids",
+                                  derived,
+                                  {{{48 * kib}, {2 * mib}, {64 * mib, 56}}},
+                                  {.read_ahead_bytes = 4096, .memory_streams = 8},
+                                  intel_server.prices};
+
+/// The geometric mean of Zen 3, Zen 5 and Ice Lake. Zen 4 is left out, to judge it on.
+constexpr Prices typical_prices(double datapath_bytes) {
+  return {.datapath_bytes = datapath_bytes,
+          .integer_multiply_add = 1,
+          .widening_factor = 0.94,
+          .unaligned_load = 0.76,
+          .unaligned_store = 1.4,
+          .mask = 0.77,
+          .reduction = 2.9,
+          .split_load = 0.26,
+          .split_miss = 0.58,
+          .summand = 1.6,
+          .latency = 3.5,
+          .strided_summand = 1.7,
+          .exposed_share = 0.12,
+          .block = 8.1,
+          .block_row = 1.5,
+          .block_column = 2.1,
+          .dot_run = 7.1,
+          .sweep_pass = 28,
+          .move_call = 49,
+          .tile = 82,
+          .waking = 240000,
+          .joining = 11000,
+          .move_element = 1.9,
+          .move_vector = 3,
+          .transpose_block = 5.3,
+          .wide_shuffle = 1.1,
+          .window_vector = 2.7,
+          .window = 1.9,
+          .conversion = 0.23,
+          .l2_byte = 0.012,
+          .l2_run = 1.1,
+          .l3_byte = 0.045,
+          .l3_run = 17,
+          .main_byte = 0.12,
+          .main_run = 34,
+          .streamed_byte = 0.071,
+          .stream_buffer_byte = 0.037,
+          .write_factor = 1.1,
+          .prefetched_share = 0.52,
+          .followed_streams = 27,
+          .lost_stream_factor = 1.6};
+}
+
+/// A few streams cost a Zen next to nothing, and gain a Xeon much.
+constexpr Policies typical_policies{.stream_from = 1.5, .memory_streams = 4};
+
 constexpr Machine intel_client{"intel-client",
                                derived,
                                {{{48 * kib}, {1.25 * mib}, {12 * mib, 4}}},
-                               {},
-                               {.datapath_bytes = 32}};
+                               typical_policies,
+                               typical_prices(32)};
 
-constexpr Machine arm{
-    "arm", derived, {{{64 * kib}, {1 * mib}, {32 * mib, 64}}}, {}, {.datapath_bytes = 16}};
+constexpr Machine arm{"arm",
+                      derived,
+                      {{{64 * kib}, {1 * mib}, {32 * mib, 64}}},
+                      typical_policies,
+                      typical_prices(16)};
 
-constexpr Machine generic{
-    "generic", derived, {{{32 * kib}, {512 * kib}, {16 * mib, 8}}}, {}, {.datapath_bytes = 32}};
+constexpr Machine generic{"generic",
+                          derived,
+                          {{{32 * kib}, {512 * kib}, {16 * mib, 8}}},
+                          typical_policies,
+                          typical_prices(32)};
 
 const Machine& profile_for(const Cpu& cpu) {
   // CPUID's numbers. The models are Cannon, Ice, Tiger and Rocket Lake: clients with AVX-512.
   constexpr int zen1_family = 0x17;
   constexpr int zen5_family = 0x1a;
+  constexpr int sapphire_rapids_model = 0x8f;
   constexpr std::array client_models{0x66, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7};
   if (cpu.maker == Cpu::Maker::amd && cpu.family >= zen1_family)
     return cpu.family >= zen5_family ? zen5 : cpu.has_avx512 ? zen4 : zen3;
   if (cpu.maker != Cpu::Maker::intel) return cpu.maker == Cpu::Maker::arm ? arm : generic;
-  return cpu.has_avx512 && std::ranges::count(client_models, cpu.model) == 0 ? intel_server
-                                                                             : intel_client;
+  if (!cpu.has_avx512 || std::ranges::count(client_models, cpu.model) > 0) return intel_client;
+  return cpu.family == 6 && cpu.model < sapphire_rapids_model ? intel_server : sapphire_rapids;
 }
 
 }  // namespace
 
 std::span<const Machine> profiles() {
-  static constexpr std::array all{zen3, zen4, zen5, intel_server, intel_client, arm, generic};
+  static constexpr std::array all{zen3,         zen4, zen5,   intel_server, sapphire_rapids,
+                                  intel_client, arm,  generic};
   return all;
 }
 
-Machine machine_for(const Cpu& cpu, const KernelSet& kernels) {
+const Machine& profile_named(std::string_view name) {
+  std::string known;
+  for (const Machine& profile : profiles()) {
+    if (profile.name == name) return profile;
+    known += concat(known.empty() ? "" : ", ", profile.name);
+  }
+  fail(ErrorKind::argument, "EINLOOM_PROFILE is '", name, "', which is none of ", known);
+}
+
+Machine machine_for(const Cpu& cpu, const KernelSet& kernels, const Machine* profile) {
   // The range of real CPUs, in the terms of `Machine::bytes`. Virtual machines report absurd sizes.
   constexpr std::array least{16 * kib, 256 * kib, 4 * mib};
   constexpr std::array most{128 * kib, 2 * mib, 64 * mib};
-  Machine machine = profile_for(cpu);
+  Machine machine = profile != nullptr ? *profile : profile_for(cpu);
   machine.kernels = &kernels;
   for (std::size_t level = 0; level < cpu.caches.size(); ++level) {
     if (cpu.caches[level].bytes <= 0) continue;

@@ -123,6 +123,8 @@ struct PlannedWave {
   double cycles = 0;
 };
 
+struct PlannedEinsum;
+
 /// What a plan needs to strip the exponent.
 struct Stripping {
   std::vector<Reals> operands;  ///< Empty if none is read.
@@ -130,6 +132,7 @@ struct Stripping {
 
   /// What the steps write, if the result's own dtype is too narrow to hold what is not yet scaled.
   std::optional<Layout> wide_result;
+  std::shared_ptr<const PlannedEinsum> narrowing;  ///< From that to the result.
 };
 
 struct HiddenTerms;

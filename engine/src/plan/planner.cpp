@@ -85,10 +85,15 @@ bool answers_for_range(const Options& options, const PlannedEinsum& plan) {
 }
 
 /// Also gives the problem the result that the steps write.
-Stripping stripping_for(Problem& problem) {
+Stripping stripping_for(Problem& problem, const Machine& machine) {
   Stripping stripping;
-  if (const DType wide = temporary_dtype(problem.compute_dtype); problem.result.dtype() != wide)
+  if (const DType wide = temporary_dtype(problem.compute_dtype); problem.result.dtype() != wide) {
+    const Options narrow{.output = problem.result,
+                         .compute_dtype = problem.compute_dtype,
+                         .casting = Casting::unsafe};
     stripping.wide_result = problem.result = Layout(wide, problem.result.shape());
+    stripping.narrowing = plan_einsum("...->...", {problem.result}, narrow, {machine});
+  }
   stripping.mantissa = reals_of(problem.result);
   return stripping;
 }
@@ -139,7 +144,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
   plan.operand_extents.reserve(plan.operands.size());
   for (const Layout& operand : plan.operands) plan.operand_extents.push_back(extent_of(operand));
 
-  if (options.strip_exponent) plan.stripping = stripping_for(problem);
+  if (options.strip_exponent) plan.stripping = stripping_for(problem, target.machine);
 
   host.poll();
   StridedNetwork strided = strided_network(problem, plan.operands);

@@ -47,7 +47,7 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
     Descriptor& descriptor = nest.descriptors[side];
     const auto cuts = [&](const Slice& x) { return meet(graph.labels[sides[side]], x.labels); };
     const bool is_cut = std::ranges::any_of(subtree.slices, cuts);
-    // What is read once is best read in place, unless it has to be woven into words.
+    // What is read once is best read in place, unless it has to be interleaved into words.
     const bool is_reread = nest.extent[side == side_a ? column_group : row_group] > 1;
     descriptor.is_constant = tensors[sides[side]].is_constant && !is_cut &&
                              (is_reread || word_format(nest, kernels) != InputFormat::plain) &&

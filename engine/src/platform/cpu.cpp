@@ -27,8 +27,17 @@ Cpu this_cpu() {
 DotInstructions dot_instructions() {
 #if defined(__x86_64__)
   __builtin_cpu_init();
+  // Older compilers have no names for the last two.
+  unsigned amx = 0;
+  unsigned vnni = 0;
+  unsigned unused = 0;
+  __get_cpuid_count(7, 0, &unused, &unused, &unused, &amx);
+  __get_cpuid_count(7, 1, &vnni, &unused, &unused, &unused);
+  constexpr unsigned bfloat16_tiles_and_int8 = 1U << 22 | 1U << 24 | 1U << 25;
+  constexpr unsigned avx_vnni = 1U << 4;
   return {static_cast<bool>(__builtin_cpu_supports("avx512vnni")),
-          static_cast<bool>(__builtin_cpu_supports("avx512bf16"))};
+          static_cast<bool>(__builtin_cpu_supports("avx512bf16")), (vnni & avx_vnni) != 0,
+          (amx & bfloat16_tiles_and_int8) == bfloat16_tiles_and_int8};
 #else
   return arm_dot_instructions();
 #endif

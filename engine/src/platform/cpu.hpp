@@ -29,11 +29,27 @@ Cpu this_cpu();
 struct DotInstructions {
   bool for_integers = false;
   bool for_bfloat16 = false;
+  bool for_integers_in_avx2 = false;
+  bool in_amx = false;  ///< For both.
 };
 
 DotInstructions dot_instructions();
 
-// The parts of those two that only the system can tell.
+/// Asks the system to let this process use AMX, and returns whether it may.
+bool request_amx();
+
+/// The L3s that this process may run under. Without more said, there is one.
+struct L3Map {
+  int (*count)() = [] { return 1; };
+
+  /// The calling thread's, from 0. The system may move it at any time.
+  int (*current)() = [] { return 0; };
+};
+
+/// It reads the system's files at the first call of either function.
+L3Map this_l3_map();
+
+// The parts of `this_cpu` and `dot_instructions` that only the system can tell.
 Cache cache_at(int level);
 DotInstructions arm_dot_instructions();
 

@@ -11,6 +11,9 @@ namespace einloom::detail {
 
 Cache cache_at(int /*level*/) { return {}; }
 DotInstructions arm_dot_instructions() { return {}; }
+bool request_amx() { return false; }
+L3Map this_l3_map() { return {}; }
+std::vector<int> usable_cpus() { return {}; }
 
 Mapping map_file(std::FILE* /*file*/) { return {}; }
 std::error_code obstacle_to_writing(const std::filesystem::path& path) {

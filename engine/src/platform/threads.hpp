@@ -3,6 +3,7 @@
 // What pools of threads need of the system.
 
 #include <cstddef>
+#include <vector>
 
 namespace einloom::detail {
 
@@ -12,6 +13,10 @@ bool can_start_threads(int count, std::size_t stack_bytes);
 /// Under OMP_PROC_BIND and its like, loading OpenMP binds the thread to one core, which a pool then
 /// takes for all that the process may use. This calls `look` with that binding lifted.
 void without_openmp_binding(void (*look)());
+
+/// The numbers of the CPUs that the process may run on, whatever OpenMP has bound. Empty where the
+/// system does not tell.
+std::vector<int> usable_cpus();
 
 /// The address that a name has in the process's global scope, or else for a `library` that is
 /// loaded already. Null if it has none. `library` may be null.

@@ -267,6 +267,7 @@ class Execution {
                   care_.powers.empty() ? nullptr : &care_.powers[placed.places[side_c].at]};
     }
     if (adds || placed.adds) operands.beta = 1;
+    operands.strips_exponent = plan_.stripping.has_value();
     run_extended_step(placed, operands, *plan_.machine.kernels, team_, worker);
   }
 
@@ -326,7 +327,7 @@ class Execution {
     if (placed.contraction() == nullptr) return run_pass(placed, offsets, adds, local, worker);
     const auto& [own_step, scaling_step, packed, scanned] = *placed.contraction();
     BlockOperands operands = update_of(placed, scaling_, factor);
-    operands.is_nan_free = !scanned.empty() && lacks_nan(placed, offsets, local, worker);
+    operands.quick_is_right = !scanned.empty() && lacks_nan(placed, offsets, local, worker);
     if (adds) continue_sum(operands);
     const Step& step = can_apply(own_step, operands) ? own_step : *scaling_step;
     const auto start = [&](Side in_kernel, Side in_nest) {

@@ -1,6 +1,7 @@
 #include "run/team.hpp"
 
 #include "run/mirror.hpp"
+#include "run/shared_tiles.hpp"
 
 namespace einloom::detail {
 
@@ -16,38 +17,27 @@ int Team::threads_for(double cycles, std::int64_t tasks, const Burst& burst) con
 void Team::run_in_parallel(const Step& step, Pass pass) {
   const Burst burst;
   const int threads = threads_for(step.cycles, step.tasks(), burst);
-  std::array<std::int64_t, 2> shared_bytes{};
-  for (const Side side : {side_a, side_b}) {
-    const Packing& packing = step.packing[side];
-    if (threads >= packing.shared_from_threads)
-      shared_bytes[side] = step.k_blocks_per_round * packing.tiles_per_k_block * packing.tile_bytes;
-  }
-  std::optional<Lease> shared;
-  try {
-    shared.emplace(Lease::Use::shared_packing, shared_bytes[side_a] + shared_bytes[side_b], false);
-  } catch (const std::exception&) {
-    shared_bytes = {};  // A result may be half written by now, and threads can pack for themselves.
-  }
-  if (shared_bytes[side_a] > 0) pass.shared[side_a] = shared->data();
-  if (shared_bytes[side_b] > 0) pass.shared[side_b] = shared->data() + shared_bytes[side_a];
-
-  const bool has_rounds = shared_bytes[side_a] + shared_bytes[side_b] > 0;
-  for (; pass.first_k_block < step.sum_tiles; pass.first_k_block = pass.end_k_block) {
-    if (has_rounds)
+  SharedTiles shared(step, threads, plan_.machine.l3s);
+  const bool shares_b = shared.holds(side_b) || pass.shared[side_b] != nullptr;
+  for (; pass.first_k_block < step.sum_tiles && !is_stopped();
+       pass.first_k_block = pass.end_k_block) {
+    if (!shared.is_empty()) {
       pass.end_k_block = std::min(pass.first_k_block + step.k_blocks_per_round, step.sum_tiles);
-    for (const Side side : {side_a, side_b}) {
-      if (shared_bytes[side] == 0) continue;
-      share_tiles(
-          threads, (pass.end_k_block - pass.first_k_block) * step.packing[side].tiles_per_k_block,
-          {}, step, pass, [&](TileRunner& runner, auto range) { runner.pack_shared(side, range); });
+      share(threads, shared.begin_round(pass), {}, [&](const Worker& worker, TaskQueue::Seat) {
+        shared.pack(pass, worker.scratch, worker.pace);
+      });
     }
-    share_tiles(threads, step.tasks(),
-                grouping_of(step, pass.halves, pass.shared[side_b] != nullptr), step, pass,
-                [](TileRunner& runner, auto range) { runner.run(range); });
+    share(threads, step.tasks(), grouping_of(step, pass.halves, shares_b),
+          [&](const Worker& worker, TaskQueue::Seat seat) {
+            const Pass own = shared.for_this_thread(pass);
+            TileRunner runner(step, own, worker.scratch, worker.pace);
+            take_all(seat, [&](TaskQueue::Range range) { runner.run(range); });
+          });
   }
   if (!pass.halves) return;
-  share_tiles(threads, mirror_tasks(*step.triangle), {}, step, pass,
-              [&](TileRunner&, auto range) { mirror(*step.triangle, pass.operands.c, range); });
+  share(threads, mirror_tasks(*step.triangle), {}, [&](const Worker&, TaskQueue::Seat seat) {
+    take_all(seat, [&](TaskQueue::Range range) { mirror(*step.triangle, pass.operands.c, range); });
+  });
 }
 
 }  // namespace einloom::detail

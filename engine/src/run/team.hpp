@@ -103,16 +103,10 @@ class Team {
   /// By design, of a pass that is no contraction.
   static constexpr std::int64_t elements_in_a_task = 1 << 14;
 
-  /// Calls `work(runner, range)` for all the ranges of the tasks.
   template <class Work>
-  void share_tiles(int threads, std::int64_t tasks, TaskGrouping grouping, const Step& step,
-                   const Pass& pass, const Work& work) {
-    share(threads, tasks, grouping, [&](const Worker& worker, TaskQueue::Seat seat) {
-      TileRunner runner(step, pass, worker.scratch, worker.pace);
-      for (auto range = seat.take(); range.begin < range.end && !progress_.stopped;
-           range = seat.take())
-        work(runner, range);
-    });
+  void take_all(TaskQueue::Seat& seat, const Work& work) const {
+    for (auto range = seat.take(); range.begin < range.end && !is_stopped(); range = seat.take())
+      work(range);
   }
 
   const PlannedEinsum& plan_;

@@ -59,17 +59,15 @@ TileRunner::Position TileRunner::along_sum(std::int64_t sum) const {
   return position;
 }
 
-void TileRunner::pack_shared(Side side, TaskQueue::Range tiles) {
+void TileRunner::pack_shared(Side side, std::int64_t tile) {
   const std::int64_t per_k_block = step_.packing[side].tiles_per_k_block;
-  for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    Position position = along_sum(pass_.first_k_block + tile / per_k_block);
-    std::int64_t index = tile % per_k_block;
-    for (const TileLoop& loop : step_.output_loops) {
-      if (runs_through(loop.group, side)) advance(position, loop, index);
-    }
-    pack(side, (side == side_a ? operands_.a : operands_.b) + position.offset[side],
-         step_.shapes[position.edges], pass_.shared[side] + position.shared_offset[side]);
+  Position position = along_sum(pass_.first_k_block + tile / per_k_block);
+  std::int64_t index = tile % per_k_block;
+  for (const TileLoop& loop : step_.output_loops) {
+    if (runs_through(loop.group, side)) advance(position, loop, index);
   }
+  pack(side, (side == side_a ? operands_.a : operands_.b) + position.offset[side],
+       step_.shapes[position.edges], pass_.shared[side] + position.shared_offset[side]);
 }
 
 bool TileRunner::run(TaskQueue::Range tasks) {
@@ -169,8 +167,8 @@ void TileRunner::compute(const Position& position, BlockOperands& operands) {
   if (step_.packing[side_a].used) operands.a = packed_input(side_a, operands.a, position);
   if (step_.packing[side_b].used) operands.b = packed_input(side_b, operands.b, position);
   if (step_.format == InputFormat::bfloat16_pairs) {
-    operands.is_nan_free = never_underflows(noted(operands.a, step_.packing[side_a]),
-                                            noted(operands.b, step_.packing[side_b]));
+    operands.quick_is_right = never_underflows(noted(operands.a, step_.packing[side_a]),
+                                               noted(operands.b, step_.packing[side_b]));
   }
   const bool packs_c = step_.packing[side_c].used;
   if (packs_c) {
@@ -200,7 +198,8 @@ void TileRunner::call_in_triangle(const BlockCall& call, std::int64_t lead,
     const std::int64_t skipped =
         std::max<std::int64_t>(diagonal - call.first_column, 0) / call.width * call.width;
     if (skipped >= call.tables.columns.count) return;
-    tables.rows = {call.tables.rows.first + row, call.height};
+    tables.rows = {call.tables.rows.first + row,
+                   std::min<std::int64_t>(call.height, call.tables.rows.count - row)};
     tables.columns = {call.tables.columns.first + skipped, call.tables.columns.count - skipped};
     call.kernel(tables, operands, lookahead_);
   }

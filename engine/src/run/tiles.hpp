@@ -40,8 +40,8 @@ class TileRunner {
         pace_(pace),
         lookahead_(step.looks_ahead || for_others == nullptr ? own_lookahead_ : *for_others) {}
 
-  /// Packs some of the shared tiles of a or b, which are numbered k-block by k-block.
-  void pack_shared(Side side, TaskQueue::Range tiles);
+  /// Packs one of the shared tiles of a or b, which are numbered k-block by k-block.
+  void pack_shared(Side side, std::int64_t tile);
 
   /// False if the run was stopped.
   bool run(TaskQueue::Range tasks);

@@ -54,6 +54,7 @@ struct CpuSet {
   std::array<cpu_set_t, 8> parts{};
 
   void add(int cpu) { CPU_SET_S(cpu, sizeof parts, parts.data()); }
+  bool has(int cpu) const { return CPU_ISSET_S(cpu, sizeof parts, parts.data()); }
   int count() const { return CPU_COUNT_S(sizeof parts, parts.data()); }
 
   /// oneTBB looks at the main thread, whichever thread asks.
@@ -110,6 +111,18 @@ void without_openmp_binding(void (*look)()) {
 #else
   static_cast<void>(look);
 #endif
+}
+
+std::vector<int> usable_cpus() {
+  std::vector<int> numbers;
+#if defined(__linux__)
+  CpuSet cpus = openmp_cpus();
+  if (cpus.count() == 0) cpus.read();
+  for (int cpu = 0; cpu < static_cast<int>(8 * sizeof cpus); ++cpu) {
+    if (cpus.has(cpu)) numbers.push_back(cpu);
+  }
+#endif
+  return numbers;
 }
 
 void* find_symbol(const char* name, const char* library) {

@@ -24,6 +24,8 @@ std::vector<detail::Machine> machines_with_pairs() {
     if (kernels->finder(detail::InputFormat::bfloat16_pairs) == nullptr) continue;
     machines.push_back(detail::machine_for({}, *kernels));
     machines.back().prices.bfloat16_dot_factor = 0.1;
+    machines.back().prices.matrix_call = 1e9;
+    if (kernels->matrix_unit != nullptr) machines.push_back(with_free_matrix_unit(machines.back()));
   }
   return machines;
 }
