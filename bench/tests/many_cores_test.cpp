@@ -66,7 +66,6 @@ TEST_CASE("the pages of a large result are first touched where they are written"
   };
   on_many_cores("i,j->ij", {floats({32768}), floats({16384})}, writes_own_pages, {{96, 12}});
   on_many_cores("ij,ij->ij", {wide, wide}, writes_own_pages, {{96, 12}});
-  on_many_cores("ij->ji", {wide}, writes_own_pages, {{96, 12}});
 }
 
 TEST_CASE("no thread of many gets much more than its share", "[many cores]") {

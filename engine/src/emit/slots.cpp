@@ -84,9 +84,7 @@ AxisList walking_order(const Scheme& scheme, Group group, bool packed_too) {
     if (nest.axes[index].group == group) order.push_back(index);
   }
   if (order.size() < 2) return order;
-  // Among equals, tiles follow c, so that a thread's stretch of them has its pages to itself.
-  const std::array sides = packed_too ? std::array{side_c, side_a, side_b} : all_sides;
-  const Side leader = std::ranges::max(sides, {}, [&](Side side) {
+  const Side leader = std::ranges::max(all_sides, {}, [&](Side side) {
     const bool counts = packed_too || !scheme.packed[side];
     return runs_through(group, side) ? (counts ? nest.bytes(side) : 0) : -1;
   });
