@@ -66,7 +66,8 @@ void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
     Progress progress{no_callback, 0};
     Pace pace(progress, false);
     TileRunner runner(step, pass, scratch, pace);
-    for (std::int64_t tile = 0; tile < step.sum_tiles * step.packing[side].tiles_per_k_block; ++tile)
+    for (std::int64_t tile = 0; tile < step.sum_tiles * step.packing[side].tiles_per_k_block;
+         ++tile)
       runner.pack_shared(side, tile);
   }
 }
