@@ -11,7 +11,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(microkernel_options -fno-tree-vectorize -fno-tree-vrp -fno-gcse
     --param=max-average-unrolled-insns=160)
 endif()
-set(families src/kernels/multiply.cpp src/kernels/dot.cpp src/kernels/sweep.cpp)
+set(families src/kernels/multiply.cpp src/kernels/dot.cpp src/kernels/sweep.cpp
+  src/kernels/maps/vectors.cpp)
 set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS "${microkernel_options}")
 
 set(einloom_kernel_objects "")

@@ -15,13 +15,20 @@ add_library(einloom_core
   src/core/memory.cpp
   src/core/overlap.cpp
   src/core/parser.cpp
-  src/core/program_parser.cpp
+  src/core/program/expressions.cpp
+  src/core/program/readings.cpp
+  src/core/program/statements.cpp
+  src/core/program/tokens.cpp
   src/core/scaling.cpp
   src/core/tensor.cpp
   src/core/text.cpp
   src/core/unicode.cpp
   src/ir/formulas.cpp
+  src/ir/maps/builder.cpp
+  src/ir/maps/map.cpp
+  src/ir/maps/typing.cpp
   src/ir/problem.cpp
+  src/ir/statement.cpp
   src/platform/cpu.cpp)
 einloom_target(einloom_core)
 target_link_libraries(einloom_core PRIVATE ${CMAKE_DL_LIBS} -pthread)
@@ -47,6 +54,9 @@ add_library(einloom
   src/choose/formats.cpp
   src/choose/forms.cpp
   src/choose/legal.cpp
+  src/choose/maps/cost.cpp
+  src/choose/maps/nest.cpp
+  src/choose/maps/tiling.cpp
   src/choose/moves.cpp
   src/choose/nest.cpp
   src/choose/policies.cpp
@@ -55,6 +65,9 @@ add_library(einloom
   src/emit/buffers.cpp
   src/emit/lookahead.cpp
   src/emit/loops.cpp
+  src/emit/maps/assembler.cpp
+  src/emit/maps/routine.cpp
+  src/emit/maps/step.cpp
   src/emit/moves.cpp
   src/emit/shapes.cpp
   src/emit/sharing.cpp
@@ -64,6 +77,7 @@ add_library(einloom
   src/emit/walk.cpp
   src/kernels/conversion.cpp
   src/kernels/dispatch.cpp
+  src/kernels/maps/scalars.cpp
   src/kernels/matrix_check.cpp
   src/machine/profiles.cpp
   src/order/annealing.cpp
@@ -92,6 +106,8 @@ add_library(einloom
   src/plan/in_place.cpp
   src/plan/logarithms.cpp
   src/plan/lower.cpp
+  src/plan/maps/attempts.cpp
+  src/plan/maps/step.cpp
   src/plan/planner.cpp
   src/plan/program_planner.cpp
   src/plan/repeated.cpp
@@ -100,6 +116,13 @@ add_library(einloom
   src/rewrite/factoring.cpp
   src/rewrite/gradient.cpp
   src/rewrite/keys.cpp
+  src/rewrite/maps/adjoints.cpp
+  src/rewrite/maps/contractions.cpp
+  src/rewrite/maps/cutting.cpp
+  src/rewrite/maps/expansion.cpp
+  src/rewrite/maps/joining.cpp
+  src/rewrite/maps/recomputation.cpp
+  src/rewrite/maps/sharing.cpp
   src/rewrite/orders.cpp
   src/rewrite/products.cpp
   src/rewrite/rewrite.cpp
@@ -108,6 +131,7 @@ add_library(einloom
   src/run/copies.cpp
   src/run/execute.cpp
   src/run/invoke.cpp
+  src/run/maps/tiles.cpp
   src/run/mirror.cpp
   src/run/range/exponents.cpp
   src/run/range/extended.cpp

@@ -5,16 +5,13 @@
 #include "einloom/reference.hpp"
 #include "ir/problem.hpp"
 #include "loops.hpp"
+#include "maps.hpp"
 #include "statements.hpp"
 
 namespace einloom::reference {
 namespace {
 
 using detail::Formulas;
-
-/// The elements of each value, in row-major order.
-template <class Wide>
-using Elements = std::vector<std::vector<Wide>>;
 
 template <class Wide>
 Wide conjugate(Wide value) {
@@ -81,34 +78,67 @@ void add_in_semiring(const detail::Product& product, const Formulas& formulas,
   });
 }
 
+/// Adds a term to the elements of its value.
+template <class Wide>
+void add_term(const detail::Product& term, const detail::Value& value, const Formulas& formulas,
+              const std::vector<Layout>& layouts, const Elements<Wide>& known,
+              std::vector<Wide>& elements) {
+  if constexpr (std::is_same_v<Wide, Real>) {
+    if (formulas.semiring != Semiring::sum_product)
+      return add_in_semiring(term, formulas, layouts, known, elements);
+  }
+  if (!term.map) return add_product(term, formulas.dtype, layouts, known, elements);
+  if constexpr (!std::is_same_v<Wide, BoolByte>) {
+    const bool is_first = &term == value.terms.data();
+    auto next = elements.begin();
+    evaluate_map(term, layouts, known, [&](Wide result) {
+      // -0 leaves every number as it is.
+      *next = added(is_first ? -Wide{} : *next, result, 0, value.storage.value_or(formulas.dtype));
+      if (formulas.dtype == DType::boolean && !value.storage)
+        *next = rounded(*next, DType::boolean);
+      ++next;
+    });
+  }
+}
+
+/// Each statement after its reductions, which come last among the values.
+std::vector<int> running_order(const Formulas& formulas) {
+  std::vector<int> order = detail::first_labels(formulas.values.size());
+  std::ranges::stable_sort(order, {}, [&](int index) {
+    const detail::Value& value = formulas.values[index];
+    return std::pair(value.terms.empty() ? -1 : value.terms[0].statement, !value.name.empty());
+  });
+  return order;
+}
+
 template <class Wide>
 void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
                     const std::vector<MutableView>& outs) {
-  Elements<Wide> known;
+  Elements<Wide> known(formulas.values.size());
   std::vector<Layout> layouts;
-  for (const detail::Value& value : formulas.values) {
-    std::vector<Wide> elements(layouts.emplace_back(formulas.dtype, value.shape).size());
+  layouts.reserve(formulas.values.size());
+  for (const detail::Value& value : formulas.values)
+    layouts.emplace_back(formulas.dtype, value.shape);
+  for (const int index : running_order(formulas)) {
+    const detail::Value& value = formulas.values[index];
+    std::vector<Wide> elements(value.is_counter ? 0 : layouts[index].size());
     if (value.input >= 0) {
       const View& input = inputs[value.input];
       auto next = elements.begin();
       for_each_offset(input.layout(), [&](std::int64_t offset) {
         *next++ = load<Wide>(input, offset, formulas.dtype);
       });
-    }
-    if (formulas.semiring == Semiring::sum_product) {
-      for (const detail::Product& term : value.terms)
-        add_product(term, formulas.dtype, layouts, known, elements);
     } else if constexpr (std::is_same_v<Wide, Real>) {
-      if (value.input < 0) std::ranges::fill(elements, detail::zero_of(formulas.semiring));
-      for (const detail::Product& term : value.terms)
-        add_in_semiring(term, formulas, layouts, known, elements);
+      std::ranges::fill(elements, detail::zero_of(formulas.semiring));
     }
-    known.push_back(std::move(elements));
+    for (const detail::Product& term : value.terms)
+      add_term(term, value, formulas, layouts, known, elements);
+    known[index] = std::move(elements);
   }
   for (std::size_t index = 0; index < outs.size(); ++index) {
     auto next = known[formulas.outputs[index]].begin();
     for_each_offset(outs[index].layout(), [&](std::int64_t offset) {
-      store(outs[index], offset, formulas.dtype, *next++);
+      store(outs[index], offset, formulas.output_dtype(index), *next++);
     });
   }
 }
@@ -117,7 +147,9 @@ void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
 
 void run_formulas(const Formulas& formulas, const std::vector<View>& inputs,
                   const std::vector<MutableView>& outs) {
-  with_wide_type(formulas.dtype,
+  // Comparisons of bools can be counted.
+  const bool counts = formulas.has_maps && formulas.dtype == DType::boolean;
+  with_wide_type(counts ? DType::int64 : formulas.dtype,
                  [&]<class Wide>(Wide) { run_statements<Wide>(formulas, inputs, outs); });
 }
 
@@ -141,7 +173,8 @@ std::vector<Tensor> run_program(std::string_view text, const std::map<std::strin
   std::vector<Tensor> results;
   results.reserve(call.formulas.outputs.size());
   for (const int output : call.formulas.outputs)
-    results.emplace_back(call.formulas.dtype, call.formulas.values[output].shape);
+    results.emplace_back(call.formulas.output_dtypes[results.size()],
+                         call.formulas.values[output].shape);
   run_formulas(call.formulas, call.inputs, {results.begin(), results.end()});
   return results;
 }
@@ -153,8 +186,8 @@ void run_program_into(std::string_view text, const std::map<std::string, View>& 
   const std::vector<MutableView> outs = detail::in_order(out, call.outputs, "output");
   for (std::size_t index = 0; index < outs.size(); ++index) {
     detail::check_out(call.outputs[index], outs[index].layout(),
-                      call.formulas.values[call.formulas.outputs[index]].shape, call.formulas.dtype,
-                      options.casting);
+                      call.formulas.values[call.formulas.outputs[index]].shape,
+                      call.formulas.output_dtypes[index], options.casting);
   }
   detail::check_apart(call.outputs, outs);
   run_formulas(call.formulas, call.inputs, outs);

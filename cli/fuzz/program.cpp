@@ -21,9 +21,7 @@ void check_graph(const Graph& graph) {
     for (const int needed : graph.needs_of(operation))
       require(needed < graph.operand_count || is_written[needed],
               "a tensor is written before it is needed");
-    for (const int input : {operation.a, operation.b}) {
-      if (input != no_tensor) is_read[graph.stored(input)] = true;
-    }
+    for (const int input : graph.inputs_of(operation)) is_read[graph.stored(input)] = true;
     require(!is_read[graph.stored(operation.c)], "a tensor is not written once it has been read");
     is_written[graph.stored(operation.c)] = true;
   }

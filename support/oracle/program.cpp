@@ -42,6 +42,7 @@ std::vector<Tensor> values_of(Formulas formulas, const std::vector<View>& inputs
   for (const View& input : inputs) read.push_back(converted(input, formulas.dtype, arithmetic));
   formulas.dtype = arithmetic;
   formulas.outputs.clear();
+  formulas.output_dtypes.clear();
   for (int value = 0; value < std::ssize(formulas.values); ++value)
     formulas.outputs.push_back(value);
   return outputs_of(formulas, {read.begin(), read.end()});

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -11,155 +12,24 @@
 #include "core/overlap.hpp"
 #include "core/semirings.hpp"
 #include "ir/problem.hpp"
+#include "ir/statement.hpp"
 
 namespace einloom::detail {
-namespace {
-
-/// Gives one statement's labels their sizes: the target's from all terms, and the rest term by
-/// term.
-class StatementBinder {
- public:
-  StatementBinder(const WrittenValue& written, const Formulas& formulas, Casting casting)
-      : written_(written),
-        formulas_(formulas),
-        casting_(casting),
-        sightings_(written.label_names.size()) {}
-
-  Value bind() {
-    for (const WrittenTerm& term : written_.terms) {
-      forget_summed(term);
-      sight(term);
-    }
-    Value value{written_.name, {}};
-    for (std::size_t label = 0; label < written_.rank; ++label) {
-      const Sighting& seen = sightings_[label];
-      value.shape.push_back(seen.is_in_a_term ? seen.size
-                                              : formulas_.values[written_.earlier].shape[label]);
-    }
-    try {
-      static_cast<void>(Layout(formulas_.dtype, value.shape));
-    } catch (const Error& error) {
-      fail_at(error.kind(), written_.spot, "'", written_.name, "' is too large: ", error.what());
-    }
-    for (const WrittenTerm& term : written_.terms) {
-      forget_summed(term);
-      sight(term);
-      value.terms.push_back(product_of(term, value.shape));
-    }
-    return value;
-  }
-
- private:
-  struct Sighting {
-    std::int64_t size = 1;
-    const std::pair<Mention, Spot>* factor = nullptr;
-    bool is_in_a_term = false;
-  };
-
-  void forget_summed(const WrittenTerm& term) {
-    for (const auto& [factor, spot] : term.factors) {
-      for (const Label label : factor.labels) {
-        if (static_cast<std::size_t>(label) >= written_.rank) sightings_[label] = {};
-      }
-    }
-  }
-
-  void sight(const WrittenTerm& term) {
-    for (const auto& placed : term.factors) {
-      const auto& [factor, spot] = placed;
-      const Value& read = formulas_.values[factor.value];
-      for (std::size_t axis = 0; axis < factor.labels.size(); ++axis) {
-        const Label label = factor.labels[axis];
-        const std::string& word = written_.label_names[label];
-        const std::int64_t size = read.shape[axis];
-        const std::int64_t first =
-            read.shape[std::ranges::find(factor.labels, label) - factor.labels.begin()];
-        if (size != first) {
-          fail_at(ErrorKind::shape, spot, "label '", word, "' is repeated in '", read.name,
-                  "' with sizes ", first, " and ", size);
-        }
-        Sighting& seen = sightings_[label];
-        seen.is_in_a_term = true;
-        if (size == 1 || size == seen.size) continue;
-        if (seen.size != 1) {
-          fail_at(ErrorKind::shape, spot, "label '", word, "' has size ", size, " in '", read.name,
-                  "' but size ", seen.size, " in '",
-                  formulas_.values[seen.factor->first.value].name, "' at ",
-                  to_text(seen.factor->second));
-        }
-        seen = {size, &placed, true};
-      }
-    }
-  }
-
-  /// Only -128 is an int8, and not 128. On unsigned integers a sign subtracts, and wraps.
-  ScalarValue with_sign(ScalarValue number, const WrittenTerm& term) const {
-    if (!term.is_negated || !is_signed_integer(formulas_.dtype)) return number;
-    if (number.integer > std::uint64_t{1} << 63) return number;
-    if (number.integer) number.integer = -*number.integer;
-    return {-number.number, number.integer};
-  }
-
-  Product numbers_of(const WrittenTerm& term) const {
-    const Ring ring{formulas_.dtype};
-    if (term.is_negated && formulas_.dtype == DType::boolean)
-      fail_at(ErrorKind::dtype, term.spot, "bools cannot be subtracted; ask for another dtype");
-    Product all{ring.whole(term.is_negated ? -1 : 1), {}, {}, {}};
-    for (const auto& [number, spot] : term.numbers) {
-      try {
-        all.scale(detail::coefficient_of("the number", number, formulas_.dtype), formulas_.dtype);
-        if (casting_ != unchecked)
-          check_number("the number", with_sign(number, term), formulas_.dtype);
-      } catch (const Error& error) {
-        fail_at(error.kind(), spot, error.what());
-      }
-    }
-    return all;
-  }
-
-  Product product_of(const WrittenTerm& term, const Dims& shape) const {
-    Product product = numbers_of(term);
-    product.sizes.assign(shape.begin(), shape.end());
-    product.statement = static_cast<int>(formulas_.values.size());
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      product.output.push_back(static_cast<Label>(axis));
-    const auto fresh = [&](std::int64_t size) {
-      product.sizes.push_back(size);
-      return static_cast<Label>(product.sizes.size()) - 1;
-    };
-    std::unordered_map<Label, Label> summed;
-    for (const auto& [written, spot] : term.factors) {
-      Mention& factor = product.factors.emplace_back(written);
-      factor.conjugated = factor.conjugated && is_complex(formulas_.dtype);
-      for (std::size_t axis = 0; axis < factor.labels.size(); ++axis) {
-        Label& label = factor.labels[axis];
-        const std::int64_t size = sightings_[label].size;
-        if (formulas_.values[factor.value].shape[axis] != size) {
-          label = fresh(1);
-        } else if (static_cast<std::size_t>(label) >= written_.rank) {
-          const auto [found, is_new] = summed.try_emplace(label);
-          label = is_new ? found->second = fresh(size) : found->second;
-        }
-      }
-    }
-    return product;
-  }
-
-  const WrittenValue& written_;
-  const Formulas& formulas_;
-  Casting casting_;
-  std::vector<Sighting> sightings_;
-};
-
-}  // namespace
-
-DType dtype_of(std::span<const Layout> inputs, const ProgramOptions& options) {
+DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> inputs,
+               const ProgramOptions& options) {
   std::vector<DType> dtypes;
   for (const Layout& input : inputs) dtypes.push_back(input.dtype());
   if (options.semiring != Semiring::sum_product) dtypes.push_back(DType::float32);
-  const DType dtype =
-      options.compute_dtype.value_or(inputs.empty() ? DType::float64 : promote(dtypes));
+  DType promoted = inputs.empty() ? DType::float64 : promote(dtypes);
+  if (!is_inexact(promoted) && (parsed.needs_floats || parsed.is_complex))
+    promoted = DType::float64;
+  if (parsed.is_complex) promoted = promote(std::array{promoted, DType::complex64});
+  const DType dtype = options.compute_dtype.value_or(promoted);
   size_of(dtype);  // Refuses a value outside the enumeration.
+  if (parsed.needs_floats && !is_inexact(dtype)) {
+    fail_at(ErrorKind::dtype, parsed.needs_floats->second, parsed.needs_floats->first,
+            " gives floats, but the program's dtype is ", name_of(dtype));
+  }
   check_arithmetic({.semiring = options.semiring, .strip_exponent = options.strip_exponent}, dtype,
                    inputs);
   if (options.strip_exponent && is_half(dtype))
@@ -170,6 +40,13 @@ DType dtype_of(std::span<const Layout> inputs, const ProgramOptions& options) {
 void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options) {
   check_arithmetic({.semiring = options.semiring, .strip_exponent = options.strip_exponent},
                    DType::float64, {});
+  if (parsed.first_formula &&
+      (options.strip_exponent || options.semiring != Semiring::sum_product)) {
+    fail_at(ErrorKind::argument, *parsed.first_formula, "this term is a formula, but ",
+            options.strip_exponent ? "strip_exponent"
+                                   : concat("the semiring ", name_of(options.semiring)),
+            " is for sums of products alone");
+  }
   if (options.semiring == Semiring::sum_product) return;
   for (const WrittenValue& value : parsed.values) {
     for (const WrittenTerm& term : value.terms) {
@@ -207,11 +84,15 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
                       const ProgramOptions& options) {
   check_casting(options.casting);
-  Formulas formulas{{}, {}, dtype_of(inputs, options), options.semiring};
+  Formulas formulas{{}, {}, dtype_of(parsed, inputs, options), options.semiring};
+  formulas.has_maps = parsed.first_formula.has_value();
+  formulas.values.resize(parsed.values.size());
+  std::vector<Typing> typings(parsed.values.size());
   int input = 0;
-  for (const WrittenValue& written : parsed.values) {
+  for (int value = 0; value < std::ssize(parsed.values); ++value) {
+    const WrittenValue& written = parsed.values[value];
     if (!written.terms.empty()) {
-      formulas.add(StatementBinder(written, formulas, options.casting).bind());
+      bind_statement(written, value, options.casting, formulas, typings);
       continue;
     }
     const Dims& shape = inputs[input].shape();
@@ -220,11 +101,47 @@ Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> input
               counted(written.rank, "label", "labels"), ", but ",
               counted(shape.size(), "axis", "axes"), ", shape ", to_text(shape));
     }
-    formulas.add({written.name, shape, {}, input++});
+    if (!is_complex(inputs[input].dtype())) typings[value].sort = Sort::real_valued;
+    formulas.values[value] = {written.name, shape, {}, input++};
   }
-  for (const std::string& name : output_names(parsed, options.outputs))
-    formulas.outputs.push_back(parsed.assigned.find(name)->second);
+  for (const std::string& name : output_names(parsed, options.outputs)) {
+    const int value = formulas.outputs.emplace_back(parsed.assigned.find(name)->second);
+    formulas.output_dtypes.push_back(output_dtype_of(typings[value], formulas.dtype));
+  }
   return formulas;
+}
+
+int Formulas::counter(std::int64_t size) {
+  const auto [found, is_new] = counters.try_emplace(size, static_cast<int>(values.size()));
+  if (is_new) add({.name = "index", .shape = {size}, .is_counter = true});
+  return found->second;
+}
+
+Labels first_labels(std::size_t count) {
+  Labels labels(count);
+  std::iota(labels.begin(), labels.end(), 0);
+  return labels;
+}
+
+Product compacted(Product product, const std::vector<std::int64_t>& sizes) {
+  std::unordered_map<Label, Label> numbers;
+  std::vector<std::int64_t> kept;
+  const auto renumber = [&](Labels& labels) {
+    for (Label& label : labels) {
+      const auto [found, is_new] = numbers.try_emplace(label, static_cast<Label>(kept.size()));
+      if (is_new) kept.push_back(sizes[label]);
+      label = found->second;
+    }
+  };
+  renumber(product.output);
+  for (Mention& factor : product.factors) renumber(factor.labels);
+  product.sizes = std::move(kept);
+  return product;
+}
+
+Product compacted(Product product) {
+  const std::vector<std::int64_t> sizes = std::move(product.sizes);
+  return compacted(std::move(product), sizes);
 }
 
 void Product::scale(const Coefficient& number, DType dtype) {

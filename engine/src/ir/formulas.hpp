@@ -4,15 +4,18 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <span>
 
-#include "core/program_parser.hpp"
+#include "core/program/parsed.hpp"
 #include "core/scaling.hpp"
 #include "einloom/program.hpp"
+#include "ir/maps/map.hpp"
 
 namespace einloom::detail {
 
-/// One einsum, times a real number. Its labels are its own, and each axis has its label's size.
+/// A term: one einsum times a real number, or a map of its factors. Its labels are its own, and
+/// each axis has its label's size.
 struct Product {
   Coefficient coefficient;
   std::vector<Mention> factors;
@@ -30,6 +33,10 @@ struct Product {
   /// Whether it must be added by itself, in its turn: it is neither merged nor factored.
   bool keeps_place = false;
 
+  /// Unless null, it stands for the product and its sum. The coefficient is then 1, and no factor
+  /// is conjugated. A reduction other than a sum is the only term of its value.
+  std::shared_ptr<const Map> map = {};
+
   /// By a real number. The coefficient never overflows or underflows.
   void scale(const Coefficient& number, DType dtype);
 };
@@ -46,6 +53,18 @@ struct Value {
 
   /// Whether its sums must be complete, and rounded, before anything reads it.
   bool is_formed = false;
+
+  /// Whether its elements are 0, 1, 2 and so on. They lie nowhere, and only maps read them.
+  bool is_counter = false;
+
+  /// Whether it is a gradient. That of a real value may have an imaginary part, which means
+  /// nothing.
+  bool is_adjoint = false;
+
+  /// Its type, if the program's own temporaries would not hold it. Only maps write such a value.
+  std::optional<DType> storage = {};
+
+  int spelling = -1;  ///< Of its axes.
 };
 
 struct Formulas {
@@ -56,14 +75,42 @@ struct Formulas {
   /// In any but the ordinary one, a coefficient counts equal terms.
   Semiring semiring = Semiring::sum_product;
 
+  /// By output. If empty, all have `dtype`.
+  std::vector<DType> output_dtypes = {};
+
+  /// Whether the text has any formula.
+  bool has_maps = false;
+
+  /// Whether a contraction stands for products in which 0 is to hide infinity and NaN.
+  bool may_make_nan = false;
+
+  /// Lists of labels, as they were written.
+  std::vector<std::vector<std::string>> spellings = {};
+  std::map<std::int64_t, int> counters = {};  ///< By size.
+
+  DType output_dtype(std::size_t output) const {
+    return output_dtypes.empty() ? dtype : output_dtypes[output];
+  }
+
+  int counter(std::int64_t size);
   int add(Value value) {
     values.push_back(std::move(value));
     return static_cast<int>(values.size()) - 1;
   }
 };
 
+/// 0, 1, ... up to `count`.
+Labels first_labels(std::size_t count);
+
+/// Numbers the labels from 0, the output's first, and drops those that are not in use.
+Product compacted(Product product);
+
+/// `sizes` stands in for the product's own, which the parts of a long term need not each copy.
+Product compacted(Product product, const std::vector<std::int64_t>& sizes);
+
 /// Of a whole program.
-DType dtype_of(std::span<const Layout> inputs, const ProgramOptions& options);
+DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> inputs,
+               const ProgramOptions& options);
 
 /// Throws for a text or options that cannot go with the semiring, or with stripping the exponent.
 void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options);
@@ -75,7 +122,7 @@ std::vector<std::string> output_names(const ParsedProgram& parsed,
                                       const std::vector<std::string>& wanted);
 
 /// `inputs` begins with those of `parsed`, in their order; any more only take part in promotion.
-/// Values keep the order of `parsed`.
+/// The values of `parsed` keep their numbers, and those of its reductions follow.
 Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> inputs,
                       const ProgramOptions& options);
 

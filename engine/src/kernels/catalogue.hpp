@@ -127,7 +127,8 @@ constexpr KernelSet catalogue(const char* name, bool with_formats = true) {
                 {transcendental<Isa, float, false>, transcendental<Isa, double, false>},
                 widen_word_bounds<Isa>,
                 spin<Isa, float>,
-                spin<Isa, double>};
+                spin<Isa, double>,
+                real_map_kernels<Isa::id>};
   for (int format = 0; with_formats && format < format_count; ++format) {
     if (Isa::has_format(static_cast<InputFormat>(format)))
       set.block_finders[format] = microkernel<Isa>;

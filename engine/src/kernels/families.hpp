@@ -4,6 +4,7 @@
 // its own, which is compiled once for each instruction set.
 
 #include "kernels/block.hpp"
+#include "kernels/maps/tile.hpp"
 
 namespace einloom::detail {
 
@@ -22,5 +23,9 @@ inline constexpr int family_count = static_cast<int>(Family::sweep) + 1;
 /// Null if the family has no kernel of that shape.
 template <InstructionSet Set, Family Kind>
 Microkernel family_kernel(const BlockShape& shape);
+
+/// For float32 or float64.
+template <InstructionSet Set>
+const MapKernels& real_map_kernels(bool is_double);
 
 }  // namespace einloom::detail

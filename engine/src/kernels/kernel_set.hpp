@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/block.hpp"
+#include "kernels/maps/tile.hpp"
 #include "kernels/move.hpp"
 
 namespace einloom::detail {
@@ -65,6 +66,9 @@ struct KernelSet {
   /// Timing it gives one core's peak.
   double (*spin_float32)(std::int64_t rounds);
   double (*spin_float64)(std::int64_t rounds);
+
+  /// For float32 or float64.
+  const MapKernels& (*maps)(bool is_double) = nullptr;
 
   /// Whether one instruction multiplies int16 pairs and adds them to a sum. Otherwise two do.
   bool fuses_pairs = false;

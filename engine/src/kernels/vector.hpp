@@ -153,6 +153,17 @@ struct Vectors {
 
   static V log(V x) { return raw(xsimd::log(batch(x))); }
 
+  static V sqrt(V x) { return raw(xsimd::sqrt(batch(x))); }
+  static V erf(V x) { return raw(xsimd::erf(batch(x))); }
+
+  /// With `filler` in the lanes past the first `bytes`.
+  static V padded(V x, std::int64_t bytes, T filler) {
+    const V places = [&]<int... Lane>(std::integer_sequence<int, Lane...> /*all*/) {
+      return V{static_cast<T>(Lane * sizeof(T))...};
+    }(std::make_integer_sequence<int, lanes>{});
+    return places < static_cast<T>(bytes) ? x : broadcast(filler);
+  }
+
   static V multiply_add(V x, V y, V sum) {
     if constexpr (std::is_integral_v<T>) {
       return x * y + sum;  // xsimd 8 multiplies 64-bit integers one lane at a time.

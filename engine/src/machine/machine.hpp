@@ -120,6 +120,9 @@ struct Machine {
     return prices.matrix_multiply_add / (side * side);
   }
 
+  /// A map's kernel loads, adds and stores a vector.
+  double pass_in_l1_cycles() const { return vector_cycles(prices.store); }
+
   double shuffle_cycles(std::int64_t vector_bytes) const {
     return vector_bytes == 64 ? prices.wide_shuffle : prices.shuffle;
   }
@@ -156,14 +159,16 @@ struct Machine {
     double run = endless;
   };
 
+  double traffic_cycles(DType arithmetic, const Traffic& tensor, bool writes) const {
+    const auto bytes = static_cast<double>(size_of(arithmetic));
+    return tensor.elements * bytes * pass_cycles(tensor.held * bytes, writes, tensor.run * bytes);
+  }
+
   /// Of c += a * b. An `a` of no elements stands for none.
   double rough_cycles(DType arithmetic, double products, Traffic a, Traffic b, Traffic c) const {
-    const auto bytes = static_cast<double>(size_of(arithmetic));
-    const auto pass = [&](const Traffic& tensor, bool writes) {
-      return tensor.elements * bytes * pass_cycles(tensor.held * bytes, writes, tensor.run * bytes);
-    };
-    return prices.step + products * product_cycles(arithmetic) + pass(a, false) + pass(b, false) +
-           pass(c, true);
+    return prices.step + products * product_cycles(arithmetic) +
+           traffic_cycles(arithmetic, a, false) + traffic_cycles(arithmetic, b, false) +
+           traffic_cycles(arithmetic, c, true);
   }
 };
 

@@ -1,9 +1,11 @@
 #include <iomanip>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "choose/formats.hpp"
 #include "core/dtypes.hpp"
+#include "core/program/spelling.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
 #include "plan/planned.hpp"
@@ -65,20 +67,63 @@ class Explanation {
     const Graph& graph = plan_.graph;
     std::string labels;
     for (const Label label : graph.axes_of(tensor))
-      labels += concat(labels.empty() ? "" : " ", name(label));
+      labels += concat(labels.empty() ? "" : " ", names_[label]);
+    if (graph.is_counter(graph.stored(tensor))) return concat("index(", labels, ")");
     const std::string text = concat(tensor_name(tensor), "[", labels, "]");
     return graph.alias(tensor).conjugated ? concat("conj(", text, ")") : text;
   }
 
-  /// Labels without a name are lettered afresh in each step, but for the sliced ones, which have
-  /// capitals.
-  std::string name(Label label) {
-    if (label < std::ssize(plan_.label_names)) return plan_.label_names[label];
-    if (subtree_ != nullptr && label == subtree_->partial_label) return "part";
-    for (std::size_t loop = 0; subtree_ != nullptr && loop < subtree_->loops.size(); ++loop) {
-      if (holds(subtree_->loops[loop].slice.labels, label)) return letter('A', loop);
+  /// The word for a label, or for an axis that it runs along.
+  std::string word_for(Label label, const Operation& operation) const {
+    const Graph& graph = plan_.graph;
+    if (label < std::ssize(words_) && !words_[label].empty()) return words_[label];
+    for (const int tensor : graph.tensors_of(operation)) {
+      const Labels& axes = graph.axes_of(tensor);
+      const auto axis = std::ranges::find(axes, label) - axes.begin();
+      if (axis == std::ssize(axes)) continue;
+      const Label own = graph.labels[graph.stored(tensor)][axis];
+      if (own < std::ssize(words_) && !words_[own].empty()) return words_[own];
     }
-    return letter('a', letters_.try_emplace(label, letters_.size()).first->second);
+    return {};
+  }
+
+  /// Names a step's labels, each differently. A temporary's axes keep the words of its writer.
+  void name_labels(const Operation& operation) {
+    const Graph& graph = plan_.graph;
+    names_.clear();
+    std::set<std::string> taken;
+    for (const Label label : graph.labels_of(operation)) {
+      std::string word = subtree_ != nullptr && label == subtree_->partial_label
+                             ? "part"
+                             : word_for(label, operation);
+      for (std::size_t number = 0; word.empty(); ++number) {
+        if (!taken.contains(letter('a', number))) word = letter('a', number);
+      }
+      while (!taken.insert(word).second) word += "'";
+      names_[label] = word;
+    }
+    words_.resize(graph.sizes.size());
+    const Labels& axes = graph.axes_of(operation.c);
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      std::string& word = words_[graph.labels[graph.stored(operation.c)][axis]];
+      if (word.empty()) word = names_[axes[axis]];
+    }
+  }
+
+  /// By all the words that its steps have for it.
+  std::string name_of_slice(const Slice& slice) {
+    std::vector<std::string> words;
+    for (const PlacedStep& placed : subtree_->steps) {
+      if (!placed.operation) continue;
+      name_labels(*placed.operation);
+      for (const auto& [label, word] : names_) {
+        if (std::ranges::count(slice.labels, label) > 0 && std::ranges::count(words, word) == 0)
+          words.push_back(word);
+      }
+    }
+    std::string text;
+    for (const std::string& word : words) text += concat(text.empty() ? "" : " = ", word);
+    return text;
   }
 
   static std::string letter(char first, std::size_t number) {
@@ -103,11 +148,52 @@ class Explanation {
     }
   }
 
-  std::string heading(const Operation& operation, bool adds = false) {
-    const auto [a, b, c] = operation;
+  std::string map_text(const Operation& operation) {
     const Graph& graph = plan_.graph;
-    letters_.clear();
+    const MapOperation& own = graph.maps[operation.map];
+    std::vector<std::string> factors;
+    factors.reserve(own.inputs.size());
+    for (const int input : own.inputs) factors.push_back(tensor_text(input));
+    std::string reduced;
+    for (const Label label : graph.labels_of(operation)) {
+      if (!holds(graph.labels[operation.c], label))
+        reduced += concat(reduced.empty() ? "" : " ", names_[label]);
+    }
+    const std::string text = to_text(*own.map, factors);
+    return reduced.empty() ? text
+                           : concat(name_of(own.map->reduction), "[", reduced, "](", text, ")");
+  }
+
+  void add_map(const PlacedStep& placed, double pieces, const char* indent) {
+    const PlacedMap& map = *placed.map();
+    const MapStep& step = map.step;
+    const Map& formula = *plan_.graph.maps[placed.operation->map].map;
+    const auto computes = [](const MapNode& node) { return node.op > Op::convert; };
+    const double flops = pieces * map.elements *
+                         static_cast<double>(std::ranges::count_if(formula.nodes, computes) +
+                                             (step.reduces() ? 1 : 0));
+    flops_ += flops;
+    const auto moves = [](const Instruction& x) { return x.moves != nullptr; };
+    const auto moved = std::ranges::count_if(step.routines[placed.adds ? 1 : 0].body, moves);
+    const auto side = [](const MapStep::Side& x, const char* one, const char* many) {
+      return counted(x.whole, concat(x.is_reduced ? "reduced " : "", one),
+                     concat(x.is_reduced ? "reduced " : "", many));
+    };
+    text_ += concat(indent, heading(*placed.operation, placed.adds), indent,
+                    "  map: ", figure(map.elements), " elements; ", figure(flops), " flops\n",
+                    indent, "  tile: ", side(step.rows, "row", "rows"), " of ",
+                    side(step.lanes, "lane", "lanes"),
+                    moved > 0 ? concat("; packs ", counted(moved, "tensor", "tensors")) : "", "; ",
+                    counted(step.tasks(), "task", "tasks"),
+                    step.splits > 1 ? concat(", reduced in ", step.splits, " parts") : "", "\n");
+  }
+
+  std::string heading(const Operation& operation, bool adds = false) {
+    const auto [a, b, c, map] = operation;
+    const Graph& graph = plan_.graph;
+    name_labels(operation);
     std::string text = concat("step ", ++steps_, ": ", tensor_text(c), adds ? " += " : " = ");
+    if (map >= 0) return text + map_text(operation) + "\n";
     if (graph.alias(c).coefficient.number != 1.0)
       text += concat(graph.alias(c).coefficient.number.real(), " * ");
     if (a != no_tensor) text += tensor_text(a) + " * ";
@@ -119,7 +205,7 @@ class Explanation {
     double pieces = 1;
     for (const auto& [slice, count, summed] : subtree.loops) {
       pieces *= static_cast<double>(slice.size) / static_cast<double>(slice.chunk);
-      text_ += concat("for ", name(slice.labels[0]), " in ", count, " slices of ", slice.chunk,
+      text_ += concat("for ", name_of_slice(slice), " in ", count, " slices of ", slice.chunk,
                       wave.concurrent ? ", in parallel" : "", ":\n");
     }
     const char* indent = subtree.loops.empty() && wave.subtrees.size() == 1 ? "" : "  ";
@@ -134,6 +220,7 @@ class Explanation {
   }
 
   void add_step(const PlacedStep& placed, bool adds, double pieces, const char* indent) {
+    if (placed.map() != nullptr) return add_map(placed, pieces, indent);
     if (placed.contraction() == nullptr) {
       const Graph& graph = plan_.graph;
       const double flops = graph.size_of(graph.labels_of(*placed.operation)) * flops_per_product_;
@@ -143,7 +230,7 @@ class Explanation {
       return;
     }
     const Step& step = placed.contraction()->step;
-    const auto [a, b, c] = *placed.operation;
+    const auto [a, b, c, map] = *placed.operation;
     const double products =
         pieces * step.extent[0] * step.extent[1] * step.extent[2] * step.extent[3];
     const double flops = step.copies ? 0 : products * step.flops_per_product;
@@ -173,7 +260,8 @@ class Explanation {
   int first_constant_;
   double flops_per_product_;
   const PlannedSubtree* subtree_ = nullptr;
-  std::map<Label, std::size_t> letters_;
+  std::vector<std::string> words_ = plan_.label_names;
+  std::map<Label, std::string> names_;  ///< Of the present step.
   double flops_ = 0;
   int steps_ = 0;
   std::string text_;

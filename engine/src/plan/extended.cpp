@@ -74,6 +74,11 @@ void plan_extended_step(const Nest& nest, const Target& target, PlacedStep& plac
 
 void spread_temporaries(PlannedEinsum& plan) {
   const auto spread = [](PlacedStep& placed) {
+    if (PlacedMap* const map = placed.map()) {
+      for (PlacedMap::Input& input : map->inputs)
+        input.place.at *= input.place.is_temporary() ? extended_growth : 1;
+      map->parts.at *= extended_growth;
+    }
     for (const Side side : all_sides) {
       if (!placed.places[side].is_temporary()) continue;
       placed.places[side].at *= extended_growth;

@@ -19,7 +19,8 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   std::vector<int> seen;
   double cycles = 0;
   for (PlacedStep& placed : planned.steps) {
-    Step& step = std::get<Contraction>(placed.work).step;
+    if (placed.contraction() == nullptr) continue;
+    Step& step = placed.contraction()->step;
     cycles += step.can_fetch_for_others ? step.cycles : 0;
     if (!placed.operation) continue;
     const PerSide<int> sides{placed.operation->a, placed.operation->b, placed.operation->c};
@@ -48,7 +49,8 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   planned.line_list = storage.add_local(0, static_cast<int>(subtree.operations.size()),
                                         (lines + lookahead_batch) * sizeof(std::uintptr_t));
   for (PlacedStep& placed : planned.steps) {
-    Step& step = std::get<Contraction>(placed.work).step;
+    if (placed.contraction() == nullptr) continue;
+    Step& step = placed.contraction()->step;
     if (step.can_fetch_for_others)
       fetch_for_others(step, static_cast<double>(lines) * step.cycles / cycles / early_share);
   }

@@ -1,5 +1,7 @@
 #include "plan/fitting.hpp"
 
+#include <cmath>
+
 #include "core/text.hpp"
 #include "plan/lower.hpp"
 #include "schedule/budget.hpp"
@@ -13,6 +15,8 @@ constexpr double cheap_slowdown = 1.15;
 constexpr double least_saving = 0.75;          // The most of the workspace that slicing may leave.
 constexpr double memory_share = 0.5;           // Of the machine's: the program has data of its own.
 constexpr double unsliceable_bytes = 0x1p100;  // More than the most pieces can divide.
+
+constexpr double max_fusing_slowdown = 2;  // By design, to come within `fused_workspace_bytes`.
 
 /// By design: fusion is not asked to shrink a temporary by more than this to meet a limit.
 constexpr double most_fused_away = 0x1p20;
@@ -28,6 +32,11 @@ void note_risks_to_range(PlannedEinsum& plan) {
            (tensor >= std::ssize(plan.tensor_names) || plan.tensor_names[tensor].empty());
   };
   plan.for_each_placed([&](const PlannedSubtree&, const PlacedStep& placed) {
+    if (placed.map() != nullptr) {
+      const MapOperation& own = plan.graph.maps[placed.operation->map];
+      if (std::ranges::any_of(own.map->nodes, &MapNode::is_guarded))
+        plan.multiplies_temporaries = true;
+    }
     if (!placed.tensors) return;
     const auto [a, b, c] = placed.tensors->stored;
     if (a != no_tensor && (is_chosen(a) || is_chosen(b))) plan.multiplies_temporaries = true;
@@ -69,12 +78,11 @@ class Planner {
  private:
   double largest_temporary(const Graph& graph) const {
     double elements = 0;
-    for (const auto [a, b, c] : graph.operations) {
+    for (const Operation& operation : graph.operations) {
       double all = 0;
-      for (const int tensor : {a, b, c}) {
-        const bool counts =
-            tensor != no_tensor &&
-            (setting_.copies_tensors || (tensor == c && graph.is_temporary(graph.stored(c))));
+      for (const int tensor : graph.tensors_of(operation)) {
+        const bool counts = setting_.copies_tensors ||
+                            (tensor == operation.c && graph.is_temporary(graph.stored(tensor)));
         all += counts ? graph.size_of(graph.labels[tensor]) : 0;
       }
       elements = std::max(elements, all);
@@ -172,6 +180,7 @@ class Planner {
   void plan_freely(Graph graph) {
     setting_.poll();
     const double largest = largest_temporary(graph);
+    if (plan_.has_maps) return plan_fused(graph, largest);
     if (largest * static_cast<double>(graph.operations.size()) <= usual_workspace_bytes ||
         largest > unsliceable_bytes)
       return adopt_quickest(std::move(graph));
@@ -190,6 +199,30 @@ class Planner {
     plan_.slices_for_memory = true;
     adopt(thrifty.schedule);
     if (run_cycles() > cheap_slowdown * quickest_cycles) adopt_quickest(std::move(graph));
+  }
+
+  /// A map's intermediates are often far larger than its tensors, so the usual workspace is small,
+  /// and is worth some time. Slices that fit it may also be quicker than those that fit L2.
+  void plan_fused(const Graph& graph, double largest) {
+    adopt_quickest(graph);
+    if (largest > unsliceable_bytes || std::max(largest, needed_bytes()) <= fused_workspace_bytes)
+      return;
+    const auto score = [&] {
+      return run_cycles() * price_of_workspace(needed_bytes(), target_.machine);
+    };
+    const auto adopt_sliced = [&](double bytes) {
+      const BoundedSchedule thrifty =
+          thrifty_schedule(plan_.graph = graph, setting_, bytes, max_fusing_slowdown, 0);
+      plan_.slices_for_memory = true;
+      if (thrifty.bytes > unplannable_bytes) return endless;
+      adopt(thrifty.schedule);
+      return score();
+    };
+    const double quickest = score();
+    const double small = adopt_sliced(fused_workspace_bytes / 8);
+    const double large = adopt_sliced(Room{fused_workspace_bytes}.for_one_step());
+    if (quickest <= std::min(small, large)) return adopt_quickest(graph);
+    if (small < large) adopt_sliced(fused_workspace_bytes / 8);
   }
 
   /// Slicing only estimates the bytes, so it is asked for less and less until a plan fits.
@@ -235,6 +268,13 @@ class Planner {
 };
 
 }  // namespace
+
+double price_of_workspace(double bytes, const Machine& machine) {
+  if (bytes > memory_share * machine.memory_bytes) return bytes;
+  return bytes > fused_workspace_bytes
+             ? max_fusing_slowdown * std::pow(bytes / fused_workspace_bytes, 0.25)
+             : 1;
+}
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,
                 const Target& target, const Poll& poll, PlannedEinsum& plan) {

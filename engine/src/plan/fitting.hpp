@@ -14,6 +14,12 @@ namespace einloom::detail {
 /// By design: with no memory limit, a plan is sliced if it would need more and that costs little.
 inline constexpr double usual_workspace_bytes = 0x1p28;
 
+/// By design: the same for a program with maps, where it may cost more.
+inline constexpr double fused_workspace_bytes = 40 << 20;
+
+/// For such a program with no limit: the factor on a plan's time for the workspace that it needs.
+double price_of_workspace(double bytes, const Machine& machine);
+
 /// The tensors of a graph that outlive a run.
 struct Boundary {
   /// A constant that is not laid out gets the layout that its readers like best.

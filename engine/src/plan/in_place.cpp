@@ -35,8 +35,8 @@ std::vector<bool> reads_before_writing(const PlannedEinsum& plan, std::span<cons
     for (const PlannedSubtree& subtree : wave.subtrees) {
       for (const PlacedStep& placed : subtree.steps) {
         if (!placed.operation) continue;
-        const auto [a, b, c] = *placed.operation;
-        for (const int input : {a, b})
+        const int c = placed.operation->c;
+        for (const int input : graph.inputs_of(*placed.operation))
           reads.emplace(graph.stored(input), Touch{&wave, &subtree, &placed, input});
         first_writes.try_emplace(graph.stored(c), Touch{&wave, &subtree, &placed, c});
       }

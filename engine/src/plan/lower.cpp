@@ -12,8 +12,8 @@ namespace {
 /// A later subtree is priced as if it had no slices, unless its tensors would then have no strides.
 bool may_run_whole(const Operation& operation, const Graph& graph) {
   constexpr double max_elements = 0x1p50;
-  return std::ranges::all_of(std::array{operation.a, operation.b, operation.c}, [&](int tensor) {
-    return tensor == no_tensor || graph.size_of(graph.labels[tensor]) <= max_elements;
+  return std::ranges::all_of(graph.tensors_of(operation), [&](int tensor) {
+    return graph.size_of(graph.labels[tensor]) <= max_elements;
   });
 }
 
@@ -36,9 +36,9 @@ void arrange_new(const Subtree& subtree, int index, const Usage& usage, Tensors&
                  const std::optional<Labels>& result_order, const Target& target,
                  Storage& storage) {
   const Graph& graph = tensors.graph();
-  const auto [a, b, c] = usage.operation;
-  for (const int input : {a, b}) {
-    if (input == no_tensor || tensors[input].is_laid_out) continue;
+  const int c = usage.operation.c;
+  for (const int input : graph.inputs_of(usage.operation)) {
+    if (tensors[input].is_laid_out) continue;
     EINLOOM_INVARIANT(tensors[input].is_constant);
     arrange_constant(tensors, graph.stored(input),
                      users_of(input, 0, subtree, usage, graph, storage), target);

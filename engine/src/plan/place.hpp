@@ -14,6 +14,7 @@ struct Place {
     operand,    ///< `at` is its number.
     zero,       ///< Stands in for the operands of an empty sum.
     one,        ///< A bool, for a term that has no tensor.
+    counter,    ///< At address 0, for a map.
     result,     ///< `at` is its number.
     workspace,  ///< `at` is a byte offset.
     local,      ///< As workspace, in the part that belongs to the piece being run.
@@ -23,6 +24,12 @@ struct Place {
 
   bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
 };
+
+/// By way of integers, since a counter's address is one.
+inline std::byte* offset_by(const std::byte* address, std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
+}
 
 struct Load {
   double cycles = 0;

@@ -19,6 +19,7 @@
 #include "plan/extended.hpp"
 #include "plan/log_pass.hpp"
 #include "plan/loss.hpp"
+#include "plan/maps/placed.hpp"
 #include "schedule/waves.hpp"
 
 namespace einloom::detail {
@@ -40,7 +41,9 @@ struct Contraction {
 /// A step of any kind, and where its tensors lie.
 struct PlacedStep {
   /// The rare kinds are far larger, so they lie apart.
-  std::variant<Contraction, std::unique_ptr<LogPass>, std::unique_ptr<ExtendedStep>> work;
+  std::variant<Contraction, std::unique_ptr<LogPass>, std::unique_ptr<ExtendedStep>,
+               std::unique_ptr<PlacedMap>>
+      work;
 
   /// In the nest's terms.
   PerSide<Place> places = {};
@@ -69,7 +72,14 @@ struct PlacedStep {
   const Contraction* contraction() const { return std::get_if<Contraction>(&work); }
   Contraction* contraction() { return std::get_if<Contraction>(&work); }
 
+  PlacedMap* map() const {
+    const auto* const own = std::get_if<std::unique_ptr<PlacedMap>>(&work);
+    return own != nullptr ? own->get() : nullptr;
+  }
+
   Load load() const {
+    if (const PlacedMap* own = map())
+      return {own->step.cycles, own->step.parallel, own->step.scratch_bytes};
     if (const auto* pass = std::get_if<std::unique_ptr<LogPass>>(&work)) return (*pass)->load;
     if (const auto* step = std::get_if<std::unique_ptr<ExtendedStep>>(&work)) return (*step)->load;
     const auto& [step, scaling_step, packed, scanned] = std::get<Contraction>(work);
@@ -166,6 +176,11 @@ struct PlannedEinsum {
   bool multiplies_temporaries = false;
   double least_coefficient = 1;
   double largest_coefficient = 1;
+
+  /// Whether its program has maps, which may hide an overflow from the results; and whether a NaN
+  /// there may come of a 0 that the extended plan would let hide it.
+  bool has_maps = false;
+  bool may_make_nan = false;
 
   /// Of the prologue that made a program's constants: its range flags, and what they lost.
   unsigned constants_flags = 0;

@@ -5,8 +5,10 @@
 #include "core/semirings.hpp"
 #include "plan/fitting.hpp"
 #include "plan/in_place.hpp"
+#include "plan/maps/attempts.hpp"
 #include "plan/planner.hpp"
 #include "rewrite/gradient.hpp"
+#include "rewrite/maps/passes.hpp"
 #include "rewrite/rewrite.hpp"
 #include "rewrite/simplify.hpp"
 #include "schedule/program_graph.hpp"
@@ -37,7 +39,13 @@ DType compute_dtype_of(const ProgramSource& source, const ProgramCall& call) {
   for (int input = 0; input < std::ssize(call.inputs); ++input) {
     if (!std::ranges::binary_search(call.weak_inputs, input)) typed.push_back(call.inputs[input]);
   }
-  return dtype_of(typed.empty() ? call.inputs : typed, source.options);
+  const DType dtype = dtype_of(*source.parsed, typed.empty() ? call.inputs : typed, source.options);
+  if (is_inexact(dtype) || source.derivatives.empty() || !source.parsed->first_formula)
+    return dtype;
+  // Tied maxima share their gradient.
+  if (!source.options.compute_dtype) return DType::float64;
+  fail(ErrorKind::dtype, "the gradient of a formula needs floats, but the program's dtype is ",
+       name_of(dtype));
 }
 
 /// The gradient for a real input is the real part of the complex one.
@@ -58,20 +66,21 @@ int real_part(int value, Formulas& formulas) {
   return formulas.add(std::move(part));
 }
 
-/// Also gives the dtype of each output.
 Formulas formulas_of(const ProgramSource& source, const ProgramCall& call, DType dtype,
-                     std::vector<DType>& output_dtypes, const SearchRequest& request,
-                     const SearchHost& host) {
+                     const SearchRequest& request, const SearchHost& host) {
   ProgramOptions options = source.options;
   options.compute_dtype = dtype;
   Formulas formulas = bind_program(*source.parsed, call.inputs, options);
-  output_dtypes.assign(formulas.outputs.size(), dtype);
+  std::vector<DType>& output_dtypes = formulas.output_dtypes;
   std::vector<int> inputs = source.parsed->inputs;
   std::span<const std::string> outputs = source.options.outputs;
   std::vector<std::string> gradients;
   for (const auto& [name, wrt] : source.derivatives) {
     const std::size_t place = place_of(name, outputs, "output");
     const int output = formulas.outputs[place];
+    if (is_inexact(dtype) && !is_inexact(output_dtypes[place]))
+      fail(ErrorKind::dtype, "'", name, "' is ", name_of(output_dtypes[place]),
+           ", which has no gradient");
     const bool is_real_part = output_dtypes[place] != dtype;
     std::vector<int> values;
     gradients.clear();
@@ -119,6 +128,8 @@ class ProgramPlanner {
                            {call_.inputs, {}, temporary_dtype(dtype), target_.machine}};
     for (const int value : constants.outputs)
       planned.main.operands.emplace_back(temporary_dtype(dtype), constants.values[value].shape);
+    planned.main.has_maps = planned.prologue.has_maps = steps.has_maps;
+    planned.main.multiplies_temporaries = planned.main.may_make_nan = steps.may_make_nan;
     planned.main.is_extended = call_.is_extended;
     planned.main.semiring = planned.prologue.semiring = steps.semiring;
     Target packing = target_;
@@ -164,11 +175,17 @@ class ProgramPlanner {
     for (const Layout& layout : plan.results) {
       destinations.push_back({accumulates(layout.dtype(), plan.compute_dtype) && !plan.is_extended,
                               held_inputs[results.size()]});
-      results.push_back(tensor_layout(layout, plan.compute_dtype));
+      // A comparison or a count does not pass through the program's dtype.
+      const bool is_whole = steps.values[steps.outputs[results.size()]].storage.has_value();
+      results.push_back(tensor_layout(
+          layout, is_whole ? steps.output_dtypes[results.size()] : plan.compute_dtype));
       plan.result_extents.push_back(extent_of(layout));
     }
-    auto [graph, names] = graph_of(steps, static_cast<int>(plan.operands.size()), destinations);
+    auto [graph, names, label_names] =
+        graph_of(steps, static_cast<int>(plan.operands.size()), destinations);
     plan.tensor_names = std::move(names);
+    plan.label_names = std::move(label_names);
+    operands.resize(graph.operand_count, {{DType::uint8, DType::uint8}, {1}, true});  // Counters.
     const std::vector<int> touches = graph.touches();
     const auto note_layouts = [&](const Tensors& tensors) {
       for (auto index = static_cast<int>(call_.inputs.size()); index < std::ssize(plan.operands);
@@ -272,8 +289,8 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
                             const Target& target, const SearchHost& host) {
   const DType dtype = compute_dtype_of(source, call);
   const SearchRequest request = search_request(source.options, dtype, target.machine);
-  std::vector<DType> dtypes;
-  Formulas formulas = formulas_of(source, call, dtype, dtypes, request, host);
+  Formulas formulas = formulas_of(source, call, dtype, request, host);
+  const std::vector<DType> dtypes = formulas.output_dtypes;
   std::vector<Layout> results;
   for (int& output : formulas.outputs) {
     const std::size_t index = results.size();
@@ -281,7 +298,7 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
     const std::optional<Layout>& out = call.outs[index];
     if (out) check_out(source.outputs[index], *out, shape, dtypes[index], source.options.casting);
     results.push_back(out ? *out : Layout(dtypes[index], shape));
-    if (dtypes[index] != dtype && is_complex(results[index].dtype()))
+    if (dtypes[index] != dtype && !source.derivatives.empty() && is_complex(results[index].dtype()))
       output = real_part(output, formulas);
   }
   if (source.options.strip_exponent)
@@ -306,20 +323,23 @@ PlannedProgram plan_program(const ProgramSource& source, const ProgramCall& call
 PlannedProgram plan_formulas(Formulas formulas, const ProgramCall& call,
                              const std::vector<Layout>& results, const ProgramOptions& options,
                              const Target& target, const SearchHost& host) {
+  if (formulas.has_maps) expand_maps(formulas);
   drop_idle_axes(formulas, call.inputs);
+  if (formulas.has_maps) {
+    share_equal_values(formulas);
+    join_maps(formulas, call.is_extended, host.poll);
+    hoist_from_maps(formulas);
+    cut_long_maps(formulas);
+    share_equal_values(formulas);
+  }
   const SearchRequest request = search_request(options, formulas.dtype, target.machine);
   const std::optional<std::size_t> limit = options.memory_limit;
-  const auto planned = [&](Formulas steps, bool shares) {
+  const Attempt planned = [&](Formulas steps, bool shares) {
     rewrite_as_steps(steps, {target.machine, request, host, shares});
     return ProgramPlanner(call, limit, target, host.poll).plan(std::move(steps), results);
   };
-  if (!limit) return planned(std::move(formulas), true);
-  try {
-    return planned(formulas, true);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::memory) throw;
-  }
-  return planned(std::move(formulas), false);
+  if (!limit && !formulas.has_maps) return planned(std::move(formulas), true);
+  return thriftiest(formulas, limit, planned);
 }
 
 }  // namespace einloom::detail

@@ -65,6 +65,7 @@ void share_products(PlannedEinsum& plan, const StridedNetwork& strided, Repeats 
     shared.repeats = plan.repeats;
     shared.wrapped_repeats = plan.wrapped_repeats;
     shared.naive_products = plan.naive_products;
+    shared.label_names.clear();
     shared.tree = std::move(plan.tree);
     plan = std::move(shared);
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include "choose/forms.hpp"
 #include "core/dtypes.hpp"
 #include "plan/logarithms.hpp"
+#include "plan/maps/step.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -53,21 +54,19 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
                              (is_reread || word_format(nest, kernels) != InputFormat::plain) &&
                              nest.elements[side] * static_cast<double>(size_of(nest.arithmetic)) <=
                                  storage.packable_bytes;
-    if (subtree.slices.empty()) continue;
-    const auto is_earlier = [&](const Storage::Touch& touch) {
-      return touch.subtree == &subtree && touch.operation < &operation;
-    };
-    // What no slice cuts is read by every piece, and so stays near.
-    if ((!is_cut && side != side_c) ||
-        std::ranges::any_of(storage.touches(sides[side]), is_earlier))
+    if (storage.is_near(sides[side], subtree, operation, side == side_c))
       descriptor.bytes_since_use = 0;
   }
 }
 
 /// All but the step itself.
 PlacedStep placement(const Subtree& subtree, const Operation& operation, const Tensors& tensors,
-                     const Nest& nest, const Storage& storage) {
+                     const Storage& storage) {
   const Graph& graph = tensors.graph();
+  const auto bytes_along = [&](int tensor, Label label) {
+    return tensors.stride(tensor, label) *
+           static_cast<std::int64_t>(size_of(tensors[tensor].descriptor.stored));
+  };
   const PerSide<int> sides{operation.a, operation.b, operation.c};
   PlacedStep placed;
   placed.operation = operation;
@@ -82,16 +81,12 @@ PlacedStep placement(const Subtree& subtree, const Operation& operation, const T
     if (placed.places[side].kind == Place::Kind::local) continue;
     for (std::size_t loop = 0; loop < subtree.slices.size(); ++loop) {
       const Slice& slice = subtree.slices[loop];
-      for (const Label label : slice.labels) {
-        placed.piece_strides[loop][side] +=
-            tensors.stride(sides[side], label) * slice.chunk * nest.element_bytes[side];
-      }
+      for (const Label label : slice.labels)
+        placed.piece_strides[loop][side] += bytes_along(sides[side], label) * slice.chunk;
     }
   }
-  if (subtree.partial_label >= 0) {
-    placed.partial_bytes =
-        tensors.stride(operation.c, subtree.partial_label) * nest.element_bytes[side_c];
-  }
+  if (subtree.partial_label >= 0)
+    placed.partial_bytes = bytes_along(operation.c, subtree.partial_label);
   return placed;
 }
 
@@ -120,9 +115,13 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
                std::vector<PlacedStep>& steps) {
   const Operation& operation = subtree.operations[index];
   const bool is_result = tensors.graph().is_result(tensors.graph().stored(operation.c));
+  PlacedStep placed = placement(subtree, operation, tensors, storage);
+  if (operation.map >= 0) {
+    return plan_map_step(subtree, index, tensors, extents, target, plan, storage,
+                         steps.emplace_back(std::move(placed)));
+  }
   Nest nest = tensors.nest_of(operation, extents);
   note_nearness(nest, subtree, operation, tensors, storage, *target.machine.kernels);
-  PlacedStep placed = placement(subtree, operation, tensors, nest, storage);
   for (const int input : {operation.a, operation.b}) {
     if (input != no_tensor && input < std::ssize(plan.operand_repeats))
       placed.coefficient.number *= plan.operand_repeats[input];

@@ -67,6 +67,10 @@ void resolve(PlannedSubtree& subtree, Place::Kind kind, const std::vector<Lifeti
       std::ranges::for_each(placed.places, settle);
       if (auto* pass = std::get_if<std::unique_ptr<LogPass>>(&placed.work))
         std::ranges::for_each((*pass)->buffers, settle);
+      if (PlacedMap* const map = placed.map()) {
+        std::ranges::for_each(map->inputs, settle, &PlacedMap::Input::place);
+        settle(map->parts);
+      }
     }
   }
 }
@@ -80,10 +84,8 @@ Storage::Storage(const Schedule& schedule, const Graph& graph, int first_literal
     for (int wave = 0; wave < std::ssize(schedule); ++wave) {
       for (const Subtree& subtree : schedule[wave].subtrees) {
         for (const Operation& operation : subtree.operations) {
-          for (const int tensor : {operation.a, operation.b, operation.c}) {
-            if (tensor != no_tensor)
-              visit(uses_[graph.stored(tensor)], {&operation, &subtree}, wave);
-          }
+          for (const int tensor : graph.tensors_of(operation))
+            visit(uses_[graph.stored(tensor)], {&operation, &subtree}, wave);
         }
       }
     }
@@ -114,6 +116,16 @@ std::span<const Storage::Touch> Storage::touches(int tensor) const {
 bool Storage::is_local(int tensor) const {
   return graph_.is_temporary(graph_.stored(tensor)) &&
          touches(tensor).front().subtree == touches(tensor).back().subtree;
+}
+
+bool Storage::is_near(int tensor, const Subtree& subtree, const Operation& operation,
+                      bool is_written) const {
+  const auto cuts = [&](const Slice& x) { return meet(graph_.labels[tensor], x.labels); };
+  const auto is_earlier = [&](const Touch& touch) {
+    return touch.subtree == &subtree && touch.operation < &operation;
+  };
+  return !subtree.slices.empty() && ((!is_written && std::ranges::none_of(subtree.slices, cuts)) ||
+                                     std::ranges::any_of(touches(tensor), is_earlier));
 }
 
 bool Storage::adds(const Operation& operation) const {

@@ -31,6 +31,10 @@ class Storage {
   std::span<const Touch> touches(int tensor) const;
   bool is_local(int tensor) const;
 
+  /// In a sliced subtree: whether the piece has touched it already, or every piece reads all of it.
+  bool is_near(int tensor, const Subtree& subtree, const Operation& operation,
+               bool is_written) const;
+
   /// Whether its c holds something when the operation runs.
   bool adds(const Operation& operation) const;
 

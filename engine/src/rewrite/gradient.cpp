@@ -1,6 +1,8 @@
 #include "rewrite/gradient.hpp"
 
 #include "core/dtypes.hpp"
+#include "rewrite/maps/adjoints.hpp"
+#include "rewrite/maps/passes.hpp"
 #include "rewrite/simplify.hpp"
 
 namespace einloom::detail {
@@ -26,10 +28,13 @@ Product adjoint_term(const Product& product, std::size_t place, int adjoint, DTy
 
 int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int cotangent,
                   const SearchRequest& request, const SearchHost& host) {
+  formulas.outputs = {output};
+  cut_long_maps(formulas);
   for (const int value : needed_values(formulas, {&output, 1})) {
     for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index) {
-      if (formulas.values[value].terms[index].factors.size() <= max_flat_factors) continue;
-      const int statement = formulas.values[value].terms[index].statement;
+      const Product& written = formulas.values[value].terms[index];
+      if (written.map || written.factors.size() <= max_flat_factors) continue;
+      const int statement = written.statement;
       const Naming name = [&](Product part) {
         part.statement = statement;
         return named(part, formulas);
@@ -43,8 +48,12 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
   const std::vector<int> order = needed_values(formulas, {&output, 1});
   std::vector<int> adjoints(formulas.values.size(), -1);
   const auto add_adjoint = [&](int value) {
-    const std::string& name = formulas.values[value].name;
-    adjoints[value] = formulas.add({name.empty() ? "" : "d_" + name, formulas.values[value].shape});
+    const Value& own = formulas.values[value];
+    adjoints[value] = formulas.add({.name = own.name.empty() ? "" : "d_" + own.name,
+                                    .shape = own.shape,
+                                    .is_formed = own.is_formed,
+                                    .is_adjoint = true,
+                                    .spelling = own.spelling});
   };
   for (const int value : wrt) add_adjoint(value);
   const auto varies = [&](const Mention& factor) { return adjoints[factor.value] >= 0; };
@@ -70,7 +79,18 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
     host.poll();
     ++statement;
     for (const auto& [value, index] : terms) {
-      const Product& product = formulas.values[value].terms[index];
+      Product product = formulas.values[value].terms[index];
+      // Beside maps, a product too must let a gradient of 0 hide what `where` has left out.
+      if (formulas.has_maps && product.exponent == 0) {
+        if (!product.map) product = as_map(product, formulas.dtype);
+        product.statement = statement;
+        const auto has_adjoint = [&](int read) { return adjoints[read] >= 0; };
+        if (adjoints[value] < 0) continue;
+        for (auto& [read, term] :
+             adjoint_maps(product, value, adjoints[value], has_adjoint, formulas))
+          formulas.values[adjoints[read]].terms.push_back(std::move(term));
+        continue;
+      }
       for (std::size_t place = 0; place < product.factors.size(); ++place) {
         if (!varies(product.factors[place])) continue;
         Product term = adjoint_term(product, place, adjoints[value], formulas.dtype);

@@ -37,10 +37,11 @@ Subexpressions::Subexpressions(const Formulas& formulas, Keys& keys, const Machi
 Ordered Subexpressions::describe(Product given) {
   Ordered ordered{std::move(given), {}};
   const Product& product = ordered.product;
-  ordered.parts.resize(std::size_t{1} << product.factors.size());
+  const std::size_t count = product.map ? 0 : product.factors.size();  // A map has no order.
+  ordered.parts.resize(std::size_t{1} << count);
   // Which factors have each label. The output counts as one more.
   std::vector<Subset> holders(product.sizes.size());
-  for (std::size_t place = 0; place < product.factors.size(); ++place) {
+  for (std::size_t place = 0; place < count; ++place) {
     for (const Label label : product.factors[place].labels) holders[label] |= 1U << place;
   }
   for (const Label label : product.output) holders[label] |= ordered.all() + 1;

@@ -1,18 +1,17 @@
 #include "rewrite/products.hpp"
 
 #include <cmath>
-#include <numeric>
-#include <unordered_map>
 
 #include "core/dtypes.hpp"
 
 namespace einloom::detail {
+namespace {
 
-Labels first_labels(std::size_t count) {
-  Labels labels(count);
-  std::iota(labels.begin(), labels.end(), 0);
-  return labels;
-}
+// By design: a constant part may have so many times the bound elements, or so many.
+constexpr double constant_growth = 2;
+constexpr double least_constant_elements = 1 << 17;
+
+}  // namespace
 
 Labels labels_of(std::span<const Mention> factors) {
   Labels all;
@@ -31,6 +30,14 @@ double elements_of(const Value& value) {
   return elements_with(first_labels(value.shape.size()), {value.shape.begin(), value.shape.end()});
 }
 
+double max_constant_elements(const Formulas& formulas) {
+  double elements = 0;
+  for (const Value& value : formulas.values) {
+    if (value.input >= 0 && value.is_constant) elements += elements_of(value);
+  }
+  return std::max(constant_growth * elements, least_constant_elements);
+}
+
 bool sums(const Product& product) {
   return !std::ranges::includes(distinct(product.output), labels_of(product.factors));
 }
@@ -39,34 +46,9 @@ int max_exponent_of(DType dtype) { return real_of(dtype) == DType::float64 ? 102
 
 bool may_regroup(const Product& term, DType dtype) {
   const double number = term.coefficient.number.real();
-  return !term.keeps_place && (!is_inexact(dtype) || number == 0 ||
-                               3 * std::abs(std::logb(number)) <= max_exponent_of(dtype));
-}
-
-namespace {
-
-/// `sizes` stands in for the product's own, which a long term's pairs need not each copy.
-Product compacted(Product product, const Extents& sizes) {
-  std::unordered_map<Label, Label> numbers;
-  Extents kept;
-  const auto renumber = [&](Labels& labels) {
-    for (Label& label : labels) {
-      const auto [found, is_new] = numbers.try_emplace(label, static_cast<Label>(kept.size()));
-      if (is_new) kept.push_back(sizes[label]);
-      label = found->second;
-    }
-  };
-  renumber(product.output);
-  for (Mention& factor : product.factors) renumber(factor.labels);
-  product.sizes = std::move(kept);
-  return product;
-}
-
-}  // namespace
-
-Product compacted(Product product) {
-  const Extents sizes = std::move(product.sizes);
-  return compacted(std::move(product), sizes);
+  return !term.keeps_place && !term.map &&
+         (!is_inexact(dtype) || number == 0 ||
+          3 * std::abs(std::logb(number)) <= max_exponent_of(dtype));
 }
 
 Product substituted(Product product, std::size_t place, const Product& inner, DType dtype) {

@@ -9,15 +9,20 @@
 
 namespace einloom::detail {
 
-/// 0, 1, ... up to `count`.
-Labels first_labels(std::size_t count);
-
 /// All that the factors have, as `distinct`.
 Labels labels_of(std::span<const Mention> factors);
 
 Dims shape_of(const Labels& labels, const Extents& sizes);
 
 double elements_of(const Value& value);
+
+/// What a value may have, if it is computed ahead only to save time.
+double max_constant_elements(const Formulas& formulas);
+
+/// In a program with maps, where a large value is best never formed whole.
+inline bool may_be_constant(const Value& value, double most_elements) {
+  return !value.is_counter && !value.storage && elements_of(value) <= most_elements;
+}
 
 inline bool writes_diagonal(const Product& product) {
   return distinct(product.output).size() < product.output.size();
@@ -31,9 +36,6 @@ int max_exponent_of(DType dtype);
 /// Whether it may be merged with other terms of its sum, or factored. That adds and rescales
 /// coefficients, so one that is near the end of the range stays as it is.
 bool may_regroup(const Product& term, DType dtype);
-
-/// Numbers the labels from 0, the output's first, and drops those that are not in use.
-Product compacted(Product product);
 
 /// `product` with the factor at `place` replaced by `inner`, the only term of that factor's value.
 Product substituted(Product product, std::size_t place, const Product& inner, DType dtype);

@@ -11,25 +11,14 @@
 namespace einloom::detail {
 namespace {
 
-// By design: a constant part may have so many times the bound elements, or so many.
-constexpr double constant_growth = 2;
-constexpr double least_constant_elements = 1 << 17;
-
-// By design: all that is kept may have so many times that, or the largest one's elements.
+// By design: all that is kept may have so many times `max_constant_elements`, or the largest one's
+// elements.
 constexpr double kept_growth = 16;
-
-double max_constant_elements(const Formulas& formulas) {
-  double elements = 0;
-  for (const Value& value : formulas.values) {
-    if (value.input >= 0 && value.is_constant) elements += elements_of(value);
-  }
-  return std::max(constant_growth * elements, least_constant_elements);
-}
 
 /// Marks what a program of floats has fixed by the way it is written.
 void fix_roundings(Formulas& formulas) {
   for (Value& value : formulas.values) {
-    value.is_formed = !value.name.empty();
+    value.is_formed = value.is_formed || !value.name.empty();
     for (Product& term : value.terms) term.keeps_place = !sums(term);
   }
 }
@@ -130,10 +119,10 @@ Product gathered(std::vector<Product> terms, Formulas& formulas, Keys& keys) {
 void gather_constants(int value, Formulas& formulas, Keys& keys) {
   std::vector<Product> terms = std::move(formulas.values[value].terms);
   const auto is_fixed = [&](const Product& term) {
-    return is_constant(term, formulas) && !writes_diagonal(term);
+    return is_constant(term, formulas) && !writes_diagonal(term) && !term.map;
   };
   const auto is_known = [&](const Product& term) {
-    return is_fixed(term) || (term.factors.empty() && !writes_diagonal(term));
+    return is_fixed(term) || (term.factors.empty() && !writes_diagonal(term) && !term.map);
   };
   if (!is_inexact(formulas.dtype)) std::ranges::stable_partition(terms, is_fixed);
   const auto end = std::ranges::find_if_not(terms, is_known);
@@ -204,7 +193,7 @@ void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   };
   // Only the search for one term's order knows of slices.
   const auto is_searched = [&](const Product& term) {
-    return term.factors.size() > (rewriting.shares ? max_shared_factors : 2);
+    return !term.map && term.factors.size() > (rewriting.shares ? max_shared_factors : 2);
   };
   SearchRequest request = rewriting.request;
   if (request.seconds) {
@@ -261,7 +250,8 @@ Formulas split_off_constants(Formulas& formulas, int input_count) {
                        {{output, labels}},
                        labels,
                        {value.shape.begin(), value.shape.end()}};
-    output = formulas.add({value.name, value.shape, {copy}});
+    output = formulas.add(
+        {.name = value.name, .shape = value.shape, .terms = {copy}, .spelling = value.spelling});
   }
   for (const int value : needed_values(formulas, formulas.outputs)) {
     if (!formulas.values[value].is_constant) gather_constants(value, formulas, keys);
@@ -269,6 +259,7 @@ Formulas split_off_constants(Formulas& formulas, int input_count) {
 
   Formulas constants{formulas.values, constants_to_keep(formulas), formulas.dtype,
                      formulas.semiring};
+  constants.spellings = formulas.spellings;
   for (const int value : constants.outputs) {
     formulas.values[value].input = input_count++;
     formulas.values[value].terms.clear();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/dtypes.hpp"
+#include "ir/maps/builder.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -22,7 +23,7 @@ bool may_fold(const Coefficient& outer, const Coefficient& inner, DType dtype) {
 }
 
 bool is_only_term(const Value& value) {
-  return value.terms.size() == 1 && !writes_diagonal(value.terms[0]);
+  return value.terms.size() == 1 && !writes_diagonal(value.terms[0]) && !value.terms[0].map;
 }
 
 /// A number, or a tensor that is at most permuted, scaled and broadcast.
@@ -32,8 +33,16 @@ bool is_restatement(const Value& value) {
 
 /// Whether it adds each element of its one factor to one element of its value.
 bool is_permutation(const Product& product) {
-  return product.factors.size() == 1 && !writes_diagonal(product) &&
+  return product.factors.size() == 1 && !writes_diagonal(product) && !product.map &&
          std::ranges::is_permutation(product.factors[0].labels, product.output);
+}
+
+/// Whether a permutation can take over the terms that it reads. A map is not scaled or conjugated.
+bool may_take_over(const Product& permutation, const Value& read) {
+  const auto is_map = [](const Product& term) { return term.map != nullptr; };
+  return read.input < 0 && !read.storage &&
+         (std::ranges::none_of(read.terms, is_map) ||
+          (permutation.coefficient.number == 1.0 && !permutation.factors[0].conjugated));
 }
 
 /// The terms of the value that a permutation reads, as terms of the value that it writes.
@@ -75,18 +84,21 @@ class Inliner {
   Inliner(Formulas& formulas, std::span<const int> needed, bool joins_products)
       : formulas_(formulas),
         joins_products_(joins_products),
-        readers_(count_readers(formulas, needed)) {}
+        readers_(count_readers(formulas, needed)),
+        constant_elements_(formulas.has_maps ? max_constant_elements(formulas) : HUGE_VAL) {}
 
   /// After all that it reads.
   void rewrite(Value& value) {
     bool reads_constant = false;
     bool reads_other = false;
     for (Product& term : value.terms) {
-      absorb_factors(term);
+      if (!term.map) absorb_factors(term);
       for (const Mention& factor : term.factors)
         (formulas_.values[factor.value].is_constant ? reads_constant : reads_other) = true;
     }
-    if (value.input < 0) value.is_constant = reads_constant && !reads_other;
+    if (value.input < 0)
+      value.is_constant =
+          reads_constant && !reads_other && may_be_constant(value, constant_elements_);
   }
 
  private:
@@ -124,6 +136,7 @@ class Inliner {
   Formulas& formulas_;
   bool joins_products_;
   std::vector<int> readers_;
+  double constant_elements_;
 };
 
 }  // namespace
@@ -159,12 +172,29 @@ void drop_idle_axes(Formulas& formulas, std::span<const Layout> inputs) {
     }
     return kept;
   };
+  const auto respell = [&](const Value& value, int& spelling) {
+    if (spelling < 0) return;
+    std::vector<std::string> kept = kept_axes(value, formulas.spellings[spelling]);
+    if (kept.size() == value.shape.size()) return;
+    spelling = static_cast<int>(formulas.spellings.size());
+    formulas.spellings.push_back(std::move(kept));
+  };
   for (Value& value : formulas.values) {
+    respell(value, value.spelling);
     std::erase_if(value.terms, [](const Product& x) { return std::ranges::count(x.sizes, 0) > 0; });
     for (Product& term : value.terms) {
       term.output = kept_axes(value, term.output);
-      for (Mention& factor : term.factors)
-        factor.labels = kept_axes(formulas.values[factor.value], factor.labels);
+      for (Mention& factor : term.factors) {
+        const Value& read = formulas.values[factor.value];
+        factor.labels = kept_axes(read, factor.labels);
+        respell(read, factor.spelling);
+      }
+      if (term.map) {
+        MapBuilder builder = builder_for(term);
+        term =
+            builder.term(builder.include(term), term.output, all_labels(term), term.map->reduction);
+        continue;
+      }
       const Labels left = united(labels_of(term.factors), distinct(term.output));
       for (Label label = 0; label < std::ssize(term.sizes); ++label) {
         if (!holds(left, label)) term.scale(ring.whole(term.sizes[label]), formulas.dtype);
@@ -185,7 +215,7 @@ void compute_in_outputs(Formulas& formulas) {
     Product copy = terms[0];
     Mention& factor = copy.factors[0];
     Value& read = formulas.values[factor.value];
-    if (read.input >= 0 || read.is_constant || is_taken[factor.value]) continue;
+    if (!may_take_over(copy, read) || read.is_constant || is_taken[factor.value]) continue;
     is_taken[factor.value] = true;
     terms = permuted(std::move(read.terms), copy, formulas.dtype);
     formulas.values[output].is_formed = is_inexact(formulas.dtype);
@@ -208,9 +238,13 @@ void merge_sums(Formulas& formulas, const Poll& poll) {
   const std::vector<int> needed = needed_values(formulas, formulas.outputs);
   const std::vector<int> readers = count_readers(formulas, needed);
   const bool rounds = is_inexact(formulas.dtype);
+  const auto is_reducing_map = [](const Value& read) {
+    return !read.terms.empty() && read.terms[0].map && sums(read.terms[0]);
+  };
   const auto may_merge = [&](const Product& term) {
     return is_permutation(term) && readers[term.factors[0].value] == 1 &&
-           formulas.values[term.factors[0].value].input < 0 &&
+           may_take_over(term, formulas.values[term.factors[0].value]) &&
+           !is_reducing_map(formulas.values[term.factors[0].value]) &&
            (!rounds || std::abs(term.coefficient.number.real()) == 1);
   };
   std::vector<Product> waiting;  // The next one last.

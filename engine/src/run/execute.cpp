@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/semirings.hpp"
+#include "run/maps/tiles.hpp"
 #include "run/mirror.hpp"
 #include "run/range/extended.hpp"
 #include "run/range/losses.hpp"
@@ -232,6 +233,11 @@ class Execution {
       const auto start = [&](Side side) {
         return address(placed.places[side], local) + offsets[side];
       };
+      if (const PlacedMap* const map = placed.map()) {
+        run_placed_map(*map, indices, start(side_c), placed.adds || (placed.sums_pieces && adds),
+                       local, worker, losses);
+        continue;
+      }
       if (std::holds_alternative<std::unique_ptr<ExtendedStep>>(placed.work)) {
         run_extended(placed, {start(side_a), start(side_b), start(side_c)},
                      placed.sums_pieces && adds, worker);
@@ -255,6 +261,23 @@ class Execution {
     }
     losses.finish(subtree.summed_pieces);
     return power;
+  }
+
+  [[gnu::noinline]] void run_placed_map(const PlacedMap& map, const PerAxis<std::int64_t>& indices,
+                                        std::byte* result, bool adds, std::byte* local,
+                                        const Worker& worker, PieceLosses& losses) {
+    if (team_.is_stopped()) return;
+    SmallVector<std::byte*, 16> tensors;
+    for (const PlacedMap::Input& input : map.inputs) {
+      std::int64_t offset = 0;
+      for (int loop = 0; loop < indices.size(); ++loop)
+        offset += indices[loop] * input.piece_strides[loop];
+      tensors.push_back(offset_by(address(input.place, local), offset));
+      if (input.reals) losses.check_input(input.stored, *input.reals, tensors.back());
+    }
+    tensors.push_back(result);
+    if (run_map(map.step, tensors, address(map.parts, local), adds, team_, worker))
+      losses.ask_for_redo();
   }
 
   /// The numbers stay apart, since their product may be out of range.
@@ -282,6 +305,8 @@ class Execution {
         return plan_.semiring == Semiring::sum_product
                    ? const_cast<std::byte*>(&true_element)
                    : reinterpret_cast<std::byte*>(const_cast<double*>(&no_weight));
+      case Place::Kind::counter:
+        return nullptr;
       case Place::Kind::workspace:
         return workspace_ + place.at;
       case Place::Kind::local:

@@ -3,11 +3,11 @@
 #include <atomic>
 #include <span>
 
+#include "core/extended_number.hpp"
 #include "core/scaling.hpp"
 #include "plan/planned.hpp"
 #include "run/all_or_nothing.hpp"
 #include "run/range/exponents.hpp"
-#include "run/range/extended_number.hpp"
 
 namespace einloom::detail {
 

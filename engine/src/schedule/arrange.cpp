@@ -1,6 +1,7 @@
 #include "schedule/arrange.hpp"
 
 #include "choose/decision.hpp"
+#include "choose/maps/tiling.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -10,7 +11,9 @@ constexpr double cycles_worth_comparing = 20'000;
 constexpr double cycles_worth_reordering = 500;
 constexpr double clear_gain = 0.98;  // A later order must cost less than this share of the best.
 
-constexpr std::size_t max_users_asked = 4;  // By design: the costliest of them.
+// By design.
+constexpr std::size_t max_users_asked = 4;  // The costliest of them.
+constexpr std::size_t max_labels_led_with = 3;
 
 Labels order_of(const Tensors& tensors, int tensor) {
   if (tensor == no_tensor) return {};
@@ -45,9 +48,32 @@ class OrderBuilder {
   Labels order_;
 };
 
+/// Orders of one of a map's tensors: that of its largest other one, and then with each of its
+/// longest labels innermost.
+std::vector<Labels> map_orders(const Tensors& tensors, int tensor, const Usage& usage,
+                               const Labels& native) {
+  const Graph& graph = tensors.graph();
+  TensorList others = graph.tensors_of(usage.operation);
+  others.sort_by([&](int other) { return -elements_with(graph.labels[other], *usage.extents); });
+  OrderBuilder following(graph.labels[tensor]);
+  for (const int other : others) {
+    if (other != tensor && tensors[other].is_laid_out) following.then(tensors.memory_order(other));
+    following.then(native);
+  }
+  std::vector<Labels> orders{following.finish()};
+  Labels longest = orders[0];
+  std::ranges::stable_sort(longest, std::greater(),
+                           [&](Label label) { return (*usage.extents)[label]; });
+  longest.resize(std::min(longest.size(), max_labels_led_with));
+  for (const Label label : longest)
+    orders.push_back(OrderBuilder(graph.labels[tensor]).then({label}).then(orders[0]).finish());
+  return orders;
+}
+
 /// Orders that suit the producer, the likeliest first: each group of its labels innermost.
 std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
                                     bool only_likeliest) {
+  if (usage.operation.map >= 0) return map_orders(tensors, usage.operation.c, usage, {});
   const Graph& graph = tensors.graph();
   int small = usage.operation.a;
   int large = usage.operation.b;
@@ -92,7 +118,8 @@ std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
 /// The tensor under which an operation touches a stored one.
 int role_in(const Graph& graph, const Operation& operation, int stored) {
   if (graph.stored(operation.c) == stored) return operation.c;
-  return graph.stored(operation.a) == stored ? operation.a : operation.b;
+  const TensorList inputs = graph.inputs_of(operation);
+  return *std::ranges::find(inputs, stored, [&](int input) { return graph.stored(input); });
 }
 
 /// An order of one alias's labels, as one of another's of the same stored tensor.
@@ -108,8 +135,10 @@ Labels translated(const Graph& graph, const Labels& order, int from, int to) {
 }
 
 /// Orders that suit a consumer: its summed, kept or batch labels innermost.
-std::vector<Labels> consumer_orders(const Tensors& tensors, int tensor, const Operation& consumer,
+std::vector<Labels> consumer_orders(const Tensors& tensors, int tensor, const Usage& usage,
                                     const Labels& native) {
+  const Operation& consumer = usage.operation;
+  if (consumer.map >= 0) return map_orders(tensors, tensor, usage, native);
   const Graph& graph = tensors.graph();
   const int partner = consumer.a == tensor ? consumer.b : consumer.a;
   const auto known_or_native = [&](int other) {
@@ -137,8 +166,8 @@ std::vector<Labels> consumer_orders(const Tensors& tensors, int tensor, const Op
 double user_cycles(Tensors& tensors, int stored, const Usage& user, const Target& target) {
   const Operation& operation = user.operation;
   std::vector<int> guessed;
-  for (const int input : {operation.a, operation.b}) {
-    if (input == no_tensor || tensors[input].is_laid_out) continue;
+  for (const int input : tensors.graph().inputs_of(operation)) {
+    if (tensors[input].is_laid_out) continue;
     const Labels known = tensors.memory_order(role_in(tensors.graph(), operation, stored));
     tensors.lay_out(input, OrderBuilder(tensors.graph().labels[input]).then(known).finish(),
                     *user.extents);
@@ -148,7 +177,9 @@ double user_cycles(Tensors& tensors, int stored, const Usage& user, const Target
     tensors.lay_out(operation.c, producer_orders(tensors, user, true).front(), *user.extents);
     guessed.push_back(operation.c);
   }
-  const double cycles = estimate_cycles(tensors.nest_of(operation, *user.extents), target);
+  const double cycles =
+      operation.map >= 0 ? choose_tile(tensors.map_nest_of(operation, *user.extents), target).cycles
+                         : estimate_cycles(tensors.nest_of(operation, *user.extents), target);
   for (const int guess : guessed) tensors[guess].is_laid_out = false;
   return cycles * user.repetitions;
 }
@@ -176,7 +207,7 @@ std::size_t lay_out_best(Tensors& tensors, int tensor, std::vector<Labels> order
     const Labels native = translated(graph, orders.front(), tensor, role);
     for (const Labels& order : role == user.operation.c
                                    ? producer_orders(tensors, user, true)
-                                   : consumer_orders(tensors, role, user.operation, native))
+                                   : consumer_orders(tensors, role, user, native))
       orders.push_back(translated(graph, order, role, tensor));
   }
   // With no producer to suit, the users' own orders win a tie.

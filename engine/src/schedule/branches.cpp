@@ -41,10 +41,10 @@ Branches::Trial Branches::attempt(std::span<const FusedGroup> waiting, double ma
   const auto join = [&](int index) {
     const Operation& operation = waiting[index].operations[0];
     const int made = graph_.stored(operation.c);
-    std::vector<int> touched{graph_.stored(operation.b), made};
-    if (operation.a != no_tensor) touched.push_back(graph_.stored(operation.a));
+    std::vector<int> touched;
+    for (const int tensor : graph_.tensors_of(operation)) touched.push_back(graph_.stored(tensor));
     for (const int needed : graph_.needs_of(operation)) {
-      if (needed != no_tensor && mark_of(needed).is_unfinished) return false;
+      if (mark_of(needed).is_unfinished) return false;
     }
     std::vector<int> joined;
     double bytes = trial.bytes + (mark_of(made).branch < 0 ? bytes_of(made) : 0);

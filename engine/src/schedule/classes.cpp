@@ -77,11 +77,13 @@ class Flow {
       const auto found = numbers.find(graph.stored(tensor));
       return found == numbers.end() ? 0 : found->second;
     };
-    for (const auto [a, b, c] : operations) {
-      const int stored = graph.stored(c);
+    for (const Operation& operation : operations) {
+      const int stored = graph.stored(operation.c);
       if (numbers.try_emplace(stored, tensors_.size()).second)
         tensors_.push_back({stored, holds(leaving, stored)});
-      steps_.push_back({{number_of(a), number_of(b)}, number_of(c), c});
+      TensorList inputs = graph.inputs_of(operation);
+      for (int& input : inputs) input = number_of(input);
+      steps_.push_back({inputs, number_of(stored), operation.c, operation.map >= 0});
     }
   }
 
@@ -91,13 +93,14 @@ class Flow {
   bool allows_slicing(LabelClass& found, std::span<const int> loopers) {
     for (Written& tensor : tensors_) tensor.share = Share::unwritten;
     for (int index = 0; index < std::ssize(steps_); ++index) {
-      const auto& [inputs, made, c] = steps_[index];
+      const auto& [inputs, made, c, is_map] = steps_[index];
       const bool loops = !loopers.empty() && loopers.front() == index;
       loopers = loopers.subspan(loops ? 1 : 0);
       int parts = 0;
       for (const int input : inputs) {
         if (tensors_[input].share != Share::part_of_sum) continue;
-        if (tensors_[input].leaves || graph_.alias(tensors_[input].writer).is_formed) return false;
+        if (is_map || tensors_[input].leaves || graph_.alias(tensors_[input].writer).is_formed)
+          return false;
         ++parts;
       }
       if (parts + (loops ? 1 : 0) > 1) return false;
@@ -131,9 +134,10 @@ class Flow {
     int writer = no_tensor;  ///< The first.
   };
   struct Numbered {
-    std::array<int, 2> inputs;
+    TensorList inputs;
     int made;
     int c;
+    bool is_map;
   };
 
   const Graph& graph_;
@@ -148,11 +152,12 @@ std::vector<LabelClass> classes_of(const Graph& graph, std::span<const Operation
   Joiner joiner(graph, operations);
   std::map<int, int> written;
   std::multimap<double, int, std::greater<>> inputs;
-  for (const auto [a, b, c] : operations) {
-    for (const int input : {a, b}) {
+  for (const Operation& operation : operations) {
+    const int c = operation.c;
+    for (const int input : graph.inputs_of(operation)) {
       if (const auto found = written.find(graph.stored(input)); found != written.end()) {
         joiner.join(found->second, input, true);
-      } else if (graph.is_alias(input)) {
+      } else if (graph.is_alias(input) && !graph.is_counter(graph.stored(input))) {
         inputs.emplace(graph.size_of(graph.labels[graph.stored(input)]), input);
       }
     }

@@ -1,5 +1,7 @@
 #include "schedule/fusion.hpp"
 
+#include <bit>
+
 namespace einloom::detail {
 namespace {
 
@@ -13,7 +15,9 @@ constexpr double max_partial_bytes = 0x1p24;  // which docs/ordering.md bounds.
 constexpr double smaller_piece_share = 0.15;
 constexpr double smaller_pieces_slowdown = 1.05;
 
-constexpr std::size_t max_fused = 64;  // By design.
+// By design.
+constexpr std::size_t max_fused = 64;
+constexpr std::size_t max_neighbours_mixed = 4;  // Of more, an operation joins one or all.
 
 // For `fuses_all`: any figures that slice a small case.
 constexpr double forced_pieces = 5;
@@ -59,14 +63,17 @@ std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting)
     const std::vector<int> neighbours = grouper.neighbours(operation, is_large);
     double most_saved = setting.fuses_all ? -endless : 0;
     std::vector<int> best_members;
-    for (unsigned choice = 1; choice < 1U << neighbours.size(); ++choice) {
+    const unsigned all = (1U << neighbours.size()) - 1;
+    for (unsigned choice = 1; choice <= all; ++choice) {
+      if (neighbours.size() > max_neighbours_mixed && choice != all && !std::has_single_bit(choice))
+        continue;
       std::vector<int> members;
-      double apart = alone;
       for (std::size_t index = 0; index < neighbours.size(); ++index) {
-        if ((choice >> index & 1) == 0) continue;
-        members.push_back(neighbours[index]);
-        apart += grouper[members.back()].cycles;
+        if ((choice >> index & 1) != 0) members.push_back(neighbours[index]);
       }
+      members = grouper.with_between(std::move(members), operation);
+      double apart = alone;
+      for (const int member : members) apart += grouper[member].cycles;
       std::optional<FusedGroup> group = fused(grouper.joined(members, operation), graph, setting);
       if (!group || apart - group->cycles <= most_saved) continue;
       most_saved = apart - group->cycles;

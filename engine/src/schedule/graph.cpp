@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "ir/maps/prices.hpp"
+
 namespace einloom::detail {
 namespace {
 
 /// Below this many multiply-adds, an extra step costs more than it saves. Fitted on Zen 5.
 constexpr double products_worth_a_step = 256;
+
+constexpr double products_in_a_pass = 2;  // Fitted on Zen 5, of the passes of a map.
 
 std::vector<Operation> running_order(const Graph& graph) {
   std::vector<double> needs(graph.labels.size());
@@ -22,7 +26,7 @@ std::vector<Operation> running_order(const Graph& graph) {
     const int tensor = waiting.back();
     waiting.pop_back();
     if (tensor < graph.operand_count) continue;
-    const auto [a, b, c] = order.emplace_back(*makers[tensor]);
+    const auto [a, b, c, map] = order.emplace_back(*makers[tensor]);
     waiting.push_back(need(a) >= need(b) ? a : b);
     waiting.push_back(need(a) >= need(b) ? b : a);
   }
@@ -56,23 +60,48 @@ Labels Graph::fresh_labels(const Labels& like) {
   return fresh;
 }
 
-Labels Graph::labels_of(const Operation& operation) const {
-  Labels all = united(labels[operation.b], labels[operation.c]);
-  return operation.a == no_tensor ? all : united(all, labels[operation.a]);
+Operation Graph::add_map(std::shared_ptr<const Map> map, std::vector<int> inputs, int c) {
+  const double products = products_in_a_pass * passes_of(*map);
+  maps.push_back({std::move(map), std::move(inputs), products});
+  return {no_tensor, no_tensor, c, static_cast<int>(maps.size()) - 1};
 }
 
-std::array<int, 3> Graph::needs_of(const Operation& operation) const {
-  const auto [a, b, c] = operation;
-  const bool waits = is_diagonal(c) || (is_alias(c) && aliases[c].statement >= 0);
-  return {stored(a), stored(b), waits ? stored(c) : no_tensor};
+TensorList Graph::inputs_of(const Operation& operation) const {
+  TensorList inputs;
+  if (operation.a != no_tensor) inputs.push_back(operation.a);
+  if (operation.map < 0) {
+    inputs.push_back(operation.b);
+  } else {
+    for (const int input : maps[operation.map].inputs) inputs.push_back(input);
+  }
+  return inputs;
+}
+
+TensorList Graph::tensors_of(const Operation& operation) const {
+  TensorList all = inputs_of(operation);
+  all.push_back(operation.c);
+  return all;
+}
+
+Labels Graph::labels_of(const Operation& operation) const {
+  const TensorList inputs = inputs_of(operation);
+  Labels all =
+      inputs.empty() ? labels[operation.c] : united(labels[operation.c], labels[inputs[0]]);
+  for (int index = 1; index < inputs.size(); ++index) all = united(all, labels[inputs[index]]);
+  return all;
+}
+
+TensorList Graph::needs_of(const Operation& operation) const {
+  TensorList needs = inputs_of(operation);
+  if (is_diagonal(operation.c) || alias(operation.c).statement >= 0) needs.push_back(operation.c);
+  for (int& tensor : needs) tensor = stored(tensor);
+  return needs;
 }
 
 std::vector<int> Graph::touches() const {
   std::vector<int> counts(labels.size());
-  for (const auto [a, b, c] : operations) {
-    for (const int tensor : {a, b, c}) {
-      if (tensor != no_tensor) ++counts[stored(tensor)];
-    }
+  for (const Operation& operation : operations) {
+    for (const int tensor : tensors_of(operation)) ++counts[stored(tensor)];
   }
   return counts;
 }
@@ -87,10 +116,14 @@ double Graph::cycles(DType arithmetic, const Machine& machine) const {
 double Graph::cycles_of(const Operation& operation, const Extents& extents, DType arithmetic,
                         const Machine& machine) const {
   const auto traffic = [&](int tensor) {
-    return Machine::Traffic{tensor == no_tensor ? 0 : elements_with(labels[tensor], extents)};
+    return Machine::Traffic{elements_with(labels[tensor], extents)};
   };
-  return machine.rough_cycles(arithmetic, elements_with(labels_of(operation), extents),
-                              traffic(operation.a), traffic(operation.b), traffic(operation.c));
+  const double products =
+      products_per_element(operation) * elements_with(labels_of(operation), extents);
+  double cycles = machine.rough_cycles(arithmetic, products, {}, {}, traffic(operation.c));
+  for (const int input : inputs_of(operation))
+    cycles += machine.traffic_cycles(arithmetic, traffic(input), false);
+  return cycles;
 }
 
 Graph graph_of(const Network& network, const Tree& tree) {

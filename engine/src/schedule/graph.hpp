@@ -2,9 +2,13 @@
 
 // An einsum or a program as operations on numbered tensors.
 
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "core/scaling.hpp"
+#include "einloom/small_vector.hpp"
+#include "ir/maps/map.hpp"
 #include "machine/machine.hpp"
 #include "order/network.hpp"
 
@@ -18,7 +22,20 @@ struct Operation {
   int a;
   int b;
   int c;
+
+  /// Unless -1, it has neither a nor b, and reduces this one of the graph's maps into c.
+  int map = -1;
 };
+
+struct MapOperation {
+  std::shared_ptr<const Map> map;
+  std::vector<int> inputs;
+
+  /// The multiply-adds that each of its elements takes as long as.
+  double products;
+};
+
+using TensorList = SmallVector<int, 4>;
 
 /// A tensor that has no memory of its own: a stored one, under one operation's labels.
 struct Alias {
@@ -55,6 +72,12 @@ struct Graph {
   /// Results that hold their first term before the run, so every writer adds. Sorted.
   std::vector<int> prefilled = {};
 
+  std::vector<MapOperation> maps = {};
+
+  /// The temporaries that have a dtype of their own, and the first operand that is a counter.
+  std::map<int, DType> storages = {};
+  int first_counter = INT32_MAX;
+
   bool is_alias(int tensor) const {
     return tensor >= 0 && tensor < std::ssize(aliases) && aliases[tensor].stored != no_tensor;
   }
@@ -74,6 +97,8 @@ struct Graph {
   }
   bool is_temporary(int tensor) const { return tensor >= operand_count && !is_result(tensor); }
 
+  bool is_counter(int tensor) const { return tensor >= first_counter && tensor < operand_count; }
+
   double size_of(const Labels& of) const { return elements_with(of, sizes); }
 
   /// Each returns the new tensor. The first also appends the operation that makes it.
@@ -81,15 +106,26 @@ struct Graph {
   int add_tensor(Labels own);
   int add_alias(Alias alias);
 
+  /// An operation, which is not appended.
+  Operation add_map(std::shared_ptr<const Map> map, std::vector<int> inputs, int c);
+
+  /// What an operation reads; and that, and then its c.
+  TensorList inputs_of(const Operation& operation) const;
+  TensorList tensors_of(const Operation& operation) const;
+
+  double products_per_element(const Operation& operation) const {
+    return operation.map < 0 ? 1 : maps[operation.map].products;
+  }
+
   /// Labels that nothing has yet, of the same sizes as these.
   Labels fresh_labels(const Labels& like);
 
   /// All the labels that an operation loops over.
   Labels labels_of(const Operation& operation) const;
 
-  /// The stored tensors that must be written before an operation runs, or `no_tensor`. A writer
+  /// The stored tensors that must be written before an operation runs. A writer
   /// counts its c if it keeps its order, or writes a diagonal and so cannot be the first.
-  std::array<int, 3> needs_of(const Operation& operation) const;
+  TensorList needs_of(const Operation& operation) const;
 
   /// For each stored tensor, how many times operations read or write it.
   std::vector<int> touches() const;

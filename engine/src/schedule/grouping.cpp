@@ -1,5 +1,6 @@
 #include "schedule/grouping.hpp"
 
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -15,8 +16,7 @@ std::vector<int> Grouper::neighbours(const Operation& operation,
                                      const std::function<bool(int)>& matters) {
   std::vector<int> found;
   if (graph_.is_diagonal(operation.c)) return found;
-  for (const int tensor : {operation.a, operation.b, operation.c}) {
-    if (tensor == no_tensor) continue;
+  for (const int tensor : graph_.tensors_of(operation)) {
     const int group = last_touches_[graph_.stored(tensor)];
     if (group >= 0 && matters(graph_.stored(tensor)) &&
         !graph_.is_diagonal(groups_[group].operations.back().c))
@@ -29,11 +29,44 @@ std::vector<int> Grouper::neighbours(const Operation& operation,
 bool Grouper::are_closed(std::span<const int> members, const Operation& operation) const {
   int open = 0;
   for (const int member : members) open += open_touches_[member];
-  for (const int tensor : {operation.a, operation.b, operation.c}) {
-    if (tensor != no_tensor && std::ranges::count(members, writers_[graph_.stored(tensor)]) > 0)
-      --open;
+  for (const int tensor : graph_.tensors_of(operation)) {
+    if (std::ranges::count(members, writers_[graph_.stored(tensor)]) > 0) --open;
   }
   return open == 0;
+}
+
+bool Grouper::needs(std::span<const Operation> operations, const std::set<int>& made) const {
+  return !made.empty() && std::ranges::any_of(operations, [&](const Operation& each) {
+    return std::ranges::any_of(graph_.needs_of(each), [&](int x) { return made.contains(x); });
+  });
+}
+
+std::vector<int> Grouper::with_between(std::vector<int> members, const Operation& operation) const {
+  if (graph_.maps.empty() || members.empty() ||
+      std::ssize(groups_) - members.front() > max_groups_between)
+    return members;
+  std::vector<int> later;
+  std::set<int> made;
+  for (int group = members.front(); group < std::ssize(groups_); ++group) {
+    if (!holds(members, group) && !needs(groups_[group].operations, made)) continue;
+    later.push_back(group);
+    for (const Operation& each : groups_[group].operations) made.insert(graph_.stored(each.c));
+  }
+  std::vector<int> all;
+  std::set<int> wanted;
+  const auto want = [&](const Operation& each) {
+    for (const int tensor : graph_.needs_of(each)) wanted.insert(tensor);
+  };
+  want(operation);
+  for (const int group : std::views::reverse(later)) {
+    const std::vector<Operation>& operations = groups_[group].operations;
+    const auto is_wanted = [&](const Operation& x) { return wanted.contains(graph_.stored(x.c)); };
+    if (!holds(members, group) && std::ranges::none_of(operations, is_wanted)) continue;
+    if (graph_.is_diagonal(operations.back().c)) return members;
+    all.push_back(group);
+    std::ranges::for_each(operations, want);
+  }
+  return distinct(std::move(all));
 }
 
 /// The other groups that need what the members make, and so must move behind them.
@@ -44,11 +77,6 @@ std::optional<std::vector<int>> Grouper::followers(std::span<const int> members,
   if (std::ssize(groups_) - members.front() > max_groups_between) return std::nullopt;
   std::set<int> by_members;
   std::set<int> by_followers;
-  const auto needs = [&](std::span<const Operation> operations, const std::set<int>& made) {
-    return !made.empty() && std::ranges::any_of(operations, [&](const Operation& each) {
-      return std::ranges::any_of(graph_.needs_of(each), [&](int x) { return made.contains(x); });
-    });
-  };
   for (int group = members.front(); group < std::ssize(groups_); ++group) {
     const std::vector<Operation>& operations = groups_[group].operations;
     const bool is_member = std::ranges::count(members, group) > 0;
@@ -75,11 +103,11 @@ std::vector<Operation> Grouper::joined(std::span<const int> members,
 void Grouper::append(FusedGroup group) {
   const auto number = static_cast<int>(groups_.size());
   int& open = open_touches_.emplace_back();
-  for (const auto [a, b, c] : group.operations) {
+  for (const Operation& operation : group.operations) {
+    const int c = operation.c;
     if (std::exchange(writers_[graph_.stored(c)], number) != number)
       open += touches_[graph_.stored(c)];
-    for (const int tensor : {a, b, c}) {
-      if (tensor == no_tensor) continue;
+    for (const int tensor : graph_.tensors_of(operation)) {
       last_touches_[graph_.stored(tensor)] = number;
       open -= writers_[graph_.stored(tensor)] == number ? 1 : 0;
     }

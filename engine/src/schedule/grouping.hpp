@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "schedule/waves.hpp"
 
@@ -27,6 +28,10 @@ class Grouper {
   /// The groups that last touched those of the operation's stored tensors that `matter`, in order.
   std::vector<int> neighbours(const Operation& operation, const std::function<bool(int)>& matters);
 
+  /// With the groups that must run after one of them, and before another or the operation. In a
+  /// graph with maps those are small steps, such as a root between a norm and its use.
+  std::vector<int> with_between(std::vector<int> members, const Operation& operation) const;
+
   /// The operations of `members` and then this one. Empty if some other group must run between.
   std::vector<Operation> joined(std::span<const int> members, const Operation& operation) const;
 
@@ -39,6 +44,7 @@ class Grouper {
  private:
   std::optional<std::vector<int>> followers(std::span<const int> members,
                                             const Operation& operation) const;
+  bool needs(std::span<const Operation> operations, const std::set<int>& made) const;
   bool are_closed(std::span<const int> members, const Operation& operation) const;
   void append(FusedGroup group);
 

@@ -20,12 +20,17 @@ class GraphBuilder {
         graph_(built_.graph),
         tensors_(formulas.values.size(), no_tensor),
         readers_(formulas.values.size()) {
-    graph_.first_result = graph_.operand_count = input_count + 1;
+    const std::vector<int> needed = needed_values(formulas, formulas.outputs);
+    const auto is_counter = [&](int value) { return formulas.values[value].is_counter; };
+    int counter = graph_.first_counter = input_count + 1;
+    graph_.first_result = graph_.operand_count =
+        counter + static_cast<int>(std::ranges::count_if(needed, is_counter));
     graph_.result_count = static_cast<int>(destinations.size());
     graph_.labels.resize(graph_.operand_count + graph_.result_count);
     built_.names.resize(graph_.labels.size());
     built_.names[input_count].push_back('1');
-    for (const int value : needed_values(formulas, formulas.outputs)) {
+    for (const int value : needed) {
+      if (is_counter(value)) place(value, counter++);
       if (const int input = formulas.values[value].input; input >= 0) place(value, input);
       for (const Product& term : formulas.values[value].terms) {
         for (const Mention& factor : term.factors) ++readers_[factor.value];
@@ -55,7 +60,8 @@ class GraphBuilder {
     // Those that overwrite an input come last, so that the others have read it.
     std::ranges::stable_partition(roots, [&](int value) { return !held_inputs_.contains(value); });
     for (const int value : needed_values(formulas_, roots)) {
-      if (formulas_.values[value].input < 0) choose_first_term(value);
+      if (formulas_.values[value].input < 0 && !formulas_.values[value].is_counter)
+        choose_first_term(value);
     }
     std::ranges::sort(graph_.prefilled);
     for (const auto& [value, index] : order_of_terms(formulas_, roots)) {
@@ -70,6 +76,7 @@ class GraphBuilder {
       graph_.operations.push_back({no_tensor, graph_.add_alias({tensors_[value], axes}),
                                    graph_.add_alias({result->second, axes})});
     }
+    built_.label_names.resize(graph_.sizes.size());
     return std::move(built_);
   }
 
@@ -78,7 +85,16 @@ class GraphBuilder {
     Labels labels = first_labels(sizes.size());
     for (Label& label : labels) label += static_cast<Label>(graph_.sizes.size());
     graph_.sizes.insert(graph_.sizes.end(), sizes.begin(), sizes.end());
+    built_.label_names.resize(graph_.sizes.size());
     return labels;
+  }
+
+  /// A label keeps the first word that it gets.
+  void spell(const Labels& labels, int spelling) {
+    for (std::size_t axis = 0; spelling >= 0 && axis < labels.size(); ++axis) {
+      std::string& word = built_.label_names[labels[axis]];
+      if (word.empty()) word = formulas_.spellings[spelling][axis];
+    }
   }
 
   void place(int value, int tensor) {
@@ -87,6 +103,8 @@ class GraphBuilder {
     built_.names.resize(std::max<std::size_t>(built_.names.size(), tensor + 1));
     built_.names[tensor] = placed.name;
     tensors_[value] = tensor;
+    spell(graph_.labels[tensor], placed.spelling);
+    if (placed.storage) graph_.storages[tensor] = *placed.storage;
   }
 
   bool reads_held(int value, const Mention& factor) const {
@@ -96,7 +114,7 @@ class GraphBuilder {
 
   /// Whether the term only restates an input that lies where its value is to be.
   bool is_in_place(int value, const Product& term) const {
-    if (term.factors.size() != 1) return false;
+    if (term.factors.size() != 1 || term.map) return false;
     const Mention& factor = term.factors[0];
     return reads_held(value, factor) && factor.labels == term.output && !writes_diagonal(term) &&
            !factor.conjugated && term.coefficient.number == 1.0;
@@ -130,12 +148,18 @@ class GraphBuilder {
       return graph_.add_alias({stored, std::move(axes), conjugated});
     };
     Operation operation{no_tensor, no_tensor, no_tensor};
+    std::vector<int> inputs;
     for (const Mention& factor : term.factors) {
       operation.a = operation.b;
-      operation.b = alias(tensors_[factor.value], factor.labels, factor.conjugated);
+      operation.b =
+          inputs.emplace_back(alias(tensors_[factor.value], factor.labels, factor.conjugated));
+      spell(graph_.axes_of(operation.b), factor.spelling);
     }
-    if (term.factors.empty()) operation.b = alias(graph_.operand_count - 1, {});
-    if (!is_one_step(term)) {
+    if (term.map) {
+      operation = graph_.add_map(term.map, std::move(inputs), no_tensor);
+    } else if (term.factors.empty()) {
+      operation.b = alias(graph_.first_counter - 1, {});
+    } else if (!is_one_step(term)) {
       Labels kept = labels_of(term.factors);
       std::erase_if(kept, [&](Label label) { return std::ranges::count(term.output, label) == 0; });
       const Dims shape = shape_of(kept, term.sizes);
@@ -148,7 +172,7 @@ class GraphBuilder {
     Alias& written = graph_.aliases.back();
     written.coefficient = term.coefficient;
     written.statement = is_inexact(formulas_.dtype) ? term.statement : -1;
-    written.is_formed = is_formed;
+    written.is_formed = is_formed || term.map;
     graph_.operations.push_back(operation);
   }
 

@@ -20,11 +20,15 @@ struct Destination {
 };
 
 struct ProgramGraph {
-  /// Its operands are the inputs, and then the number 1. An input that is not read has no labels.
+  /// Its operands are the inputs, the number 1 and the counters. An input that is not read has no
+  /// labels.
   Graph graph;
 
   /// By stored tensor, as far as they have any.
   std::vector<std::string> names;
+
+  /// By label. Empty for one that the program has no word for.
+  std::vector<std::string> label_names;
 };
 
 ProgramGraph graph_of(Formulas formulas, int input_count,

@@ -37,26 +37,25 @@ constexpr double cycles_worth_judging = 3e5;
 /// fits in `elements`.
 Schedule hoist_invariants(Subtree& subtree, const Graph& graph, double elements) {
   std::vector<bool> varies(graph.labels.size());
-  for (const auto [a, b, c] : subtree.operations) {
+  for (const Operation& operation : subtree.operations) {
     const auto differs = [&](int tensor) {
       const auto cuts = [&](const Slice& x) { return meet(x.labels, graph.labels[tensor]); };
-      return tensor != no_tensor &&
-             (varies[graph.stored(tensor)] || std::ranges::any_of(subtree.slices, cuts));
+      return varies[graph.stored(tensor)] || std::ranges::any_of(subtree.slices, cuts);
     };
-    varies[graph.stored(c)] = differs(a) || differs(b) || differs(c);
+    varies[graph.stored(operation.c)] = std::ranges::any_of(graph.tensors_of(operation), differs);
   }
 
   // All writers of a tensor come before its readers, so it is settled before they are met.
   std::vector<bool> hoisted(varies.size());
-  for (const auto [a, b, c] : std::views::reverse(subtree.operations)) {
-    const int made = graph.stored(c);
+  for (const Operation& operation : std::views::reverse(subtree.operations)) {
+    const int made = graph.stored(operation.c);
     if (const double size = graph.size_of(graph.labels[made]);
         !hoisted[made] && !varies[made] && size <= elements) {
       elements -= size;
       hoisted[made] = true;
     }
-    for (const int input : {a, b}) {
-      if (input != no_tensor && hoisted[made]) hoisted[graph.stored(input)] = true;
+    for (const int input : graph.inputs_of(operation)) {
+      if (hoisted[made]) hoisted[graph.stored(input)] = true;
     }
   }
   const auto is_hoisted = [&](const Operation& x) -> bool { return hoisted[graph.stored(x.c)]; };
@@ -84,7 +83,8 @@ std::vector<FusedGroup> bounded_groups(const Graph& graph, const Setting& settin
   Grouper grouper(graph, setting);
   for (const Operation& operation : graph.operations) {
     setting.poll();
-    const std::vector<int> members = grouper.neighbours(operation, is_large);
+    const std::vector<int> members =
+        grouper.with_between(grouper.neighbours(operation, is_large), operation);
     std::vector<Operation> all = grouper.joined(members, operation);
     if (all.empty() || all.size() > max_bounded_operations) {
       grouper.add({{{operation}}}, {});
@@ -100,9 +100,9 @@ std::vector<double> whole_bytes(std::span<const FusedGroup> groups, const Graph&
                                 const Setting& setting) {
   std::vector<std::pair<int, int>> lives(graph.labels.size(), {-1, -1});
   for (int index = 0; index < std::ssize(groups); ++index) {
-    for (const auto [a, b, c] : groups[index].operations) {
-      for (const int tensor : {a, b, c}) {
-        if (tensor == no_tensor || !graph.is_temporary(graph.stored(tensor))) continue;
+    for (const Operation& operation : groups[index].operations) {
+      for (const int tensor : graph.tensors_of(operation)) {
+        if (!graph.is_temporary(graph.stored(tensor))) continue;
         auto& [first, last] = lives[graph.stored(tensor)];
         first = first < 0 ? index : first;
         last = index;

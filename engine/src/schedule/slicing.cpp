@@ -40,7 +40,7 @@ Slicer::Slicer(const Graph& graph, const std::vector<Operation>& operations, con
   for (int index = 0; index < std::ssize(works_); ++index) {
     setting.poll();
     const Labels all = graph.labels_of(operations[index]);
-    works_[index].products = graph.size_of(all);
+    works_[index].products = graph.products_per_element(operations[index]) * graph.size_of(all);
     for (const Label label : all) cut(label).works.push_back(index);
   }
   for (int index = 0; index < std::ssize(touches_); ++index) {
@@ -59,16 +59,17 @@ std::vector<int> Slicer::add_touches(const std::vector<Operation>& operations) {
   };
   std::map<int, Seen> seen;
   const auto touch = [&](int tensor, bool writes) {
-    if (tensor == no_tensor) return no_tensor;
     Seen& stored = seen[graph_.stored(tensor)];
     const double size = graph_.size_of(graph_.labels[tensor]);
     touches_.push_back({tensor, size, size, size * setting_.element_bytes, false, stored.last});
     stored = {static_cast<int>(touches_.size()) - 1, stored.count + 1, stored.is_written || writes};
     return stored.last;
   };
-  for (const auto [a, b, c] : operations) {
+  for (const Operation& operation : operations) {
     setting_.poll();
-    works_.push_back({touch(a, false), touch(b, false), touch(c, true), 0});
+    const auto first = static_cast<int>(touches_.size());
+    for (const int input : graph_.inputs_of(operation)) touch(input, false);
+    works_.push_back({first, touch(operation.c, true), 0});
   }
   std::vector<int> leaving;
   for (const auto& [tensor, uses] : seen) {
@@ -150,7 +151,6 @@ void Slicer::find_held() {
 }
 
 Machine::Traffic Slicer::traffic_of(int index) const {
-  if (index == no_tensor) return {};
   const Touch& touch = touches_[index];
   if (touch.is_local || touch.finds_held) return {touch.piece, touch.piece, touch.whole};
   return {touch.piece, touch.whole, touch.run_bytes / setting_.element_bytes};
@@ -164,19 +164,18 @@ Slicer::Outcome Slicer::outcome() {
   find_held();
   for (const Work& work : works_) {
     Touch& made = touches_[work.c];
-    for (const int index : {work.a, work.b}) {
-      if (index == no_tensor) continue;
+    const Machine& machine = setting_.machine;
+    double cycles =
+        machine.rough_cycles(setting_.arithmetic, work.products, {}, {}, traffic_of(work.c));
+    for (int index = work.first; index < work.c; ++index) {
       Touch& input = touches_[index];
+      cycles += machine.traffic_cycles(setting_.arithmetic, traffic_of(index), false);
       if (input.is_local) input.varies = touches_[input.earlier].varies;
       made.varies = made.varies || input.varies;
     }
-    const double visits = made.varies || !hoists ? pieces_ : 1;
-    outcome.cycles += visits * setting_.machine.rough_cycles(setting_.arithmetic, work.products,
-                                                             traffic_of(work.a), traffic_of(work.b),
-                                                             traffic_of(work.c));
+    outcome.cycles += (made.varies || !hoists ? pieces_ : 1) * cycles;
     double released = 0;
-    for (const int index : {work.c, work.a, work.b}) {
-      if (index == no_tensor) continue;
+    for (int index = work.first; index <= work.c; ++index) {
       const Touch& touch = touches_[index];
       const double copy = setting_.copies_tensors ? touch.piece : 0;
       const double taken = copy + (touch.leaves_held && !touch.finds_held ? touch.piece : 0);

@@ -83,9 +83,9 @@ class Slicer {
     bool leaves_held = false;
     bool varies = false;  ///< Whether a sliced label is in it or in anything it is made from.
   };
+  /// Its inputs are the touches from `first` up to `c`.
   struct Work {
-    int a;
-    int b;
+    int first;
     int c;
     double products;
   };

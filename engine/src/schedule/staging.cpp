@@ -25,10 +25,9 @@ std::vector<int> slices_along(const Subtree& subtree, const Labels& axes) {
 std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes, const Graph& graph,
                                               const Setting& setting) {
   std::map<int, std::vector<int>> uses;
-  for (const auto [a, b, c] : subtree.operations) {
-    for (const int tensor : {a, b, c}) {
-      if (tensor != no_tensor) uses[graph.stored(tensor)].push_back(tensor);
-    }
+  for (const Operation& operation : subtree.operations) {
+    for (const int tensor : graph.tensors_of(operation))
+      uses[graph.stored(tensor)].push_back(tensor);
   }
   const Slice& slice = subtree.slices[lanes];
   std::erase_if(uses, [&](const auto& entry) {
@@ -41,8 +40,10 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
         graph.is_result(stored) &&
         (std::ssize(aliases) < setting.touches[stored] || subtree.sums_pieces_in(stored) ||
          holds(graph.prefilled, stored));
-    return order.empty() || holds(slice.labels, order[0]) || std::ranges::count(cuts, lanes) != 1 ||
-           is_shared_result || !std::ranges::all_of(aliases, is_alike) ||
+    // The copies are contractions, in the program's own dtype.
+    return graph.storages.contains(stored) || order.empty() || holds(slice.labels, order[0]) ||
+           std::ranges::count(cuts, lanes) != 1 || is_shared_result ||
+           !std::ranges::all_of(aliases, is_alike) ||
            graph.size_of(graph.labels[stored]) >
                max_problem_elements * static_cast<double>(slice.size);
   });
@@ -67,15 +68,17 @@ bool stage(Subtree& subtree, Graph& graph, const Setting& setting) {
     for (Operation& operation : subtree.operations) {
       for (int* tensor : {&operation.a, &operation.b, &operation.c}) {
         if (*tensor == stored) *tensor = graph.add_alias({stored, graph.labels[stored]});
-        if (graph.stored(*tensor) == stored) graph.aliases[*tensor].stored = turned;
+      }
+      for (const int tensor : graph.tensors_of(operation)) {
+        if (graph.stored(tensor) == stored) graph.aliases[tensor].stored = turned;
       }
     }
     const int outer = graph.add_alias({stored, axes});
     const int inner = graph.add_alias({turned, axes});
     std::vector<Operation>& operations = subtree.operations;
     const auto touches = [&](const Operation& x) {
-      return graph.stored(x.a) == turned || graph.stored(x.b) == turned ||
-             graph.stored(x.c) == turned;
+      return std::ranges::any_of(graph.tensors_of(x),
+                                 [&](int y) { return graph.stored(y) == turned; });
     };
     if (graph.is_result(stored)) {
       const auto last = std::find_if(operations.rbegin(), operations.rend(), touches);

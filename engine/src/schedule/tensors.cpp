@@ -18,16 +18,18 @@ Tensors::Tensors(const Graph& graph, DType compute_dtype, Semiring semiring)
     : graph_(graph), arithmetic_(arithmetic_for(compute_dtype)), semiring_(semiring) {
   const DType temporary = real_of(temporary_dtype(compute_dtype));
   layouts_.assign(graph.labels.size(), {{temporary, temporary}, {}});
+  for (const auto& [tensor, stored] : graph.storages)
+    layouts_[tensor].descriptor = {stored, is_inexact(stored) ? stored : temporary};
 }
 
 void Tensors::widen_for(const Operation& operation) {
-  const auto [a, b, c] = operation;
-  const auto is_real = [&](int tensor) {
-    return tensor == no_tensor || !is_complex((*this)[tensor].descriptor.stored);
-  };
-  if (is_complex(arithmetic_) && graph_.is_temporary(graph_.stored(c)) &&
-      !(is_real(a) && is_real(b)))
-    (*this)[c].descriptor = {arithmetic_, arithmetic_};
+  const int made = graph_.stored(operation.c);
+  if (!is_complex(arithmetic_) || !graph_.is_temporary(made) || graph_.storages.contains(made))
+    return;
+  const auto has_parts = [&](int tensor) { return is_complex((*this)[tensor].descriptor.stored); };
+  if (operation.map >= 0 ? is_complex(graph_.maps[operation.map].map->root().type)
+                         : std::ranges::any_of(graph_.inputs_of(operation), has_parts))
+    (*this)[made].descriptor = {arithmetic_, arithmetic_};
 }
 
 std::int64_t Tensors::stride(int tensor, Label label) const {
@@ -87,6 +89,27 @@ Nest Tensors::nest_of(const Operation& operation, const Extents& extents) const 
     for (const Side side : all_sides) nest.axes.back().stride[side] = stride(tensors[side], label);
   }
   normalise(nest);
+  return nest;
+}
+
+MapNest Tensors::map_nest_of(const Operation& operation, const Extents& extents,
+                             bool is_extended) const {
+  MapNest nest{graph_.maps[operation.map].map.get()};
+  const TensorList all = graph_.tensors_of(operation);
+  for (const int tensor : all) {
+    EINLOOM_INVARIANT((*this)[tensor].is_laid_out);
+    const bool is_temporary = graph_.is_temporary(graph_.stored(tensor));
+    Descriptor descriptor = (*this)[tensor].descriptor;
+    if (is_temporary) descriptor.via = descriptor.stored;
+    nest.tensors.push_back(
+        {descriptor, graph_.is_counter(graph_.stored(tensor)), is_extended && is_temporary});
+  }
+  for (const Label label : graph_.labels_of(operation)) {
+    MapAxis& axis = nest.axes.emplace_back(MapAxis{extents[label], {}});
+    for (int index = 0; index < all.size(); ++index)
+      axis.stride.push_back(stride(all[index], label) * nest.tensors[index].element_bytes());
+  }
+  merge_axes(nest);
   return nest;
 }
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "choose/maps/nest.hpp"
 #include "choose/nest.hpp"
 #include "schedule/graph.hpp"
 
@@ -43,6 +44,8 @@ class Tensors {
 
   /// Normalised. `extents` has one for each label.
   Nest nest_of(const Operation& operation, const Extents& extents) const;
+  MapNest map_nest_of(const Operation& operation, const Extents& extents,
+                      bool is_extended = false) const;
 
  private:
   const Graph& graph_;

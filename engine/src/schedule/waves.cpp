@@ -29,14 +29,18 @@ Sharing sharing_of(const Graph& graph, const Subtree& subtree, double partial_el
   return sharing;
 }
 
-/// Sends what the subtree writes to `sum` to a new temporary, and returns that.
-int divert(int sum, Subtree& subtree, Graph& graph) {
+/// Sends what the subtree writes to `sum` to a new temporary, and returns the operation that
+/// finishes it from there.
+Operation divert(int sum, Subtree& subtree, Graph& graph) {
   const auto number_parts = [&](Labels& labels) {
     if (subtree.partial_label >= 0) labels.push_back(subtree.partial_label);
   };
   const int parts = graph.add_tensor(graph.labels[sum]);
   number_parts(graph.labels[parts]);
+  std::shared_ptr<const Map> writer;
   for (Operation& operation : subtree.operations) {
+    if (graph.stored(operation.c) == sum && operation.map >= 0)
+      writer = graph.maps[operation.map].map;
     if (operation.c == sum) {
       operation.c = parts;
     } else if (graph.stored(operation.c) == sum) {
@@ -46,7 +50,14 @@ int divert(int sum, Subtree& subtree, Graph& graph) {
     }
   }
   for (Slice& slice : subtree.slices) std::ranges::replace(slice.partial, sum, parts);
-  return parts;
+  const auto storage = graph.storages.find(sum);
+  const bool has_storage = storage != graph.storages.end();
+  if (!has_storage && (!writer || writer->reduction == Reduction::sum))
+    return {no_tensor, parts, sum};
+  if (has_storage) graph.storages[parts] = storage->second;
+  const MapNode part{
+      .op = Op::load, .type = has_storage ? storage->second : writer->root().type, .factor = 0};
+  return graph.add_map(std::make_shared<const Map>(Map{{part}, writer->reduction}), {parts}, sum);
 }
 
 }  // namespace
@@ -76,7 +87,7 @@ void add_wave(Subtree subtree, bool concurrent, double partial_elements, const S
   std::vector<Operation> endings;
   for (const int sum : sharing.sums) {
     if (sharing.partials > 1 || (graph.is_result(sum) && !setting.result_accumulates))
-      endings.push_back({no_tensor, divert(sum, subtree, graph), sum});
+      endings.push_back(divert(sum, subtree, graph));
   }
   schedule.emplace_back().subtrees.push_back(std::move(subtree));
   schedule.back().concurrent = concurrent;

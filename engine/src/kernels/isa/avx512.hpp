@@ -59,6 +59,22 @@ struct Avx512 {
     }
   }
 
+  static Raw<float, bytes> fused(Raw<float, bytes> x, Raw<float, bytes> y, Raw<float, bytes> z) {
+    return _mm512_fmadd_ps(x, y, z);
+  }
+  static Raw<double, bytes> fused(Raw<double, bytes> x, Raw<double, bytes> y,
+                                  Raw<double, bytes> z) {
+    return _mm512_fmadd_pd(x, y, z);
+  }
+
+  /// x * 2^whole.
+  static Raw<float, bytes> scaled(Raw<float, bytes> x, Raw<float, bytes> whole) {
+    return _mm512_maskz_scalef_ps(every_lane, x, whole);
+  }
+  static Raw<double, bytes> scaled(Raw<double, bytes> x, Raw<double, bytes> whole) {
+    return _mm512_maskz_scalef_pd(0xff, x, whole);
+  }
+
   static __mmask16 selector(std::uint16_t mask) { return mask; }
 
   static Words permute(Words x, Words lanes) {

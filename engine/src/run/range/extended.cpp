@@ -53,8 +53,7 @@ class Elements {
       for (std::size_t part = 0; part < Parts; ++part) number[part] = normalised(wide[part]);
     } else {
       for (std::size_t part = 0; part < Parts && part < parts_; ++part)
-        number[part] =
-            is_narrow_ ? load<float, std::int32_t>(at, part) : load<double, std::int64_t>(at, part);
+        number[part] = is_narrow_ ? load<float>(at, part) : load<double>(at, part);
     }
     if (Parts == 2 && is_conjugated_) number.back() = -number.back();
     return number;
@@ -72,30 +71,20 @@ class Elements {
       return;
     }
     for (std::size_t part = 0; part < Parts && part < parts_; ++part)
-      is_narrow_ ? store<float, std::int32_t>(at, part, number[part])
-                 : store<double, std::int64_t>(at, part, number[part]);
+      is_narrow_ ? store<float>(at, part, number[part]) : store<double>(at, part, number[part]);
   }
 
  private:
-  template <class Real, class Exponent>
-  struct Stored {
-    Real mantissa;
-    Exponent exponent;
-  };
-
-  template <class Real, class Exponent>
+  template <class Real>
   Extended load(const std::byte* at, std::size_t part) const {
     if (!is_temporary_) return normalised(reinterpret_cast<const Real*>(at)[part]);
-    const auto [mantissa, exponent] = reinterpret_cast<const Stored<Real, Exponent>*>(at)[part];
-    return {mantissa, exponent};
+    return reinterpret_cast<const StoredExtended<Real>*>(at)[part];
   }
 
-  /// A temporary is rounded to the digits that it has in an ordinary run.
-  template <class Real, class Exponent>
+  template <class Real>
   void store(std::byte* at, std::size_t part, Extended x) const {
     if (is_temporary_) {
-      reinterpret_cast<Stored<Real, Exponent>*>(at)[part] = {static_cast<Real>(x.mantissa),
-                                                             static_cast<Exponent>(x.exponent)};
+      reinterpret_cast<StoredExtended<Real>*>(at)[part] = x;
     } else {
       reinterpret_cast<Real*>(at)[part] = static_cast<Real>(to_double(x));
     }

@@ -27,6 +27,18 @@ LossLimits::LossLimits(DType compute_dtype) {
   log_unit_ = (is_narrow ? FLT_MIN_EXP : DBL_MIN_EXP) - 1 - (flushes_subnormals() ? 0 : digits_);
 }
 
+bool LossLimits::may_show(const Loss& loss, const Reals& reals, const void* data,
+                          const KernelSet& kernels) const {
+  if (loss.per_product <= always_harmless) return false;
+  const KeptFlags kept;
+  const bool may_be_a_tail = loss.per_product <= harmless_in_a_tail();
+  const double ordinary = std::exp2(hiding(loss) + digits());
+  if (may_be_a_tail && glance(reals, data, ordinary) > 0) return false;
+  const Magnitudes found = magnitudes_of(reals, data, kernels);
+  return std::log2(found.least) < hiding(loss) &&
+         !(may_be_a_tail && found.largest_finite >= ordinary);
+}
+
 // Pieces end in any order, so they are joined by maxima, which do not depend on that.
 void Losses::add_piece(const LossMap& piece, std::int64_t summed_pieces) {
   const double log_pieces = std::log2(static_cast<double>(summed_pieces));

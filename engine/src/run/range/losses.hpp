@@ -27,6 +27,10 @@ class LossLimits {
   /// An element of this magnitude is rounded by more than it has lost.
   double hiding(const Loss& loss) const { return loss.per_element + log_unit_ + digits_; }
 
+  /// Whether a tensor that nothing more is known of may be the worse for its loss.
+  bool may_show(const Loss& loss, const Reals& reals, const void* data,
+                const KernelSet& kernels) const;
+
   double digits() const { return digits_; }
   double overflowing() const { return max_exponent_; }
 
@@ -35,6 +39,9 @@ class LossLimits {
   int max_exponent_;
   int log_unit_;
 };
+
+/// Beside the CPU's flags: a map has met what may not be the answer as it was written.
+inline constexpr unsigned redo_flag = 1U << 31;
 
 /// Of a whole run.
 class Losses {
@@ -85,6 +92,18 @@ class PieceLosses {
     const unsigned flags = take_flags(range_flags);
     if (flags != 0 || loss || hides_overflow(placed)) [[unlikely]]
       note(placed, tensors(), loss, flags, scales);
+  }
+
+  /// A map may magnify any error, so it must not read a loss that shows.
+  void check_input(int stored, const Reals& reals, const void* data) {
+    if (run_ == nullptr || (own_.empty() && run_->settled.empty())) return;
+    const Loss loss = loss_of(stored);
+    if (loss && LossLimits(plan_.compute_dtype).may_show(loss, reals, data, *plan_.machine.kernels))
+      ask_for_redo();
+  }
+
+  void ask_for_redo() {
+    if (run_ != nullptr) run_->flags |= redo_flag;
   }
 
   void finish(std::int64_t summed_pieces) {

@@ -53,7 +53,7 @@ bool stays_in_range(const PlannedEinsum& plan, const Call& call) {
     }
     return bound;
   };
-  bool stays = plan.constants_flags == 0;
+  bool stays = plan.constants_flags == 0 && !plan.has_maps;
   plan.for_each_placed([&](const PlannedSubtree& subtree, const PlacedStep& placed) {
     if (!stays) return;
     const Bound a = bound_of(placed, side_a);

@@ -29,16 +29,10 @@ bool may_show_underflow(const PlannedEinsum& plan, const Call& call, const LossM
   const LossLimits limits(plan.compute_dtype);
   return std::ranges::any_of(losses, [&](const auto& entry) {
     const auto& [tensor, loss] = entry;
-    if (!plan.graph.is_result(tensor) || loss.per_product <= LossLimits::always_harmless)
-      return false;
     const std::size_t result = tensor - plan.graph.first_result;
-    const bool may_be_a_tail = loss.per_product <= limits.harmless_in_a_tail();
-    const double ordinary = std::exp2(limits.hiding(loss) + limits.digits());
-    if (may_be_a_tail && glance(reals_of(plan.results[result]), call.results[result], ordinary) > 0)
-      return false;
-    const Magnitudes found = result_magnitudes(plan, result, call.results[result]);
-    return std::log2(found.least) < limits.hiding(loss) &&
-           !(may_be_a_tail && found.largest_finite >= ordinary);
+    return plan.graph.is_result(tensor) &&
+           limits.may_show(loss, reals_of(plan.results[result]), call.results[result],
+                           *plan.machine.kernels);
   });
 }
 
@@ -72,10 +66,12 @@ void refuse_needless_overflow(const PlannedEinsum& plan, const Call& call) {
 
 [[gnu::noinline]] void mend(const PlannedEinsum& plan, const Call& call, const Losses& losses,
                             const OldValues* old) {
-  const bool overflowed = (losses.flags & overflow_flag) != 0 && shows_overflow(plan, call);
+  const bool overflowed =
+      (losses.flags & overflow_flag) != 0 && (plan.has_maps || shows_overflow(plan, call));
   if (old != nullptr && !old->are_kept()) {
     if (overflowed) refuse_needless_overflow(plan, call);
-  } else if (overflowed || may_show_underflow(plan, call, losses.settled)) {
+  } else if (overflowed || (losses.flags & redo_flag) != 0 ||
+             may_show_underflow(plan, call, losses.settled)) {
     if (old != nullptr) old->restore();
     execute_extended(plan, call);
   }
@@ -85,8 +81,9 @@ void run_and_mend(const PlannedEinsum& plan, const Call& call, const OldValues* 
   KeptFlags kept;
   Losses losses(plan);
   execute(plan, call, {.losses = &losses});
+  if (plan.may_make_nan && shows_overflow(plan, call)) losses.flags |= redo_flag;
   if (losses.flags == 0) return;
-  kept.add(losses.flags);
+  kept.add(losses.flags & range_flags);
   mend(plan, call, losses, old);
 }
 

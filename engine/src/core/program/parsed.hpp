@@ -2,10 +2,12 @@
 
 // The parser's grammar for programs. Each assignment makes a new *value*, so none ever changes.
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "core/operators.hpp"
 #include "core/parser.hpp"
 #include "core/scanner.hpp"
 #include "einloom/options.hpp"
@@ -14,19 +16,47 @@ namespace einloom::detail {
 
 inline constexpr std::size_t max_program_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t max_program_terms = 50'000;
+inline constexpr std::size_t max_formula_parts = 100'000;
+inline constexpr int max_nesting = 64;
 
 /// A value, read with a label for each axis.
 struct Mention {
   int value;
   Labels labels;
   bool conjugated = false;
+
+  /// Once bound: which of the program's spellings names its labels, or -1.
+  int spelling = -1;
+};
+
+/// One part of a formula.
+struct Expression {
+  enum class Kind : std::uint8_t { tensor, number, index, size, operation, reduction };
+
+  Kind kind;
+  Spot spot;
+
+  /// Other kinds use only its labels: the one asked about, or those that are reduced.
+  Mention mention = {-1, {}};
+  ScalarValue number = {};
+  Op op = Op::load;
+  Reduction reduction = Reduction::sum;
+  std::array<int, 3> arguments = {-1, -1, -1};
 };
 
 struct WrittenTerm {
   bool is_negated = false;
   std::vector<std::pair<ScalarValue, Spot>> numbers;
+
+  /// Every tensor that it reads.
   std::vector<std::pair<Mention, Spot>> factors;
   Spot spot;
+
+  /// Whether it is only the product of those, with that sign.
+  bool is_plain = true;
+
+  /// In a program that has formulas: each part after its arguments, and the whole term last.
+  std::vector<Expression> formula = {};
 };
 
 /// An input, or a statement. `+=` has the earlier value as its first term.
@@ -35,7 +65,7 @@ struct WrittenValue {
   std::size_t rank;
   Spot spot;
 
-  /// The target's labels are the first `rank` of these.
+  /// The target's labels are the first `rank` of these. Each reduction has labels of its own.
   std::vector<std::string> label_names = {};
   std::vector<WrittenTerm> terms = {};
 
@@ -51,6 +81,11 @@ struct ParsedProgram {
   /// The last value of each name that is assigned.
   std::map<std::string, int, std::less<>> assigned;
   std::vector<std::string> default_outputs;
+
+  /// The first term that is not plain, and the first part that integers cannot compute.
+  std::optional<Spot> first_formula;
+  std::optional<std::pair<std::string_view, Spot>> needs_floats;
+  bool is_complex = false;
 };
 
 /// Throws for every fault that shows without shapes.

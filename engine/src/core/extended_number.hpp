@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 namespace einloom::detail {
 
@@ -18,6 +19,18 @@ struct Extended {
 
   double mantissa = 0;
   std::int64_t exponent = exponent_of_zero;
+};
+
+/// In a temporary, where it is rounded to the digits that it has in an ordinary run.
+template <class Real>
+struct StoredExtended {
+  Real mantissa;
+  std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t> exponent;
+
+  StoredExtended(Extended x)
+      : mantissa(static_cast<Real>(x.mantissa)),
+        exponent(static_cast<decltype(exponent)>(x.exponent)) {}
+  operator Extended() const { return {mantissa, exponent}; }
 };
 
 /// Never 0, which would turn an infinity into NaN. The power is at most 0.

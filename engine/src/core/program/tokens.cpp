@@ -1,0 +1,87 @@
+#include "core/program/tokens.hpp"
+
+#include <charconv>
+
+#include "core/geometry.hpp"
+
+namespace einloom::detail {
+
+void Tokens::expected(std::string_view wanted) const {
+  Tokens ahead = *this;
+  ahead.skip_blanks();
+  const char32_t found = ahead.next();
+  if (ahead.rest().starts_with("...")) ahead.refuse("a program has no ellipsis: name each axis");
+  const std::string_view meant = looks_like(found);
+  ahead.refuse("expected ", wanted, ", but found ",
+               found == end_of_text  ? "the end of the program"
+               : ahead.at_line_end() ? "the end of the line"
+                                     : ahead.describe_next(),
+               meant.empty() ? "" : ", which only looks like ", meant,
+               found == '^' ? "; a power is written **" : "");
+}
+
+void Tokens::skip_blanks() {
+  constexpr char32_t byte_order_mark = 0xfeff;  // Files that were joined may have one anywhere.
+  while (at_blank() || next() == byte_order_mark) advance();
+  if (next() != '#') return;
+  while (!at_line_end() && next() != end_of_text) advance();
+}
+
+void Tokens::skip_lines() {
+  for (skip_blanks(); at_line_end(); skip_blanks()) advance();
+}
+
+bool Tokens::accept(std::string_view wanted) {
+  Tokens ahead = *this;
+  ahead.skip_blanks();
+  if (!ahead.rest().starts_with(wanted)) return false;
+  for (std::size_t count = 0; count < wanted.size(); ++count) ahead.advance();
+  *this = ahead;
+  return true;
+}
+
+std::string_view Tokens::accept_operator(std::initializer_list<std::string_view> operators) {
+  Tokens ahead = *this;
+  ahead.skip_lines();
+  for (const std::string_view wanted : operators) {
+    if (!ahead.accept(wanted)) continue;
+    *this = ahead;
+    return wanted;
+  }
+  return {};
+}
+
+ScalarValue Tokens::number() {
+  const std::string_view before = rest();
+  double real = 0;
+  const char* const start = std::to_address(before.begin());
+  const auto [end, fault] = std::from_chars(start, start + before.size(), real);
+  if (fault == std::errc::invalid_argument) expected("a tensor or a number");
+  const std::string_view spelling(start, end);
+  if (fault != std::errc()) refuse("the number ", spelling.substr(0, 40), " is out of range");
+  while (since(before).size() < spelling.size()) advance();
+  if (Tokens ahead = *this; ahead.word() == "j") {
+    *this = ahead;
+    return {{0, real}, std::nullopt};
+  }
+  std::uint64_t integer = 0;
+  const auto whole = std::from_chars(start, end, integer);
+  if (whole.ptr == end && whole.ec == std::errc()) return {real, integer};
+  return {real, std::nullopt};
+}
+
+std::vector<std::string_view> Tokens::label_words(std::string_view owner) {
+  const Spot start = spot();
+  std::vector<std::string_view> words;
+  for (skip_lines(); !accept("]"); skip_lines()) {
+    const bool follows_comma = !words.empty() && accept(",");
+    skip_lines();
+    if (words.emplace_back(word()).empty()) expected(follows_comma ? "a label" : "a label or ']'");
+    if (words.size() > max_rank)
+      fail_at(ErrorKind::limit, start, "'", owner, "' has more labels than the limit of ",
+              max_rank);
+  }
+  return words;
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+// The words, numbers and signs of a program, and what may lie between them.
+
+#include <initializer_list>
+
+#include "core/program/parsed.hpp"
+
+namespace einloom::detail {
+
+class Tokens : public Scanner {
+ public:
+  explicit Tokens(std::string_view text) : Scanner(text, true) {}
+
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    fail_at(ErrorKind::equation, spot(), parts...);
+  }
+
+  [[noreturn]] void expected(std::string_view wanted) const;
+
+  /// To the line's end at most.
+  void skip_blanks();
+  void skip_lines();
+
+  /// If it comes next on this line. Otherwise nothing is read, not even blanks.
+  bool accept(std::string_view wanted);
+
+  /// The first of these that comes next on this line or starts a later one, or else nothing.
+  std::string_view accept_operator(std::initializer_list<std::string_view> operators);
+
+  bool at_number() const { return at_digit() || next() == '.'; }
+
+  /// It has an `integer` if it is digits alone.
+  ScalarValue number();
+
+  /// After a '[': the words up to the ']'.
+  std::vector<std::string_view> label_words(std::string_view owner);
+};
+
+}  // namespace einloom::detail
