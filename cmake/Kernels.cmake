@@ -15,6 +15,11 @@ set(families src/kernels/multiply.cpp src/kernels/dot.cpp src/kernels/sweep.cpp
   src/kernels/maps/vectors.cpp)
 set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS "${microkernel_options}")
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Interleaves the long functions of several vectors.
+  set_property(SOURCE src/kernels/maps/vectors.cpp APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns)
+endif()
+
 set(einloom_kernel_objects "")
 
 # einloom_kernels(NAME [EXTENSION] [FLAGS...]) compiles isa/NAME.cpp. Unless that only extends

@@ -66,6 +66,7 @@ add_library(einloom
   src/emit/lookahead.cpp
   src/emit/loops.cpp
   src/emit/maps/assembler.cpp
+  src/emit/maps/chaining.cpp
   src/emit/maps/routine.cpp
   src/emit/maps/step.cpp
   src/emit/moves.cpp

@@ -1,7 +1,5 @@
 #include "plan/fitting.hpp"
 
-#include <cmath>
-
 #include "core/text.hpp"
 #include "plan/lower.hpp"
 #include "schedule/budget.hpp"
@@ -270,10 +268,7 @@ class Planner {
 }  // namespace
 
 double price_of_workspace(double bytes, const Machine& machine) {
-  if (bytes > memory_share * machine.memory_bytes) return bytes;
-  return bytes > fused_workspace_bytes
-             ? max_fusing_slowdown * std::pow(bytes / fused_workspace_bytes, 0.25)
-             : 1;
+  return bytes > memory_share * machine.memory_bytes ? bytes : std::max(bytes / fused_workspace_bytes, 1.0);
 }
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,

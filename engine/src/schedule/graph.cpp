@@ -10,7 +10,7 @@ namespace {
 /// Below this many multiply-adds, an extra step costs more than it saves. Fitted on Zen 5.
 constexpr double products_worth_a_step = 256;
 
-constexpr double products_in_a_pass = 2;  // Fitted on Zen 5, of the passes of a map.
+constexpr double products_in_a_pass = 2.5;  // Fitted on Zen 5, of the passes of a map.
 
 std::vector<Operation> running_order(const Graph& graph) {
   std::vector<double> needs(graph.labels.size());

@@ -8,9 +8,9 @@ namespace einloom::detail {
 namespace {
 
 // Fitted on Zen 5.
-constexpr double call_share = 0.6;      // Of `Prices::kernel_call`, for a kernel of a map.
+constexpr double call_share = 1.2;      // Of `Prices::kernel_call`, for a kernel of a map.
 constexpr double spilled_factor = 1.8;  // On the passes over buffers that L1 does not hold.
-constexpr double tile_share = 0.3;      // Of `Prices::tile`.
+constexpr double tile_share = 0.8;      // Of `Prices::tile`.
 
 constexpr double past_the_limit = 1e6;  // By design: on a tile whose buffers have no room.
 
@@ -80,10 +80,10 @@ class Estimate {
     const double tail = !is_ragged                     ? 0
                         : machine_.kernels->free_masks ? 3 * prices_.mask
                                                        : prices_.masked_store;
-    const double vectors = visits * rows * vectors_of(shape, type) * machine_.pass_in_l1_cycles();
+    const double vectors = visits * rows * vectors_of(shape, type) * pass_cycles_;
     passes_ += vectors * std::min(passes, 1.0);
     other_ += vectors * std::max(passes - 1, 0.0) +
-              visits * (call_share * prices_.kernel_call + rows * (prices_.block_column + tail));
+              visits * (call_share * prices_.kernel_call * std::min(passes, 1.0) + rows * (2 * prices_.block_column + tail));
     if (stores && (shape.steady_loops > 0 || !shape.has_lanes))
       held_bytes_ += bytes_of(shape, type);
   }
@@ -106,7 +106,7 @@ class Estimate {
     const Variation shape = variation_of(nest_, tile_, node.factor);
     if (!tensor.is_counter && !is_in_reach(nest_, tile_, node.factor))
       add_move(tile_, node.factor, visits_[shape.steady_loops], false);
-    if (tensor.is_counter || !shape.has_lanes) add_kernel(shape, node.type, 1, true);
+    if (tensor.is_counter) add_kernel(shape, node.type, 1, true);
     if (!tensor.is_counter && !tensor.holds(node.type))
       add_kernel(shape, node.type, passes_of(MapNode{Op::convert, node.type}), true);
     return shape;
@@ -120,7 +120,7 @@ class Estimate {
     if (!is_along) {
       other_ += visits_[0] *
                 (call_share * prices_.kernel_call + vectors_of({true, true}, type) * (rows_ + 2) *
-                                                        passes * machine_.pass_in_l1_cycles());
+                                                        passes * pass_cycles_);
       return;
     }
     add_kernel({true, true}, type, passes, false);
@@ -182,6 +182,7 @@ class Estimate {
 
   PerAxis<double> visits_;  ///< By the number of steady loops.
   double rows_ = static_cast<double>(tile_.rows.elements);
+  double pass_cycles_ = machine_.vector_cycles(prices_.store + prices_.unaligned_load);
   double filled_lanes_ = 1;
   double held_bytes_ = 0;
 

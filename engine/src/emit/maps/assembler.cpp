@@ -63,7 +63,17 @@ TileValue Assembler::call(TileKernel kernel, std::initializer_list<TileValue> in
 
 TileValue Assembler::apply(Op op, std::initializer_list<TileValue> inputs,
                            const std::optional<TileValue>& to) {
-  return call(map_kernels(*machine_.kernels, inputs.begin()->type).operation(op), inputs, to);
+  const DType type = inputs.begin()->type;
+  const TileValue made = call(map_kernels(*machine_.kernels, type).operation(op), inputs, to);
+  list_.back().op = op;
+  if (is_linked(op) && is_inexact(type) && !is_complex(type)) list_.back().role = Instruction::Role::link;
+  return made;
+}
+
+TileValue Assembler::splat(const TileValue& value, std::int64_t element_bytes) {
+  const TileValue made = buffer(value.type, value.shape, element_bytes);
+  append(splat_kernel(*machine_.kernels, element_bytes), {value}, made).role = Instruction::Role::splat;
+  return made;
 }
 
 TileValue Assembler::through(ConvertKernel convert, const TileValue& value, DType type,
@@ -85,7 +95,7 @@ TileValue Assembler::number(const Coefficient& value, DType type) {
                       is_inexact(type) ? convert<T>(value.number) : convert<T>(value.integer));
   });
   const TileValue kept{{buffers_.add({0, table})}, type, {false, false, tile_.loops.size()}};
-  return call(splat_kernel(*machine_.kernels, static_cast<std::int64_t>(size_of(type))), {kept});
+  return splat(kept, static_cast<std::int64_t>(size_of(type)));
 }
 
 TileValue Assembler::in_place(int tensor) const {
@@ -163,9 +173,7 @@ TileValue Assembler::load(int tensor, DType type) {
     if (!value.shape.has_lanes) value.at.row_bytes = bytes;
     move(tensor, value, false);
   }
-  if (!value.shape.has_lanes)
-    value = call(splat_kernel(*machine_.kernels, bytes), {value},
-                 buffer(value.type, value.shape, bytes));
+  if (!value.shape.has_lanes) value = splat(value, bytes);
   if (own.is_extended) value = through(from_extended_kernel(value.type), value, value.type);
   value = converted(converted(value, own.via(type)), type);
   return own.descriptor.conjugated && is_complex(type) ? apply(Op::conj, {value}) : value;

@@ -65,6 +65,7 @@ class Assembler {
                       const TileValue& to);
   TileValue through(ConvertKernel convert, const TileValue& value, DType type,
                     std::int64_t element_bytes = 0);
+  TileValue splat(const TileValue& value, std::int64_t element_bytes);
   void move(int tensor, const TileValue& staged, bool is_store);
   TileValue places(int counter, DType type);
 

@@ -4,6 +4,7 @@
 
 #include "choose/maps/cost.hpp"
 #include "emit/maps/assembler.hpp"
+#include "emit/maps/chaining.hpp"
 #include "kernels/maps/scalars.hpp"
 
 namespace einloom::detail {
@@ -47,8 +48,15 @@ class RoutineEmitter {
     } else {
       body.store(values.back(), join);
     }
-    order_body();
+    drop_splats(routine_.body);
+    std::ranges::stable_sort(routine_.body, std::greater(), [](const Instruction& x) { return x.shape.steady_loops; });
     place_buffers();
+    for (Instructions* list : {&routine_.body, &routine_.widen[0], &routine_.widen[1], &routine_.join_parts, &routine_.finish})
+      make_chains(*list, list == &routine_.body, buffers_.first, step_.tables);
+    for (int loop = 0; loop <= tile_.loops.size(); ++loop) {
+      const auto is_steady = [&](const Instruction& x) { return x.shape.steady_loops > loop; };
+      routine_.starts.push_back(static_cast<int>(std::ranges::count_if(routine_.body, is_steady)));
+    }
     return std::move(routine_);
   }
 
@@ -86,6 +94,7 @@ class RoutineEmitter {
     if (!first.shape.has_lanes) std::swap(first, second);
     body.call(map_kernels(*machine_.kernels, type).reduction({reduction_, form, is_along}),
               {first, second, sums}, written);
+    if (!is_along && form != Summand::element) routine_.body.back().role = Instruction::Role::sum_of_rows;
     if (is_direct) return;
 
     const auto so_far = [&](Assembler& list, DType in) {
@@ -106,16 +115,8 @@ class RoutineEmitter {
     finish.store(wide, join);
   }
 
-  void order_body() {
-    const auto steady_loops = [](const Instruction& x) { return x.shape.steady_loops; };
-    std::ranges::stable_sort(routine_.body, std::greater(), steady_loops);
-    for (int loop = 0; loop <= tile_.loops.size(); ++loop) {
-      const auto is_steady = [&](const Instruction& x) { return steady_loops(x) > loop; };
-      routine_.starts.push_back(static_cast<int>(std::ranges::count_if(routine_.body, is_steady)));
-    }
-  }
-
-  /// What lives only within one tile's body gives up its buffer after its last use.
+  /// What lives only within one tile's body gives up its buffer after its last use. A chain
+  /// goes through its tile only once, so the next user must have the same rows and lanes.
   void place_buffers() {
     const auto count = std::ssize(buffers_.all);
     std::vector<const Instruction*> last_uses(count);
@@ -127,12 +128,14 @@ class RoutineEmitter {
     }
     std::vector<bool> is_placed(count);
     std::vector<bool> is_passing(count);
-    std::multimap<std::int64_t, std::size_t> vacant;
+    using Shape = std::tuple<std::int64_t, std::int64_t, bool>;
+    std::multimap<Shape, std::size_t> vacant;
+    std::vector<Shape> shapes(count);
     std::size_t end = 0;
     routine_.pointers.resize(count);
     const auto place = [&](int number, bool may_reuse) {
       const auto [bytes, table] = buffers_.all[number];
-      const auto found = may_reuse ? vacant.find(bytes) : vacant.end();
+      const auto found = may_reuse ? vacant.find(shapes[number]) : vacant.end();
       routine_.pointers[number] = {found == vacant.end() ? end : found->second, table};
       is_placed[number] = true;
       if (found != vacant.end()) return void(vacant.erase(found));
@@ -143,13 +146,14 @@ class RoutineEmitter {
       const bool is_running = nest_.reduces() && &instruction == &routine_.body.back();
       if (made >= 0) {
         is_passing[made] = instruction.shape.steady_loops == 0 && !is_running;
+        shapes[made] = {buffers_.all[made].bytes, instruction.out.row_bytes, instruction.out.has_lanes};
         place(made, is_passing[made]);
       }
       for (const TileOperand& input : instruction.in) {
         const int read = input.pointer - buffers_.first;
         if (read < 0 || last_uses[read] != &instruction || !is_passing[read]) continue;
         is_passing[read] = false;
-        vacant.emplace(buffers_.all[read].bytes, routine_.pointers[read].offset);
+        vacant.emplace(shapes[read], routine_.pointers[read].offset);
       }
     }
     for (int number = 0; number < count; ++number) {

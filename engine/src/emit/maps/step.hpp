@@ -5,10 +5,16 @@
 #include "choose/maps/nest.hpp"
 #include "choose/target.hpp"
 #include "emit/moves.hpp"
+#include "kernels/maps/links.hpp"
 
 namespace einloom::detail {
 
-struct Instruction : TileOp {
+struct Instruction : Chain {
+  /// A link and a sum of rows broadcast for themselves.
+  enum class Role : std::uint8_t { other, splat, link, sum_of_rows };
+  Role role = Role::other;
+  Op op = Op::load;  ///< Of a link.
+
   /// Without lanes it works on a splat, and without rows on one row.
   Variation shape = {};
   bool is_guarded = false;

@@ -11,19 +11,20 @@ constexpr double passes_of(const MapNode& node) {
   const bool is_double = real_of(node.type) == DType::float64;
   if (arity_of(node.op) == 0) return 0;
   if (is_complex(node.type))
-    return is_analytic(node.op) || node.op == Op::power ? 400 : node.op == Op::divide ? 40 : 6;
-  if (!is_inexact(node.type) || node.op == Op::convert) return 4;
-  if (node.op == Op::divide) return is_double ? 4 : 2.5;
-  if (node.op == Op::sqrt) return is_double ? 7 : 3.5;
+    return is_analytic(node.op) || node.op == Op::power ? 250 : node.op == Op::divide ? 25 : 4;
+  if (!is_inexact(node.type) || node.op == Op::convert) return 3;
+  if (node.op == Op::divide) return is_double ? 3 : 2;
+  if (node.op == Op::sqrt) return is_double ? 5.5 : 3;
   if (node.op == Op::exp) return is_double ? 7 : 5;
   if (node.op == Op::power || node.op == Op::logaddexp) return is_double ? 35 : 25;
-  if (is_analytic(node.op)) return is_double ? 16 : 12;
-  return arity_of(node.op) == 3 || node.op == Op::scale ? 1.5 : 1;
+  if (is_analytic(node.op)) return is_double ? 14 : 10;
+  // The cheapest keep their vectors in registers from one to the next.
+  return arity_of(node.op) == 3 ? 1.3 : node.op == Op::scale ? 0.8 : 0.45;
 }
 
 constexpr double passes_of(Reduction reduction, DType type) {
-  if (reduction == Reduction::logsumexp) return 2 + passes_of(MapNode{Op::exp, type});
-  return is_inexact(type) && !is_complex(type) ? 0.6 : 6;
+  if (reduction == Reduction::logsumexp) return 1.5 + passes_of(MapNode{Op::exp, type});
+  return is_inexact(type) && !is_complex(type) ? 0.5 : 4;
 }
 
 /// For each vector of a map's widest loop.

@@ -6,6 +6,10 @@
 namespace einloom::detail {
 namespace {
 
+/// The vectors that a long function works on at once, since each waits on its own last step.
+template <class Isa>
+inline constexpr int side_by_side = Isa::registers / 8;
+
 /// Walks along one row of an operand, a vector at a time.
 template <class Isa, class T>
 struct Cursor {
@@ -23,39 +27,33 @@ struct Cursor {
 };
 
 /// `out = Function(in...)`. The result may lie where an input does.
-template <class Isa, class T, auto Function, int Arity, bool IsShort>
+template <class Isa, class T, auto Function, int Arity>
 [[gnu::flatten]] void elementwise(const TileOp& given, std::byte* const* pointers,
                                   std::int64_t rows, std::int64_t count, bool /*continues*/) {
   using Ops = Vectors<Isa, T>;
   using V = typename Ops::V;
   const TileOp op = given;
-  const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
-  const std::int64_t rest = bytes % Isa::bytes;
   for (std::int64_t row = 0; row < rows; ++row) {
     Cursor<Isa, T> x(op.in[0], pointers, row);
     Cursor<Isa, T> y(op.in[Arity > 1 ? 1 : 0], pointers, row);
     Cursor<Isa, T> z(op.in[Arity > 2 ? 2 : 0], pointers, row);
     std::byte* to = pointers[op.out.pointer] + row * op.out.row_bytes;
-    std::byte* const end = to + (bytes - rest);
-    const auto whole = [&] {
-      return Function(x.next(), Arity > 1 ? y.next() : V{}, Arity > 2 ? z.next() : V{});
-    };
-    // Two at a time keep the units busy, where one long function would wait on itself.
-    for (; end - to >= 2 * Isa::bytes; to += 2 * Isa::bytes) {
-      const V first = whole();
-      const V second = whole();
-      Ops::store(to, first);
-      Ops::store(to + Isa::bytes, second);
+    std::int64_t left = count * static_cast<std::int64_t>(sizeof(T));
+    for (; left >= side_by_side<Isa> * Isa::bytes; left -= side_by_side<Isa> * Isa::bytes) {
+      V made[side_by_side<Isa>];
+#pragma GCC unroll 4
+      for (V& next : made) next = Function(x.next(), Arity > 1 ? y.next() : V{}, Arity > 2 ? z.next() : V{});
+#pragma GCC unroll 4
+      for (const V next : made) Ops::store((to += Isa::bytes) - Isa::bytes, next);
     }
-    if (IsShort && to != end) Ops::store(to, whole());
-    for (std::int64_t left = (IsShort ? 0 : end - to) + rest; left > 0; left -= Isa::bytes) {
-      const bool is_whole = !IsShort && left >= Isa::bytes;
+    for (; left > 0; left -= Isa::bytes, to += Isa::bytes) {
+      const bool is_whole = left >= Isa::bytes;
       // Lanes of 1 take no function's slow path, and raise no flag.
       const auto read = [&](Cursor<Isa, T>& from) {
         return is_whole ? from.next() : Ops::padded(from.last(left), left, 1);
       };
       const V made = Function(read(x), Arity > 1 ? read(y) : V{}, Arity > 2 ? read(z) : V{});
-      is_whole ? Ops::store(to, made) : Ops::store_first(end, made, left);
+      is_whole ? Ops::store(to, made) : Ops::store_first(to, made, left);
     }
   }
 }

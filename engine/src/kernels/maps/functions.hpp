@@ -54,14 +54,20 @@ struct Functions {
     return x;
   }
 
-  /// The coefficients begin with the constant one.
+  /// Of every other coefficient, the constant one first.
   template <class... Rest>
-  static V polynomial(V x, double first, Rest... rest) {
+  static V alternate(V x, double first, double /*skipped*/ = 0, Rest... rest) {
     if constexpr (sizeof...(rest) == 0) {
       return of(static_cast<T>(first));
     } else {
-      return fma(polynomial(x, rest...), x, of(static_cast<T>(first)));
+      return fma(alternate(x, rest...), x, of(static_cast<T>(first)));
     }
+  }
+
+  /// The even and the odd powers apart, which halves the wait.
+  template <class... Rest>
+  static V polynomial(V x, double first, Rest... rest) {
+    return fma(alternate(x * x, rest...), x, alternate(x * x, first, rest...));
   }
 
   template <class Scalar>

@@ -44,6 +44,7 @@ class Reducer {
   /// The lanes of a row's result are still to be joined.
   static V of_row(Reader x, Reader y, std::int64_t bytes) {
     V sums[chains];
+#pragma GCC unroll 4
     for (V& sum : sums) sum = F::of(identity);
     for (; bytes >= chains * Isa::bytes; bytes -= chains * Isa::bytes) {
 #pragma GCC unroll 4
@@ -70,6 +71,7 @@ class Reducer {
     }
   }
 
+  /// Of a second input without lanes, it reads only each row's first element.
   [[gnu::flatten]] static void down(const TileOp& given, std::byte* const* pointers,
                                     std::int64_t rows, std::int64_t count, bool continues) {
     Columns columns{given,
@@ -80,6 +82,7 @@ class Reducer {
                     continues};
     std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
     for (; bytes >= 8 * Isa::bytes; bytes -= 8 * Isa::bytes) columns.template take<8>(0);
+    for (; bytes >= 4 * Isa::bytes; bytes -= 4 * Isa::bytes) columns.template take<4>(0);
     for (; bytes >= 2 * Isa::bytes; bytes -= 2 * Isa::bytes) columns.template take<2>(0);
     for (; bytes > 0; bytes -= Isa::bytes) columns.template take<1>(bytes < Isa::bytes ? bytes : 0);
   }
@@ -95,7 +98,7 @@ class Reducer {
   }
 
   struct Columns {
-    TileOp op;
+    const TileOp& op;
     Reader x;
     Reader y;
     std::byte* to;
@@ -109,23 +112,27 @@ class Reducer {
         return Width == 1 && part > 0 ? Ops::load_first(from, part) : Ops::load(from);
       };
       V sums[Width];
+#pragma GCC unroll 8
       for (V& sum : sums) sum = F::of(identity);
-      const auto add_rows = [&](std::int64_t x_step, std::int64_t y_step) {
+      const auto add_rows = [&](std::int64_t x_step, bool y_has_lanes) {
         const std::byte* first = x.at;
         const std::byte* other = y.at;
+        const std::int64_t x_row = op.in[0].row_bytes;
+        const std::int64_t y_row = op.in[second].row_bytes;
         for (std::int64_t left = rows; left > 0; --left) {
 #pragma GCC unroll 8
-          for (int at = 0; at < Width; ++at)
-            sums[at] = taken(sums[at], load(first + at * x_step), load(other + at * y_step));
-          first += op.in[0].row_bytes;
-          other += op.in[second].row_bytes;
+          for (int at = 0; at < Width; ++at) {
+            sums[at] = taken(sums[at], load(first + at * x_step),
+                             y_has_lanes ? load(other + at * Isa::bytes) : F::of(load_bytes<T>(other)));
+          }
+          first += x_row;
+          other += y_row;
         }
       };
-      // With steps that are known, a splat is loaded once for all the vectors.
       if (x.step == 0) {
-        add_rows(0, 0);
+        add_rows(0, false);
       } else {
-        y.step == 0 ? add_rows(Isa::bytes, 0) : add_rows(Isa::bytes, Isa::bytes);
+        y.step == 0 ? add_rows(Isa::bytes, false) : add_rows(Isa::bytes, true);
       }
 #pragma GCC unroll 8
       for (const V sum : sums) {
@@ -165,6 +172,7 @@ struct LogSumExp {
       const V top = F::maximum(old, Largest::across(Largest::of_row(x, x, bytes)));
       const V shift = F::finite_or_zero(top);
       V sum{};
+#pragma GCC unroll 4
       for (; bytes >= Isa::bytes; bytes -= Isa::bytes) sum += F::exp(x.next() - shift);
       if (bytes > 0) sum += F::exp(Ops::padded(x.last(bytes), bytes, -F::infinity) - shift);
       sum = Sum::across(sum);
@@ -176,25 +184,43 @@ struct LogSumExp {
 
   [[gnu::flatten]] static void down(const TileOp& given, std::byte* const* pointers,
                                     std::int64_t rows, std::int64_t count, bool continues) {
-    const TileOp op = given;
     const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
-    for (std::int64_t at = 0; at < bytes; at += Isa::bytes) {
-      std::byte* const tops = pointers[op.out.pointer] + at;
-      std::byte* const sums = pointers[op.in[2].pointer] + at;
-      const std::byte* const first = pointers[op.in[0].pointer] + (op.in[0].has_lanes ? at : 0);
-      const auto element = [&](std::int64_t row) {
-        const std::byte* const from = first + row * op.in[0].row_bytes;
-        return bytes - at >= Isa::bytes ? Ops::load(from) : Ops::load_first(from, bytes - at);
-      };
-      // A NaN may pass unseen here, since it makes the sum NaN.
-      V top = continues ? Ops::load(tops) : F::of(-F::infinity);
-      for (std::int64_t row = 0; row < rows; ++row) top = element(row) > top ? element(row) : top;
-      const V shift = F::finite_or_zero(top);
-      V sum = continues ? rescaled(Ops::load(sums), Ops::load(tops), shift) : V{};
-      for (std::int64_t row = 0; row < rows; ++row) sum += F::exp(element(row) - shift);
-      Ops::store(tops, top);
-      Ops::store(sums, sum);
-    }
+    constexpr std::int64_t wide = side_by_side<Isa> * Isa::bytes;
+    std::int64_t at = 0;
+    for (; bytes - at >= wide; at += wide) take_columns<side_by_side<Isa>>(given, pointers, rows, at, wide, continues);
+    for (; at < bytes; at += Isa::bytes) take_columns<1>(given, pointers, rows, at, bytes - at, continues);
+  }
+
+  template <int Width>
+  static void take_columns(const TileOp& op, std::byte* const* pointers, std::int64_t rows,
+                           std::int64_t at, std::int64_t left, bool continues) {
+    std::byte* const tops = pointers[op.out.pointer] + at;
+    std::byte* const sums = pointers[op.in[2].pointer] + at;
+    const Reader x(op.in[0], pointers, 0);
+    const std::int64_t row_bytes = op.in[0].row_bytes;
+    const auto for_each_vector = [](const auto& work) {
+#pragma GCC unroll 4
+      for (int vector = 0; vector < Width; ++vector) work(vector, vector * Isa::bytes);
+    };
+    const auto element = [&](std::int64_t row, int vector) {
+      const std::byte* const from = x.at + row * row_bytes + (at / Isa::bytes + vector) * x.step;
+      return Width > 1 || left >= Isa::bytes ? Ops::load(from) : Ops::load_first(from, left);
+    };
+    V top[Width];
+    V sum[Width];
+    for_each_vector([&](int v, int offset) { top[v] = continues ? Ops::load(tops + offset) : F::of(-F::infinity); });
+    // A NaN may pass unseen here, since it makes the sum NaN.
+    for (std::int64_t row = 0; row < rows; ++row)
+      for_each_vector([&](int v, int) { top[v] = element(row, v) > top[v] ? element(row, v) : top[v]; });
+    for_each_vector([&](int v, int offset) {
+      const V shift = F::finite_or_zero(top[v]);
+      sum[v] = continues ? rescaled(Ops::load(sums + offset), Ops::load(tops + offset), shift) : V{};
+      Ops::store(tops + offset, top[v]);
+      top[v] = shift;
+    });
+    for (std::int64_t row = 0; row < rows; ++row)
+      for_each_vector([&](int v, int) { sum[v] += F::exp(element(row, v) - top[v]); });
+    for_each_vector([&](int v, int offset) { Ops::store(sums + offset, sum[v]); });
   }
 
   static V finished(V top, V sum, V /*unused*/) { return F::finite_or_zero(top) + F::log(sum); }

@@ -1,6 +1,7 @@
 // The kernels of maps in float32 and float64, for one instruction set.
 
 #include "kernels/isa/current.hpp"
+#include "kernels/maps/chain.hpp"
 #include "kernels/maps/reducing.hpp"
 
 namespace einloom::detail {
@@ -11,10 +12,10 @@ consteval TileKernel operation_kernel() {
   constexpr bool is_for_complex = Kind >= Op::conj && Kind <= Op::imag;
   if constexpr ((Kind > Op::load && Kind <= Op::convert) || is_for_complex) {
     return nullptr;
+  } else if constexpr (is_linked(Kind)) {
+    return Chains<CurrentIsa, T>::run;
   } else {
-    constexpr bool is_short = !is_analytic(Kind) && Kind != Op::power && Kind != Op::logaddexp;
-    return elementwise<CurrentIsa, T, Functions<CurrentIsa, T>::template apply<Kind>,
-                       arity_of(Kind), is_short>;
+    return elementwise<CurrentIsa, T, Functions<CurrentIsa, T>::template apply<Kind>, arity_of(Kind)>;
   }
 }
 
@@ -47,7 +48,7 @@ TileKernel find_reduction(const ReductionShape& shape) {
 template <class T>
 constexpr MapKernels kernels_for{
     find_operation<T>, find_reduction<T>, splat<CurrentIsa, T>,
-    elementwise<CurrentIsa, T, LogSumExp<CurrentIsa, T>::finished, 2, false>};
+    elementwise<CurrentIsa, T, LogSumExp<CurrentIsa, T>::finished, 2>};
 
 }  // namespace
 

@@ -9,7 +9,7 @@ namespace {
 // By design.
 constexpr std::size_t max_map_tensors = 12;
 constexpr double max_map_nodes = 256;
-constexpr double passes_to_store = 3;        // And to load again, for each element of a new value.
+constexpr double passes_to_store = 2;        // And to load again, for each element of a new value.
 constexpr double passes_of_a_step = 10'000;  // Of one element each.
 
 /// For each node: whether it gets a value of its own.

@@ -6,7 +6,9 @@
 namespace einloom::detail {
 namespace {
 
-constexpr std::size_t max_inlined_nodes = 128;  // By design: a long recurrence stays in steps.
+// By design.
+constexpr std::size_t max_inlined_nodes = 128;  // A long recurrence stays in steps.
+constexpr double max_inlined_reuse = 4;  // What is too costly to repeat is hoisted again.
 
 bool is_elementwise_map(const Product& term) {
   return term.map && !sums(term) && !writes_diagonal(term);
@@ -43,6 +45,7 @@ class Joining {
         if (term.map) term = with_inlined_factors(term);
         if (term.map && sums(term)) term = lowered(term, value, terms.size() == 1);
       }
+      if (readers_[value].are_one) set_sums_apart(terms, value);
       join_leading(terms);
       formulas_.values[value].terms = std::move(terms);
       is_inlined_[value] = is_worth_inlining(value);
@@ -69,7 +72,7 @@ class Joining {
     const double elements = elements_with(all_labels(term), term.sizes);
     readers.are_one = readers.are_one && term.map && (readers.term == &term || are_joined) &&
                       readers.labels == factor.labels &&
-                      elements < 2 * elements_of(formulas_.values[factor.value]);
+                      elements <= max_inlined_reuse * elements_of(formulas_.values[factor.value]);
   }
 
   bool is_worth_inlining(int index) const {
@@ -111,6 +114,20 @@ class Joining {
     const int sum =
         builder.named(is_negated ? builder[root].arguments[0] : root, formulas_, summed);
     return builder.term(is_negated ? builder.apply(Op::negate, sum) : sum, term.output);
+  }
+
+  /// Leaves only the elementwise terms that end a sum, such as a bias, for its reader to add.
+  void set_sums_apart(std::vector<Product>& terms, int value) {
+    const auto end = std::find_if_not(terms.rbegin(), terms.rend(), is_elementwise_map).base();
+    if (end == terms.begin() || end == terms.end() || !is_inexact(formulas_.dtype)) return;
+    Value sums = formulas_.values[value];
+    sums.terms.assign(terms.begin(), end);
+    // Of a gradient, the terms may differ in whether they are complex.
+    const DType type = sums.is_adjoint ? map_type_for(formulas_.dtype) : end->map->root().type;
+    MapBuilder builder = builder_for(*end);
+    const int read = builder.read({formulas_.add(std::move(sums)), end->output}, type);
+    end[-1] = builder.term(read, end->output);
+    terms.erase(terms.begin(), end - 1);
   }
 
   void join_leading(std::vector<Product>& terms) const {

@@ -1,0 +1,124 @@
+#pragma once
+
+#include "kernels/maps/functions.hpp"
+#include "kernels/maps/links.hpp"
+
+namespace einloom::detail {
+namespace {
+
+template <class Isa, class T>
+class Chains {
+ public:
+  [[gnu::flatten]] static void run(const TileOp& op, std::byte* const* pointers, std::int64_t rows,
+                                   std::int64_t count, bool /*continues*/) {
+    const auto& chain = static_cast<const Chain&>(op);
+    Decoded decoded[max_links];
+    Decoded* const end = decoded + chain.link_count;
+    for (int index = 0; index < chain.link_count; ++index) {
+      const auto& [kind, linking, operand] = chain.links[index];
+      decoded[index] = {pointers[operand.pointer], operand.row_bytes, code_of(kind, linking, operand.has_lanes)};
+    }
+    const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
+    for (std::int64_t row = 0; row < rows; ++row) {
+      std::int64_t at = 0;
+      for (; bytes - at >= 8 * Isa::bytes; at += 8 * Isa::bytes) Block<8>{row, at}.run(decoded, end);
+      if (bytes - at >= 4 * Isa::bytes) Block<4>{row, (at += 4 * Isa::bytes) - 4 * Isa::bytes}.run(decoded, end);
+      if (bytes - at >= 2 * Isa::bytes) Block<2>{row, (at += 2 * Isa::bytes) - 2 * Isa::bytes}.run(decoded, end);
+      for (; at < bytes; at += Isa::bytes) Block<1>{row, at, bytes - at}.run(decoded, end);
+    }
+  }
+
+ private:
+  using Ops = Vectors<Isa, T>;
+  using F = Functions<Isa, T>;
+  using V = typename Ops::V;
+
+  struct Decoded {
+    std::byte* first;
+    std::int64_t row_bytes;
+    int code;
+  };
+
+  /// Dense, so that one jump finds the work of a link.
+  static constexpr int code_of(Op op, Linking linking, bool has_lanes) {
+    const int takes = 2 * static_cast<int>(linking) + (has_lanes && linking < Linking::nothing ? 1 : 0);
+    return 8 * static_cast<int>(op) + takes;
+  }
+
+  /// So many vectors of one row. A single one may have fewer bytes left.
+  template <int Width>
+  struct Block {
+    std::int64_t row;
+    std::int64_t at;
+    std::int64_t left = Isa::bytes;
+    V held[Width] = {};
+
+    bool is_partial() const { return Width == 1 && left < Isa::bytes; }
+
+    template <Op Kind, Linking Takes, bool HasLanes>
+    void work(const Decoded& link) {
+      std::byte* const first = link.first + row * link.row_bytes;
+      V other = Takes < Linking::nothing && !HasLanes ? F::of(load_bytes<T>(first)) : V{};
+#pragma GCC unroll 8
+      for (int vector = 0; vector < Width; ++vector) {
+        std::byte* const place = first + at + vector * Isa::bytes;
+        V& own = held[vector];
+        // Lanes of 1 raise no flag.
+        if constexpr (HasLanes)
+          other = is_partial() ? Ops::padded(Ops::load_first(place, left), left, 1) : Ops::load(place);
+        if constexpr (Takes == Linking::store) {
+          is_partial() ? Ops::store_first(place, own, left) : Ops::store(place, own);
+        } else if constexpr (Takes == Linking::operand_first) {
+          own = F::template apply<Kind>(other, own, own);
+        } else {
+          own = F::template apply<Kind>(own, Takes == Linking::nothing ? own : other, own);
+        }
+      }
+    }
+
+    void run(const Decoded* link, const Decoded* end) {
+      using enum Linking;
+      // A switch keeps the vectors in registers, where a table of functions would not.
+#define EINLOOM_LINK(op, takes, lanes) \
+  case code_of(Op::op, takes, lanes):  \
+    work<Op::op, takes, lanes>(*link); \
+    break
+#define EINLOOM_WITH_OPERAND(op, takes) \
+  EINLOOM_LINK(op, takes, false);       \
+  EINLOOM_LINK(op, takes, true)
+      for (; link != end; ++link) {
+        switch (link->code) {
+          EINLOOM_WITH_OPERAND(load, operand_first);
+          EINLOOM_LINK(load, store, false);
+          EINLOOM_LINK(negate, nothing, false);
+          EINLOOM_LINK(abs, nothing, false);
+          EINLOOM_LINK(sqrt, nothing, false);
+          EINLOOM_LINK(multiply, nothing, false);
+          EINLOOM_WITH_OPERAND(add, operand_last);
+          EINLOOM_WITH_OPERAND(subtract, operand_last);
+          EINLOOM_WITH_OPERAND(subtract, operand_first);
+          EINLOOM_WITH_OPERAND(multiply, operand_last);
+          EINLOOM_WITH_OPERAND(divide, operand_last);
+          EINLOOM_WITH_OPERAND(divide, operand_first);
+          EINLOOM_WITH_OPERAND(less, operand_last);
+          EINLOOM_WITH_OPERAND(less, operand_first);
+          EINLOOM_WITH_OPERAND(less_equal, operand_last);
+          EINLOOM_WITH_OPERAND(less_equal, operand_first);
+          EINLOOM_WITH_OPERAND(equal, operand_last);
+          EINLOOM_WITH_OPERAND(not_equal, operand_last);
+          EINLOOM_WITH_OPERAND(maximum, operand_last);
+          EINLOOM_WITH_OPERAND(minimum, operand_last);
+          EINLOOM_WITH_OPERAND(scale, operand_last);
+          EINLOOM_WITH_OPERAND(scale, operand_first);
+          default:
+            __builtin_unreachable();
+        }
+      }
+#undef EINLOOM_WITH_OPERAND
+#undef EINLOOM_LINK
+    }
+  };
+};
+
+}  // namespace
+}  // namespace einloom::detail
