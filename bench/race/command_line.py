@@ -6,16 +6,18 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import monotonic
 
 from race import machine, native, workload
 from race.cases import dtypes
 from race.cases.jitter import MOST_PERCENT, jittered
+from race.cases.kernel import Kernel
 from race.compare import compare
 from race.files import InputError
 from race.join import join
+from race.kernels import FAMILIES
 from race.libraries import MODULES, OURS, takes_part
 from race.publish import OUTPUT_HELP, name_reports, output_files, write_reports
 from race.report import sections, terminal
@@ -64,6 +66,7 @@ def _race_parser() -> argparse.ArgumentParser:
     add("--filter", action="append", default=[], metavar="TEXT", help="only names that hold this")
     add("--dtype", type=_list_of(*dtypes.NAMES), default=[], help="race in each of these")
     add("--jitter", type=_seed, metavar="SEED", help=f"move extents by up to {MOST_PERCENT}%%")
+    add("--small", action="store_true", help="run kernels at tiny sizes, to check them")
     add("--libraries", type=_list_of(*MODULES), help=f"some of {','.join(MODULES)}")
     add("--peers-from", type=Path, action="append", default=[], help="reuse this race's peers")
     add("--extras", type=_list_of(*EXTRAS, "none"), help=f"none, or some of {','.join(EXTRAS)}")
@@ -97,9 +100,11 @@ def _race(arguments: list[str]) -> int:
         memory="memory" in extras,
     )
 
-    files = [workload.locate(name) for name in options.workloads]
-    every_case = [case for file in files for case in workload.read(file)]
+    files = [workload.locate(name) for name in options.workloads if name not in FAMILIES]
+    every_case = [case for name in options.workloads for case in workload.load(name)]
     cases = workload.select(every_case, options.filter, options.dtype)
+    if options.small:
+        cases = [replace(x, small=True) if isinstance(x, Kernel) else x for x in cases]
     if options.jitter is not None:
         cases = [jittered(case, options.jitter) for case in cases]
     stored = StoredPeers(options.peers_from)
@@ -112,6 +117,8 @@ def _race(arguments: list[str]) -> int:
         peers_isa=isa.peers_isa(),
     )
     stored.require_fit(results)
+    if any(isinstance(case, Kernel) and case.small for case in cases):
+        results.notes.append("The kernels ran with --small, so their times say little.")
 
     reference: dict[str, float] = {}
     if "reference" in extras or "roofline" in extras:

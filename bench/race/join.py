@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from race.files import InputError
+from race.kernels import FAMILIES
 from race.results import WHOLE_JOBS, Results, require_same_conditions
 
 
@@ -31,8 +32,8 @@ def join(races: Sequence[Results]) -> Results:
 
 
 def _depends_on_seed(race: Results) -> bool:
-    """Whole jobs have their own sizes."""
-    return any(case.workload != WHOLE_JOBS for case in race.cases)
+    """Whole jobs and kernels have their own sizes."""
+    return any(case.workload not in (WHOLE_JOBS, *FAMILIES) for case in race.cases)
 
 
 def _merge(tables: Sequence[dict[str, str]]) -> dict[str, str]:

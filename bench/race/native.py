@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from race.cases.case import Case
+from race.cases.kernel import Kernel
 from race.cases.program import Program
 from race.files import InputError, read_json
 from race.results import Peaks
@@ -29,7 +30,9 @@ def find_program() -> Path | None:
     return Path(found) if found else None
 
 
-def measure(program: Path, cases: Sequence[Case | Program]) -> tuple[Peaks, dict[str, float]]:
+def measure(
+    program: Path, cases: Sequence[Case | Program | Kernel]
+) -> tuple[Peaks, dict[str, float]]:
     """The peaks, and by fingerprint the reference's seconds on the cases within its budget."""
     # A workload may not be empty, even if only the peaks are wanted.
     problems = {"peaks": {"equation": "i->", "shapes": [[1]], "dtype": "float32"}} | {

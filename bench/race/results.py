@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Any, Literal
 
 from race.files import InputError, read_json
-from race.libraries import OURS
+from race.libraries import LOOP, OURS
 
 FORMAT = "einloom-race"
 VERSION = 2
@@ -53,7 +53,8 @@ class CaseResult:
 
     @property
     def best_peer(self) -> str | None:
-        times = [(self.seconds(name), name) for name in self.timings if name != OURS]
+        """The fastest other library, which a kernel's C++ loop is not."""
+        times = [(self.seconds(name), name) for name in self.timings if name not in (OURS, LOOP)]
         return min((pair for pair in times if pair[0]), default=(None, None))[1]
 
     def ratio(self, peer: str | None = None) -> float | None:

@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 from race.cases import dtypes, labels, one_liner, views
 from race.cases.case import Case, ContractionPath
+from race.cases.kernel import Kernel, kernels_of
 from race.cases.program import Program
 from race.files import InputError, read_json
+from race.kernels import FAMILIES
 
 FOLDER = Path(__file__).resolve().parent.parent / "workloads"
 BUILT_IN = ("applications", "documented", "idioms", "narrow", "pitfalls", "programs")
@@ -27,6 +29,11 @@ class Published:
 
     paths: list[ContractionPath]
     costs: list[float]
+
+
+def load(name: str) -> Sequence[Case | Program | Kernel]:
+    """The cases of a family of kernels, a built-in file or a path."""
+    return kernels_of(name) if name in FAMILIES else read(locate(name))
 
 
 def locate(name: str) -> Path:
@@ -86,8 +93,8 @@ def matching_names(names: Sequence[str], filters: Sequence[str], kind: str) -> s
 
 
 def select(
-    cases: Sequence[Case | Program], filters: Sequence[str], in_dtypes: Sequence[str]
-) -> list[Case | Program]:
+    cases: Sequence[Case | Program | Kernel], filters: Sequence[str], in_dtypes: Sequence[str]
+) -> list[Case | Program | Kernel]:
     wanted = matching_names([case.name for case in cases], filters, "case to execute")
     chosen = [case for case in cases if case.name in wanted]
     if in_dtypes:
@@ -98,7 +105,9 @@ def select(
     return chosen
 
 
-def _in_dtype(case: Case | Program, dtype: str) -> Case | Program:
+def _in_dtype(case: Case | Program | Kernel, dtype: str) -> Case | Program:
+    if isinstance(case, Kernel):
+        raise InputError(f"{case.workload} has its own dtypes, so it takes no --dtype")
     case = replace(case, dtype=dtype, workload=f"{case.workload} {dtype}")
     return replace(case, asked_dtype=None) if isinstance(case, Case) else case
 

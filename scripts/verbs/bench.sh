@@ -1,4 +1,4 @@
-# Race einloom against other einsum libraries and write reports, or time whole jobs. See ./dev bench --help.
+# Race einloom against other einsum libraries and write reports, or time whole jobs in Python or C++. See ./dev bench --help.
 caller=$OLDPWD
 top=$PWD
 
@@ -28,6 +28,18 @@ case ${1:-} in
     if [[ -z ${EINLOOM_HOSTS_PYTHON:-} ]]; then
       "$python" -m pip install --quiet --disable-pip-version-check -r bench/race/requirements.txt
     fi
+    ;;
+  cpp)
+    shift
+    module=cpp
+    need "libopenblas-openmp-dev python3" python3 "Python 3.11 or later, and OpenBLAS built with OpenMP."
+    python=python3
+    build release --target einloom einloom_c einloom_reference einloom_cli
+    cmake --install build/release --prefix "$top/build/cpp-jobs/prefix" >/dev/null
+    cmake -S bench/cpp -B build/cpp-jobs -G Ninja --log-level=WARNING \
+      "-DCMAKE_PREFIX_PATH=$top/build/cpp-jobs/prefix"
+    cmake --build build/cpp-jobs --parallel "$jobs"
+    set -- --build "$top/build/cpp-jobs" "$@"
     ;;
   compare | report | -h | --help)
     need_venv build/peers-venv bench/race/requirements.txt

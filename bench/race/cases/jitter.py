@@ -4,13 +4,17 @@ import hashlib
 from dataclasses import replace
 
 from race.cases.case import Case
+from race.cases.kernel import Kernel
 from race.cases.program import Program
 from race.cases.views import stored_axes
+from race.files import InputError
 
 MOST_PERCENT = 30
 
 
-def jittered(case: Case | Program, seed: int) -> Case | Program:
+def jittered(case: Case | Program | Kernel, seed: int) -> Case | Program:
+    if isinstance(case, Kernel):
+        raise InputError(f"{case.workload} has its own sizes, so it takes no --jitter")
     return _jittered_program(case, seed) if isinstance(case, Program) else _jittered(case, seed)
 
 

@@ -1,8 +1,9 @@
 """One module for each library, imported only in that library's own process.
 
 A module has `VERSION` and `prepare(job)`, which does all the planning that the library allows and
-returns the call to time; `prepare_program(job)` does the same for a program. An ImportError marks
-the library as missing, and an UnsupportedError the case as skipped.
+returns the call to time; `prepare_program(job)` and `prepare_kernel(job)` do the same for a program
+and a kernel. It needs only those for the cases that it takes part in. An ImportError marks the
+library as missing, and an UnsupportedError the case as skipped.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any
 
 from race.cases.case import Case, ContractionPath
 from race.cases.dtypes import BFLOAT16, UnsupportedError
+from race.cases.kernel import Kernel
 from race.cases.operands import Array, operands_from
 from race.cases.program import Program
 
@@ -19,12 +21,27 @@ OURS = "einloom"
 NAIVE = "numpy"
 # The key of "by_hand" that each of these runs.
 ONE_LINERS = {"numpy-by-hand": "numpy", "torch-by-hand": "torch"}
+# A kernel's own C++ loop. It is no library, so it has a ratio of its own.
+LOOP = "c++"
+# The expert of a kernel that each of these runs.
+EXPERTS = {
+    LOOP: "c",
+    "numpy-by-hand": "blas",
+    "torch-by-hand": "torch",
+    "onednn": "onednn",
+    "scipy": "scipy",
+    "sklearn": "sklearn",
+}
 
 # The usual winners come first, so that their times can cut off the others.
 MODULES = {
     OURS: "race.libraries.with_einloom",
     "numpy-by-hand": "race.libraries.with_numpy_by_hand",
     "torch-by-hand": "race.libraries.with_torch_by_hand",
+    LOOP: "race.libraries.with_cpp_loop",
+    "onednn": "race.libraries.with_onednn",
+    "scipy": "race.libraries.with_scipy",
+    "sklearn": "race.libraries.with_sklearn",
     "numpy-path": "race.libraries.with_numpy_path",
     "pytblis": "race.libraries.with_pytblis",
     "torch": "race.libraries.with_torch",
@@ -55,7 +72,21 @@ class ProgramJob:
     threads: int | None = None
 
 
-def takes_part(library: str, case: Case | Program) -> bool:
+@dataclass(frozen=True)
+class KernelJob:
+    case: Kernel
+    inputs: dict[str, Any]
+    threads: int | None = None
+
+    def by_expert(self, library: str) -> Call:
+        return self.case.recipe.experts()[EXPERTS[library]](**self.inputs)
+
+
+def takes_part(library: str, case: Case | Program | Kernel) -> bool:
+    if isinstance(case, Kernel):
+        return library in (OURS, NAIVE, "jax") or EXPERTS.get(library) in case.recipe.experts()
+    if library in EXPERTS and library not in ONE_LINERS:
+        return False
     if isinstance(case, Program):
         return library not in (NAIVE, *ONE_LINERS)
     return library not in ONE_LINERS or ONE_LINERS[library] in case.by_hand

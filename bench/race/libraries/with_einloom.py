@@ -6,7 +6,7 @@ from typing import Any
 
 from race.cases.dtypes import numpy_dtype
 from race.cases.operands import as_called
-from race.libraries import Call, Job, ProgramJob
+from race.libraries import Call, Job, KernelJob, ProgramJob
 
 einloom = import_module("einloom")
 VERSION = f"{einloom.__version__} ({einloom.isa()})"
@@ -27,7 +27,15 @@ def prepare(job: Job) -> Call:
 
 
 def prepare_program(job: ProgramJob) -> Call:
-    case, inputs = job.case, dict(job.inputs)
-    program = einloom.program("\n".join(case.lines), outputs=case.outputs)
-    program = program.bind({name: inputs.pop(name) for name in case.constants})
+    return _bound("\n".join(job.case.lines), job.case.constants, job)
+
+
+def prepare_kernel(job: KernelJob) -> Call:
+    return _bound(job.case.recipe.text, job.case.recipe.constants, job)
+
+
+def _bound(text: str, constants: tuple[str, ...], job: ProgramJob | KernelJob) -> Call:
+    inputs = dict(job.inputs)
+    program = einloom.program(text, outputs=job.case.outputs)
+    program = program.bind({name: inputs.pop(name) for name in constants})
     return partial(program, inputs, threads=job.threads)

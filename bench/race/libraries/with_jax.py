@@ -8,7 +8,7 @@ from race.cases.case import Case
 from race.cases.operands import operands_from
 from race.cases.steps import peers_path
 from race.cases.term_by_term import Einsum, term_by_term
-from race.libraries import Call, Job, ProgramJob
+from race.libraries import Call, Job, KernelJob, ProgramJob
 
 jax = import_module("jax")
 jax.config.update("jax_enable_x64", True)
@@ -40,3 +40,9 @@ def prepare_program(job: ProgramJob) -> Call:
     arrays = jax.block_until_ready(jax.device_put(job.inputs))
     compiled = jax.jit(term_by_term(job.case, einsum_for)).lower(arrays).compile()
     return lambda: jax.block_until_ready(compiled(arrays))
+
+
+def prepare_kernel(job: KernelJob) -> Call:
+    arrays = jax.block_until_ready(jax.device_put(job.inputs))
+    compiled = jax.jit(partial(job.case.recipe.plain, jax.numpy)).lower(**arrays).compile()
+    return lambda: jax.block_until_ready(compiled(**arrays))

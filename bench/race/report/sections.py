@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 
 from race.cases.jitter import MOST_PERCENT
-from race.libraries import OURS
+from race.libraries import LOOP, OURS
 from race.report import figures
 from race.report.document import Block, Caution, Heading, Table
 from race.report.wording import ABSENT, duration, factor, full_name, mebibytes, number, outcome
@@ -35,12 +35,28 @@ def summary(results: Results) -> list[Block]:
         [name, *_standing_cells(cases, None)]
         for name, cases in figures.by_workload_and_operands(results).items()
     ]
-    return [
+    blocks: list[Block] = [
         Heading("Against the fastest peer on each case"),
         "A ratio is the peer's time over einloom's: above 1, einloom is faster.",
         *_conditions(results),
         Table(header, rows),
     ]
+    if rows := [
+        [name, *_standing_cells(cases, LOOP)]
+        for name, cases in figures.by_workload(results).items()
+        if _has_loops(cases)
+    ]:
+        blocks += [
+            Heading("Against the C++ loops"),
+            "Each is written for one kernel, and compiled for its shapes with -ffast-math. "
+            "They do not count as the fastest peer.",
+            Table(header, rows),
+        ]
+    return blocks
+
+
+def _has_loops(cases: Sequence[CaseResult]) -> bool:
+    return any(LOOP in case.timings for case in cases)
 
 
 def _conditions(results: Results) -> list[Block]:
@@ -139,6 +155,11 @@ def ratios(results: Results, cases: Sequence[CaseResult]) -> Table:
                 ABSENT if share is None else f"{share:.0%}",
             ]
         )
+    if _has_loops(cases):
+        place = header.index("GFLOP/s")
+        header[place:place] = ["ratio to C++", "its time"]
+        for row, case in zip(rows, cases, strict=True):
+            row[place:place] = [factor(case.ratio(LOOP)), outcome(case, LOOP)]
     # A name may tell of the extents before they were moved.
     if results.jitter is not None:
         header.append("shapes")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from race.libraries import OURS
+from race.libraries import LOOP, OURS
 from race.report.document import Block, Table
 from race.report.wording import ABSENT, factor, full_name, outcome, printable
 from race.results import CaseResult
@@ -14,9 +14,11 @@ def case_line(case: CaseResult, name_width: int) -> str:
         for library, timing in case.timings.items()
         if timing.status == "wrong" or (library == OURS and timing.status != "ok")
     )
+    loop = f"  {factor(case.ratio(LOOP)):>7} {LOOP} {outcome(case, LOOP):>8}"
     return printable(
         f"{full_name(case):{name_width}} {factor(case.ratio()):>7}  {OURS} {outcome(case, OURS):>8}"
-        f"  {case.best_peer or ABSENT:>13} {outcome(case, case.best_peer):>8}{faults}"
+        f"  {case.best_peer or ABSENT:>13} {outcome(case, case.best_peer):>8}"
+        f"{loop if LOOP in case.timings else ''}{faults}"
     )
 
 

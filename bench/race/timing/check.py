@@ -9,6 +9,7 @@ import numpy as np
 
 from race.cases.case import Case, ContractionPath
 from race.cases.dtypes import BFLOAT16, epsilon_of, kind_of, numpy_dtype
+from race.cases.kernel import Kernel
 from race.cases.labels import Shape
 from race.cases.operands import Array, make_inputs, make_operands, squeezed
 from race.cases.program import Program
@@ -23,6 +24,7 @@ Grid = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Expectation:
+    shape: Shape
     grid: Grid
     values: Array
     tolerance: Array
@@ -35,24 +37,41 @@ def expect_outputs(program: Program) -> list[Expectation]:
     run = term_by_term(
         program, lambda x: partial(np.einsum, x.equation, optimize=["einsum_path", *peers_path(x)])
     )
-    expectations = []
-    for output in run({name: x.astype(wide) for name, x in make_inputs(program).items()}):
-        grid = _choose_grid(output.shape)
-        values = np.asarray(output[np.ix_(*grid)])
-        relative = math.sqrt(epsilon_of(program.dtype)) if kind in "fc" else 0
-        scale = np.abs(values) + np.abs(values).mean()
-        expectations.append(Expectation(grid, values, relative * scale))
-    return expectations
+    outputs = run({name: x.astype(wide) for name, x in make_inputs(program).items()})
+    return [_expect_output(x, program.dtype, MOST_INDICES_PER_AXIS) for x in outputs]
+
+
+def expect_kernel(kernel: Kernel) -> list[Expectation]:
+    """Runs the plain NumPy code in double precision."""
+    inputs = {
+        name: x.astype(np.result_type(x, np.float64)) if x.dtype.kind in "fc" else x
+        for name, x in kernel.make_inputs().items()
+    }
+    outputs = _as_tuple(kernel.recipe.plain(np, **inputs))
+    # Most outputs have one axis, which may then take all the samples.
+    return [_expect_output(np.asarray(x), kernel.dtype, MOST_SAMPLES) for x in outputs]
+
+
+def _expect_output(output: Array, dtype: str, most_per_axis: int) -> Expectation:
+    grid = _choose_grid(output.shape, most_per_axis)
+    values = np.asarray(output[np.ix_(*grid)])
+    relative = math.sqrt(epsilon_of(dtype)) if kind_of(dtype) in "fc" else 0
+    scale = np.abs(values) + np.abs(values).mean()
+    return Expectation(output.shape, grid, values, relative * scale)
+
+
+def _as_tuple(results: Any) -> tuple[Any, ...]:
+    return tuple(results) if isinstance(results, tuple | list) else (results,)
 
 
 def find_output_fault(
-    program: Program, expectations: list[Expectation], results: Any
+    program: Program | Kernel, expectations: list[Expectation], results: Any
 ) -> str | None:
-    outputs = zip(program.outputs, program.output_shapes, expectations, results, strict=True)
-    for name, shape, expectation, result in outputs:
+    outputs = zip(program.outputs, expectations, _as_tuple(results), strict=True)
+    for name, expectation, result in outputs:
         array = _as_array(result)
-        if array.shape != shape:
-            return f"the shape of {name} is {array.shape}, not {shape}"
+        if array.shape != expectation.shape:
+            return f"the shape of {name} is {array.shape}, not {expectation.shape}"
         if fault := _wrong_element(expectation, array):
             return f"in {name}, {fault}"
     return None
@@ -60,7 +79,8 @@ def find_output_fault(
 
 def expect(case: Case, path: ContractionPath) -> Expectation:
     """Contracts, in double precision, only the parts of the operands that the grid needs."""
-    grid = _choose_grid(case.shape_of(case.output))
+    shape = case.shape_of(case.output)
+    grid = _choose_grid(shape)
     indices = dict(zip(case.output, grid, strict=True))
     kind = kind_of(case.result_dtype)
     wide = {"f": "float64", "c": "complex128"}.get(kind, case.result_dtype)
@@ -78,11 +98,11 @@ def expect(case: Case, path: ContractionPath) -> Expectation:
     factors = follow(steps[:-1], parts, einsum)
     values = einsum(steps[-1].equation, *factors)
     if kind not in "fc":
-        return Expectation(grid, values, np.zeros(values.shape))
+        return Expectation(shape, grid, values, np.zeros(values.shape))
     # The size an element would have without cancellation by chance.
     typical = np.sqrt(einsum(steps[-1].equation, *(np.abs(factor) ** 2 for factor in factors)))
     scale = np.abs(values) + typical + typical.mean()
-    return Expectation(grid, values, _relative_tolerance(case, steps) * scale)
+    return Expectation(shape, grid, values, _relative_tolerance(case, steps) * scale)
 
 
 def find_fault(case: Case, expectation: Expectation, result: Any) -> str | None:
@@ -120,11 +140,11 @@ def _as_array(result: Any) -> Array:
     return np.asarray(result.resolve_conj())
 
 
-def _choose_grid(shape: Shape) -> Grid:
+def _choose_grid(shape: Shape, most_per_axis: int = MOST_INDICES_PER_AXIS) -> Grid:
     """On each axis the last index, the first, then random ones, as far as the samples last."""
     random = np.random.default_rng(0)
     counts = [1] * len(shape)
-    for _ in range(MOST_INDICES_PER_AXIS - 1):
+    for _ in range(most_per_axis - 1):
         for axis in random.permutation(len(shape)):
             grown = math.prod(counts) // counts[axis] * (counts[axis] + 1)
             if counts[axis] < shape[axis] and grown <= MOST_SAMPLES:

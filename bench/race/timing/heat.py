@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from race.cases.case import Case, ContractionPath
+from race.cases.kernel import Kernel
 from race.cases.program import Program
 from race.cases.steps import count_bytes, count_flops, peers_path, steps_of
-from race.libraries import NAIVE, OURS, takes_part
+from race.libraries import LOOP, NAIVE, OURS, takes_part
 from race.machine import core_count
 from race.results import CaseResult, Status, Timing
 from race.timing.contender import Contender
@@ -38,12 +39,12 @@ class Method:
 
 
 def race_case(
-    case: Case | Program, contenders: Sequence[Contender], judge: Contender, method: Method
+    case: Case | Program | Kernel, contenders: Sequence[Contender], judge: Contender, method: Method
 ) -> CaseResult:
     contenders = [contender for contender in contenders if takes_part(contender.name, case)]
-    einsums = case.einsums if isinstance(case, Program) else [case]
+    einsums = _einsums_of(case)
     paths = [peers_path(einsum) for einsum in einsums]
-    path = paths[0]
+    path = paths[0] if paths else ()
     result = CaseResult(
         workload=case.workload,
         name=case.name,
@@ -52,7 +53,7 @@ def race_case(
         operands=len(case.shapes),
         fingerprint=case.fingerprint,
         flops=sum(count_flops(x, steps_of(x, own)) for x, own in zip(einsums, paths, strict=True)),
-        bytes=count_bytes(case),
+        bytes=0 if isinstance(case, Kernel) else count_bytes(case),
         shapes=", ".join("x".join(map(str, shape)) or "()" for shape in case.shapes),
     )
     try:
@@ -79,10 +80,17 @@ def race_case(
     return result
 
 
+def _einsums_of(case: Case | Program | Kernel) -> list[Case]:
+    """A kernel has none: each contestant does it with other operations, so none are counted."""
+    if isinstance(case, Kernel):
+        return []
+    return case.einsums if isinstance(case, Program) else [case]
+
+
 class _Heat:
     def __init__(
         self,
-        case: Case | Program,
+        case: Case | Program | Kernel,
         path: ContractionPath,
         expectation: object,
         method: Method,
@@ -98,8 +106,9 @@ class _Heat:
         with self._recording_faults(name):
             best = self.time_to_beat(name)
             limit = min(method.timeout, max(LONG_CALL_SECONDS, FAR_BEHIND * best))
-            if name == NAIVE and self._case.terms > limit / NAIVE_SECONDS_PER_TERM:
-                exponent = math.log10(self._case.terms)
+            terms = 0 if isinstance(self._case, Kernel) else self._case.terms
+            if name == NAIVE and terms > limit / NAIVE_SECONDS_PER_TERM:
+                exponent = math.log10(terms)
                 raise WorkerError("skipped", f"one loop over 10^{exponent:.1f} terms")
             planning = contender.ask(
                 "prepare", self._case, self._path, self._expectation, timeout=method.timeout
@@ -138,7 +147,7 @@ class _Heat:
     def time_to_beat(self, name: str) -> float:
         """Peers are held to the best peer, never to einloom, so a ratio always has its peer."""
         peer = self._result.best_peer
-        if name == OURS or peer is None or not self._method.cut_off:
+        if name in (OURS, LOOP) or peer is None or not self._method.cut_off:
             return math.inf
         return self._result.seconds(peer) or math.inf
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from time import monotonic
 
 from race.cases.case import Case
+from race.cases.kernel import Kernel
 from race.cases.program import Program
 from race.libraries import MODULES, NAIVE, OURS
 from race.report.terminal import case_line
@@ -17,7 +18,7 @@ from race.timing.process import WorkerError
 
 
 def run(
-    cases: Sequence[Case | Program],
+    cases: Sequence[Case | Program | Kernel],
     modules: dict[str, str],
     method: Method,
     stored: StoredPeers,

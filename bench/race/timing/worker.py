@@ -15,9 +15,10 @@ from typing import Any
 from race import machine
 from race.cases.case import Case, ContractionPath
 from race.cases.dtypes import UnsupportedError
+from race.cases.kernel import Kernel
 from race.cases.operands import make_inputs, make_stored
 from race.cases.program import Program
-from race.libraries import ONE_LINERS, Call, Job, ProgramJob
+from race.libraries import ONE_LINERS, Call, Job, KernelJob, ProgramJob
 from race.timing import check
 
 # Long enough to warm the caches and wake the threads after another library's turn.
@@ -32,7 +33,7 @@ class WrongResultError(Exception):
 
 @dataclass
 class _Loaded:
-    job: Job | ProgramJob
+    job: Job | ProgramJob | KernelJob
     find_fault: Callable[[Any], str | None]
     call: Call
     batch: int = 1
@@ -48,16 +49,24 @@ class Runner:
         shapes = ((300, 300), (300, 300))
         case = Case("", "", "ik,kj->ij", shapes, ((0, 1), (1, 2)), (0, 2), "float32")
         case = replace(case, by_hand=dict.fromkeys(ONE_LINERS.values(), "a @ b"))
-        self._library.prepare(Job(case, ((0, 1),), make_stored(case)))()
+        if hasattr(self._library, "prepare"):
+            self._library.prepare(Job(case, ((0, 1),), make_stored(case)))()
         gc.freeze()
         return str(self._library.VERSION)
 
-    def expect(self, case: Case | Program, path: ContractionPath) -> Any:
+    def expect(self, case: Case | Program | Kernel, path: ContractionPath) -> Any:
+        if isinstance(case, Kernel):
+            return check.expect_kernel(case)
         return check.expect_outputs(case) if isinstance(case, Program) else check.expect(case, path)
 
-    def prepare(self, case: Case | Program, path: ContractionPath, expectation: Any) -> float:
-        job: Job | ProgramJob
-        if isinstance(case, Program):
+    def prepare(
+        self, case: Case | Program | Kernel, path: ContractionPath, expectation: Any
+    ) -> float:
+        job: Job | ProgramJob | KernelJob
+        if isinstance(case, Kernel):
+            job = KernelJob(case, case.make_inputs())
+            find_fault = partial(check.find_output_fault, case, expectation)
+        elif isinstance(case, Program):
             job = ProgramJob(case, make_inputs(case))
             find_fault = partial(check.find_output_fault, case, expectation)
         else:
@@ -67,9 +76,9 @@ class Runner:
         self._loaded = _Loaded(job, find_fault, self._call_for(job))
         return perf_counter() - start
 
-    def _call_for(self, job: Job | ProgramJob) -> Call:
-        library = self._library
-        call: Call = library.prepare(job) if isinstance(job, Job) else library.prepare_program(job)
+    def _call_for(self, job: Job | ProgramJob | KernelJob) -> Call:
+        names = {Job: "prepare", ProgramJob: "prepare_program", KernelJob: "prepare_kernel"}
+        call: Call = getattr(self._library, names[type(job)])(job)
         return call
 
     def first_call(self, watch_memory: bool) -> tuple[float, int | None]:

@@ -1,0 +1,1 @@
+"""Whole jobs in C++, by hand and with einloom, and their race."""
