@@ -69,6 +69,11 @@ class Program:
         return tuple(self.tensors.values())
 
     @property
+    def output_shapes(self) -> list[Shape]:
+        shapes = {statement.target: statement.shape for statement in self.statements}
+        return [shapes[name] for name in self.outputs]
+
+    @property
     def terms(self) -> int:
         """How many products one loop over all labels of each term makes."""
         return sum(einsum.terms for einsum in self.einsums)

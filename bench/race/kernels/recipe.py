@@ -27,8 +27,11 @@ class Recipe:
     text: ClassVar[str]
     outputs: ClassVar[tuple[str, ...]]
     constants: ClassVar[tuple[str, ...]] = ()
-    inputs: ClassVar[Callable[[Generator, bool], Inputs]]
-    plain: ClassVar[Callable[..., Any]]
+    plain: Callable[..., Any]
+
+    @staticmethod
+    def inputs(rng: Generator, small: bool) -> Inputs:
+        raise NotImplementedError
 
     @classmethod
     def experts(cls) -> dict[str, Callable[..., Timed]]:
