@@ -67,6 +67,7 @@ add_library(einloom
   src/emit/loops.cpp
   src/emit/maps/assembler.cpp
   src/emit/maps/chaining.cpp
+  src/emit/maps/fetching.cpp
   src/emit/maps/routine.cpp
   src/emit/maps/step.cpp
   src/emit/moves.cpp

@@ -14,6 +14,9 @@ constexpr double least_saving = 0.75;          // The most of the workspace that
 constexpr double memory_share = 0.5;           // Of the machine's: the program has data of its own.
 constexpr double unsliceable_bytes = 0x1p100;  // More than the most pieces can divide.
 
+/// Fitted on Zen 5: the model does not see what it costs threads to hand each other large slices.
+constexpr double clear_gain_over_fusion = 0.6;
+
 constexpr double max_fusing_slowdown = 2;  // By design, to come within `fused_workspace_bytes`.
 
 /// By design: fusion is not asked to shrink a temporary by more than this to meet a limit.
@@ -216,7 +219,7 @@ class Planner {
       adopt(thrifty.schedule);
       return score();
     };
-    const double quickest = score();
+    const double quickest = clear_gain_over_fusion * score();
     const double small = adopt_sliced(fused_workspace_bytes / 8);
     const double large = adopt_sliced(Room{fused_workspace_bytes}.for_one_step());
     if (quickest <= std::min(small, large)) return adopt_quickest(graph);

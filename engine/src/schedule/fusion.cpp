@@ -1,6 +1,7 @@
 #include "schedule/fusion.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace einloom::detail {
 namespace {
@@ -17,6 +18,7 @@ constexpr double smaller_pieces_slowdown = 1.05;
 
 // By design.
 constexpr std::size_t max_fused = 64;
+constexpr std::size_t max_groups_joined = 4;
 constexpr std::size_t max_neighbours_mixed = 4;  // Of more, an operation joins one or all.
 
 // For `fuses_all`: any figures that slice a small case.
@@ -37,6 +39,31 @@ std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& 
   // One task takes twice as long as two, and the loss fades with more.
   group.cycles = slicer.cycles() * (1 + 1 / (tasks * tasks));
   return group;
+}
+
+/// A temporary with several readers stays in cache only once the last has joined, so none of them
+/// gains by joining alone. This joins whole groups that run one after another.
+std::vector<FusedGroup> joined_in_turn(std::vector<FusedGroup> groups, const Graph& graph,
+                                       const Setting& setting) {
+  std::vector<FusedGroup> done;
+  for (FusedGroup& next : groups) {
+    std::vector<Operation> operations = next.operations;
+    double apart = next.cycles;
+    for (std::size_t count = 1; count <= std::min(done.size(), max_groups_joined); ++count) {
+      const FusedGroup& earlier = done[done.size() - count];
+      operations.insert(operations.begin(), earlier.operations.begin(), earlier.operations.end());
+      apart += earlier.cycles;
+      const auto spreads = [&](const Operation& x) { return graph.is_diagonal(x.c); };
+      if (std::ranges::any_of(operations, spreads)) break;
+      std::optional<FusedGroup> all = fused(operations, graph, setting);
+      if (!all || all->slices.empty() || all->cycles >= apart) continue;
+      next = *std::move(all);
+      apart = next.cycles;
+      done.resize(done.size() - std::exchange(count, 0));
+    }
+    done.push_back(std::move(next));
+  }
+  return done;
 }
 
 }  // namespace
@@ -82,7 +109,8 @@ std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting)
     }
     grouper.add(std::move(best), best_members);
   }
-  return std::move(grouper).finish();
+  std::vector<FusedGroup> groups = std::move(grouper).finish();
+  return graph.maps.empty() ? groups : joined_in_turn(std::move(groups), graph, setting);
 }
 
 }  // namespace einloom::detail

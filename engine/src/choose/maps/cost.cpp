@@ -9,8 +9,11 @@ namespace {
 
 // Fitted on Zen 5.
 constexpr double call_share = 1.2;      // Of `Prices::kernel_call`, for a kernel of a map.
-constexpr double spilled_factor = 1.8;  // On the passes over buffers that L1 does not hold.
+constexpr double spilled_factor = 1.5;  // On the passes over buffers that L1 does not hold.
+constexpr double listed_run = 10;  // In cycles, to ask for it ahead.
 constexpr double tile_share = 0.8;      // Of `Prices::tile`.
+
+constexpr double lane_joining_factor = 12;  // Fitted on Zen 5: extremes wait on one another.
 
 constexpr double past_the_limit = 1e6;  // By design: on a tile whose buffers have no room.
 
@@ -126,7 +129,7 @@ class Estimate {
     add_kernel({true, true}, type, passes, false);
     const double ends =
         tile_.rows.is_reduced(nest_) && reduction != Reduction::logsumexp ? 1 : rows_;
-    other_ += visits_[0] * (rows_ * prices_.dot_run + ends * prices_.reduction * (1 + passes));
+    other_ += visits_[0] * (rows_ * prices_.dot_run + ends * prices_.reduction * (reduction == Reduction::sum ? 2 : lane_joining_factor + passes));
   }
 
   void add_store(DType type) {
@@ -140,11 +143,6 @@ class Estimate {
                 static_cast<double>(kept.lanes.elements * kept.rows.elements);
   }
 
-  std::int64_t chunk_of(int axis) const {
-    const auto* const loop = std::ranges::find(tile_.loops, axis, &MapLoop::axis);
-    return loop == tile_.loops.end() ? nest_.axes[axis].extent : loop->chunk;
-  }
-
   void add_memory(int tensor) {
     const double own = nest_.bytes(tensor);
     if (own <= line_bytes) return;
@@ -152,7 +150,7 @@ class Estimate {
     double in_tile = run;
     int broken_at = -1;
     for (const int axis : nest_.by_stride(tensor)) {
-      const auto chunk = static_cast<double>(chunk_of(axis));
+      const auto chunk = static_cast<double>(tile_.chunk_of(nest_, axis));
       const auto stride = static_cast<double>(std::abs(nest_.axes[axis].stride[tensor]));
       in_tile *= chunk;
       if (broken_at >= 0) continue;
@@ -160,14 +158,15 @@ class Estimate {
       if (run < stride * static_cast<double>(nest_.axes[axis].extent)) broken_at = axis;
     }
     const int steady = variation_of(nest_, tile_, tensor).steady_loops;
+    const double tile_run = run;
+    // The rest of a line comes from L2 again, when its turn comes.
+    other_ += in_tile * visits_[steady] * prices_.l2_byte * std::max(2 * line_bytes / run - 1, 0.0);
     // The next tile goes on where this one ends, which the prefetcher follows.
     if (steady < tile_.loops.size() && tile_.loops[steady].axis == broken_at &&
         in_tile / run <= prices_.followed_streams)
       run *= static_cast<double>(tile_.loops[steady].count);
-    double all = 0;
-    for (int other = 0; other <= nest_.result(); ++other) all += nest_.bytes(other);
-    const Level first =
-        machine_.level_holding(std::max(all, nest_.tensors[tensor].descriptor.bytes_since_use));
+    const Level first = machine_.level_holding(nest_.footprint(tensor));
+    if (first > Level::l2) other_ += listed_run * in_tile * visits_[steady] / tile_run;
     const double again = std::max(in_tile * visits_[steady] - own, 0.0);
     other_ += own * (tensor == nest_.result() ? machine_.write_cycles(first, run)
                                               : machine_.read_cycles(first, run)) +
@@ -234,7 +233,7 @@ double tiles_in_use(const MapNest& nest) {
       std::ranges::count_if(nest.map->nodes, [](const MapNode& x) { return arity_of(x.op) > 0; }) -
       std::ranges::count_if(summands.absorbed, [](int x) { return x >= 0; });
   // Tensors pass through L1 too, on their way to and from the buffers.
-  return computed == 0 ? 0 : 2 + std::log2(static_cast<double>(computed));
+  return computed == 0 ? 0 : 1.5 + std::log2(static_cast<double>(computed)) / 2;
 }
 
 double cycles_of(const MapNest& nest, const MapTile& tile, const Target& target) {

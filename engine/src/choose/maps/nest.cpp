@@ -13,6 +13,26 @@ double MapNest::bytes(int tensor) const {
   return tensors[tensor].is_counter ? 0 : all;
 }
 
+double MapNest::footprint(int tensor) const {
+  double all = 0;
+  for (int other = 0; other <= result(); ++other) all += bytes(other);
+  return std::max(all, tensors[tensor].descriptor.bytes_since_use);
+}
+
+Nest MapNest::alone(int tensor) const {
+  Nest nest;
+  nest.descriptors[side_b] = tensors[tensor].descriptor;
+  const std::int64_t unit = nest.element_bytes[side_b] = static_cast<int>(tensors[tensor].element_bytes());
+  for (const MapAxis& axis : axes) nest.axes.push_back({axis.extent, {0, axis.stride[tensor] / unit, 0}, {}});
+  nest.by_stride[side_b] = by_stride(tensor);
+  return nest;
+}
+
+std::int64_t MapTile::chunk_of(const MapNest& nest, int axis) const {
+  const auto* const loop = std::ranges::find(loops, axis, &MapLoop::axis);
+  return loop == loops.end() ? nest.axes[axis].extent : loop->chunk;
+}
+
 AxisList MapNest::by_stride(int tensor) const {
   AxisList order;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {

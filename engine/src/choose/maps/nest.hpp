@@ -54,6 +54,12 @@ struct MapNest {
   bool reduces() const;
   double bytes(int tensor) const;
 
+  /// How large a cache must be to hold the tensor when the map needs it.
+  double footprint(int tensor) const;
+
+  /// A tensor by itself, as the `b` of a nest with the same axes.
+  Nest alone(int tensor) const;
+
   /// The tensor's axes, shortest stride first.
   AxisList by_stride(int tensor) const;
 };
@@ -92,6 +98,8 @@ struct MapTile {
 
   /// On one thread.
   double cycles = 0;
+
+  std::int64_t chunk_of(const MapNest& nest, int axis) const;
 };
 
 /// What a tensor or a node varies along.

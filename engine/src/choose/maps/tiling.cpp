@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace einloom::detail {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 // Fitted on Zen 5.
 constexpr double tile_share_of_l1 = 0.5;
 constexpr std::int64_t transposing_rows = 16;
+constexpr std::int64_t transposing_growth = 4;
 
 // By design.
 constexpr std::int64_t max_tile_elements = 8192;
@@ -42,20 +44,31 @@ class Search {
     const auto usual =
         static_cast<std::int64_t>(room / std::max(tiles_in_use(nest_), 1.0) /
                                   static_cast<double>(size_of(nest_.map->root().type)));
+    try_sides(std::clamp<std::int64_t>(usual, 1, max_tile_elements));
+    // A transpose wants whole cache lines on both its sides, even if the buffers then spill.
+    const auto is_moved = [&](int tensor) {
+      return !is_in_reach(nest_, best_, tensor) && variation_of(nest_, best_, tensor).steady_loops == 0;
+    };
+    if (!best_.loops.empty() && std::ranges::any_of(std::views::iota(0, nest_.result() + 1), is_moved))
+      try_sides(std::clamp<std::int64_t>(transposing_growth * usual, 1, max_tile_elements));
+    return best_;
+  }
+
+ private:
+  void try_sides(std::int64_t elements) {
+    const Machine& machine = target_.machine;
     for (const AxisList& lanes : sides({})) {
       for (const AxisList& rows : sides(lanes)) {
         if (const int side = machine.policies.tile_side; side > 0) {
           attempt(lanes, rows, side * (1 + target_.overrides.seed % 24), side);
           continue;
         }
-        try_shapes(lanes, rows, std::clamp<std::int64_t>(usual, 1, max_tile_elements));
-        if (best_.cycles < machine.threshold(cycles_worth_a_search)) return best_;
+        try_shapes(lanes, rows, elements);
+        if (best_.cycles < machine.threshold(cycles_worth_a_search)) return;
       }
     }
-    return best_;
   }
 
- private:
   static bool has(const AxisList& list, int axis) { return std::ranges::count(list, axis) > 0; }
 
   /// The leading axes of the largest tensors, the longest axes alone, and no axis.
@@ -111,7 +124,7 @@ class Search {
     if (!widest) return;
     attempt(lanes, rows, elements, std::max<std::int64_t>(elements / widest->elements, 1));
     std::int64_t last = elements / widest->elements;
-    for (const std::int64_t count : {std::int64_t{4}, transposing_rows, max_reduced_rows}) {
+    for (const std::int64_t count : {std::int64_t{4}, transposing_rows, 2 * transposing_rows, max_reduced_rows}) {
       const std::optional<TileSide> tall = side_of(rows, count, 1);
       if (!tall || tall->elements <= last || elements / tall->elements < splat_elements) continue;
       last = tall->elements;
@@ -158,9 +171,12 @@ class Search {
     }
     tile.loops.sort_by([&](const MapLoop& loop) {
       const MapAxis& axis = nest_.axes[loop.axis];
-      double distance = 0;
-      for (int tensor = 0; tensor < bytes_.size(); ++tensor)
-        distance += bytes_[tensor] * static_cast<double>(std::abs(axis.stride[tensor]));
+      // The nearest that the next tile lies in any tensor, where a small one counts for little.
+      double distance = endless;
+      for (int tensor = 0; tensor < bytes_.size(); ++tensor) {
+        const auto step = static_cast<double>(std::abs(axis.stride[tensor]));
+        if (step > 0) distance = std::min(distance, step / (bytes_[tensor] * bytes_[tensor]));
+      }
       return std::pair(!axis.is_reduced(), distance);
     });
   }

@@ -21,8 +21,8 @@ void move_tile(const TileOp& op, std::byte* const* pointers, std::int64_t rows, 
                bool /*continues*/) {
   const auto& own = static_cast<const Instruction&>(op);
   const Move& move = own.moves[(count < own.whole_count ? 1 : 0) + (rows < own.whole_rows ? 2 : 0)];
-  Lookahead none{};
-  move.kernel(move.tables, pointers[op.in[0].pointer], pointers[op.out.pointer], none);
+  move.kernel(move.tables, pointers[op.in[0].pointer], pointers[op.out.pointer],
+              *reinterpret_cast<Lookahead*>(pointers[own.lookahead]));
 }
 
 /// Room for so many elements of any type that maps compute in, with a size that keeps the
@@ -45,6 +45,7 @@ Instruction& Assembler::append(TileKernel kernel, std::initializer_list<TileValu
                                const TileValue& to) {
   Instruction& added = list_.emplace_back();
   added.kernel = kernel;
+  added.lookahead = buffers_.first;
   std::ranges::fill(added.in, inputs.begin()->at);
   std::ranges::transform(inputs, added.in, &TileValue::at);
   added.out = to.at;
@@ -122,13 +123,14 @@ void Assembler::move(int tensor, const TileValue& staged, bool is_store) {
     };
     const std::int64_t lanes = chunk_of(tile_.lanes, (edges & 1) != 0);
     const std::int64_t rows = chunk_of(tile_.rows, (edges & 2) != 0);
+    std::construct_at(moves + edges);
     if (lanes == 0 || rows == 0) continue;
     Box box = staging_box(nest_, tile_, tensor, staged.at.row_bytes, lanes, rows);
     for (BoxAxis& axis : box.axes) {
       if (is_store) std::swap(axis.from, axis.to);
     }
     box.writes_in_order = is_store;
-    std::construct_at(moves + edges, emit_move(box, machine_, tables_));
+    moves[edges] = emit_move(box, machine_, tables_);
   }
 }
 

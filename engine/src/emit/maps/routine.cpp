@@ -35,6 +35,7 @@ class RoutineEmitter {
         reduction_(nest.map->reduction) {}
 
   MapRoutine emit(bool adds) && {
+    buffers_.add({});  // For the lookahead.
     Assembler body = assembler(tile_, routine_.body);
     const Summands summands = summands_of(nest_);
     std::vector<TileValue> values;

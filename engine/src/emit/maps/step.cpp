@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "emit/maps/fetching.hpp"
 #include "emit/maps/routine.hpp"
 
 namespace einloom::detail {
@@ -55,15 +56,22 @@ MapStep emit_map(const MapNest& nest, const MapTile& tile, bool assigns, bool ad
                  const Target& target) {
   MapStep step{
       {}, nest.result() + 1, side_of(tile.lanes, nest, tile), side_of(tile.rows, nest, tile)};
+  std::vector<std::int64_t> travelled(step.tensor_count);
   for (const auto [axis, chunk, count] : tile.loops) {
     step.loops.push_back({count, nest.axes[axis].stride});
     for (std::int64_t& stride : step.loops.back().stride) stride *= chunk;
+    step.loops.back().jump = step.loops.back().stride;
+    for (int tensor = 0; tensor < step.tensor_count; ++tensor) {
+      step.loops.back().jump[tensor] -= travelled[tensor];
+      travelled[tensor] += (count - 1) * step.loops.back().stride[tensor];
+    }
     (nest.axes[axis].is_reduced() ? step.reduced_tiles : step.kept_tiles) *= count;
   }
   step.cycles = tile.cycles;
   share_out(step, nest, tile, target);
   if (assigns) step.routines[0] = emit_routine(nest, tile, false, target.machine, step);
   if (adds) step.routines[1] = emit_routine(nest, tile, true, target.machine, step);
+  fetch_next_tile(nest, tile, target, step);
   return step;
 }
 

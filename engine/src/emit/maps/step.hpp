@@ -5,6 +5,7 @@
 #include "choose/maps/nest.hpp"
 #include "choose/target.hpp"
 #include "emit/moves.hpp"
+#include "emit/step.hpp"
 #include "kernels/maps/links.hpp"
 
 namespace einloom::detail {
@@ -23,7 +24,7 @@ struct Instruction : Chain {
   ConvertKernel convert = nullptr;
 
   /// For a move: one for a whole tile of these extents, then with fewer lanes, rows, and both.
-  const Move* moves = nullptr;
+  Move* moves = nullptr;
   std::int64_t whole_count = 0;
   std::int64_t whole_rows = 0;
 };
@@ -44,7 +45,8 @@ struct MapRoutine {
   Instructions join_parts = {};            ///< Of a split reduction.
   Instructions finish = {};
 
-  /// Where each pointer after the tensors' points: to a table, or else into the scratch.
+  /// Where each pointer after the tensors' points: to a table, or else into the scratch. The first
+  /// is the walk's `Lookahead`.
   struct Pointer {
     std::size_t offset = 0;
     const std::byte* table = nullptr;
@@ -57,7 +59,10 @@ struct MapRoutine {
 struct MapStep {
   struct Loop {
     std::int64_t count;
-    std::vector<std::int64_t> stride;  ///< In bytes, by tensor.
+
+    /// In bytes, by tensor: one step, and one step as all the inner loops start again.
+    std::vector<std::int64_t> stride;
+    std::vector<std::int64_t> jump = {};
   };
   std::vector<Loop> loops;
   int tensor_count = 0;
@@ -71,6 +76,14 @@ struct MapStep {
   };
   Side lanes;
   Side rows;
+
+  /// The tensors that come from afar, whose next tiles are asked for meanwhile.
+  struct Fetched {
+    int tensor;
+    TileLines lines;
+  };
+  std::vector<Fetched> fetched = {};
+  std::size_t line_list = 0;  ///< In the scratch.
 
   /// The tiles are numbered with the reduced loops innermost.
   std::int64_t reduced_tiles = 1;

@@ -19,12 +19,21 @@ class Chains {
       decoded[index] = {pointers[operand.pointer], operand.row_bytes, code_of(kind, linking, operand.has_lanes)};
     }
     const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
+    auto& ahead = *reinterpret_cast<Lookahead*>(pointers[chain.lookahead]);
     for (std::int64_t row = 0; row < rows; ++row) {
       std::int64_t at = 0;
-      for (; bytes - at >= 8 * Isa::bytes; at += 8 * Isa::bytes) Block<8>{row, at}.run(decoded, end);
-      if (bytes - at >= 4 * Isa::bytes) Block<4>{row, (at += 4 * Isa::bytes) - 4 * Isa::bytes}.run(decoded, end);
-      if (bytes - at >= 2 * Isa::bytes) Block<2>{row, (at += 2 * Isa::bytes) - 2 * Isa::bytes}.run(decoded, end);
-      for (; at < bytes; at += Isa::bytes) Block<1>{row, at, bytes - at}.run(decoded, end);
+      const auto take = [&]<int Width>(Block<Width> block) {
+        for (; bytes - at >= (Width == 1 ? 1 : Width * Isa::bytes); at += Width * Isa::bytes) {
+          tick(ahead, (chain.lookahead_lines * Width * Isa::bytes + chain_tick_bytes - 1) / chain_tick_bytes);
+          block = {row, at, bytes - at};
+          block.run(decoded, end);
+        }
+      };
+      if constexpr (Isa::registers > 16) take(Block<16>{});
+      take(Block<8>{});
+      take(Block<4>{});
+      take(Block<2>{});
+      take(Block<1>{});
     }
   }
 
@@ -48,18 +57,17 @@ class Chains {
   /// So many vectors of one row. A single one may have fewer bytes left.
   template <int Width>
   struct Block {
-    std::int64_t row;
-    std::int64_t at;
+    std::int64_t row = 0;
+    std::int64_t at = 0;
     std::int64_t left = Isa::bytes;
-    V held[Width] = {};
 
     bool is_partial() const { return Width == 1 && left < Isa::bytes; }
 
     template <Op Kind, Linking Takes, bool HasLanes>
-    void work(const Decoded& link) {
+    void work(const Decoded& link, V (&held)[Width]) const {
       std::byte* const first = link.first + row * link.row_bytes;
       V other = Takes < Linking::nothing && !HasLanes ? F::of(load_bytes<T>(first)) : V{};
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (int vector = 0; vector < Width; ++vector) {
         std::byte* const place = first + at + vector * Isa::bytes;
         V& own = held[vector];
@@ -76,12 +84,13 @@ class Chains {
       }
     }
 
-    void run(const Decoded* link, const Decoded* end) {
+    void run(const Decoded* link, const Decoded* end) const {
       using enum Linking;
+      V held[Width] = {};
       // A switch keeps the vectors in registers, where a table of functions would not.
 #define EINLOOM_LINK(op, takes, lanes) \
   case code_of(Op::op, takes, lanes):  \
-    work<Op::op, takes, lanes>(*link); \
+    work<Op::op, takes, lanes>(*link, held); \
     break
 #define EINLOOM_WITH_OPERAND(op, takes) \
   EINLOOM_LINK(op, takes, false);       \

@@ -8,6 +8,7 @@
 namespace einloom::detail {
 
 inline constexpr int max_links = 48;
+inline constexpr int chain_tick_bytes = 512;
 
 /// Their kernel for float32 and float64 is that of chains.
 [[gnu::always_inline]] constexpr bool is_linked(Op op) {
@@ -37,6 +38,10 @@ struct Link {
 struct Chain : TileOp {
   const Link* links = nullptr;
   int link_count = 0;
+
+  /// The pointer to a `Lookahead`, and the lines to ask it for at each tick: here, `chain_tick_bytes`.
+  int lookahead = 0;
+  int lookahead_lines = 0;
 };
 
 }  // namespace einloom::detail

@@ -3,20 +3,6 @@
 #include "choose/maps/tiling.hpp"
 
 namespace einloom::detail {
-namespace {
-
-Reals reals_of(const MapNest& nest, int tensor) {
-  const MapTensor& own = nest.tensors[tensor];
-  Nest alone;
-  alone.descriptors[side_b] = own.descriptor;
-  for (const int axis : nest.by_stride(tensor))
-    alone.axes.push_back(
-        {nest.axes[axis].extent, {0, nest.axes[axis].stride[tensor] / own.element_bytes(), 0}, {}});
-  normalise(alone);
-  return reals_of(alone, side_b);
-}
-
-}  // namespace
 
 void plan_map_step(const Subtree& subtree, int index, const Tensors& tensors,
                    const Extents& extents, const Target& target, const PlannedEinsum& plan,
@@ -24,11 +10,16 @@ void plan_map_step(const Subtree& subtree, int index, const Tensors& tensors,
   const Graph& graph = tensors.graph();
   const Operation& operation = subtree.operations[index];
   MapNest nest = tensors.map_nest_of(operation, extents, plan.is_extended);
+  const auto note_distance = [&](int tensor, bool is_written, Descriptor& descriptor) {
+    const double whole = graph.size_of(graph.labels[tensor]) * static_cast<double>(size_of(descriptor.stored));
+    if (!storage.is_local(tensor)) descriptor.bytes_since_use = std::max(descriptor.bytes_since_use, whole);
+    if (storage.is_near(tensor, subtree, operation, is_written)) descriptor.bytes_since_use = 0;
+  };
   auto map = std::make_unique<PlacedMap>();
   for (const int tensor : graph.inputs_of(operation)) {
     const auto number = static_cast<int>(map->inputs.size());
     MapTensor& own = nest.tensors[number];
-    if (storage.is_near(tensor, subtree, operation, false)) own.descriptor.bytes_since_use = 0;
+    note_distance(tensor, false, own.descriptor);
     PlacedMap::Input& input = map->inputs.emplace_back(
         PlacedMap::Input{own.is_counter ? Place{Place::Kind::counter} : storage.place(tensor),
                          graph.stored(tensor)});
@@ -39,10 +30,9 @@ void plan_map_step(const Subtree& subtree, int index, const Tensors& tensors,
           input.place.kind == Place::Kind::local ? 0 : stride * own.element_bytes());
     }
     if (is_inexact(own.descriptor.stored) && !own.is_counter && !plan.is_extended)
-      input.reals = reals_of(nest, number);
+      input.reals = reals_of(nest.alone(number), side_b);
   }
-  if (storage.is_near(operation.c, subtree, operation, true))
-    nest.tensors.back().descriptor.bytes_since_use = 0;
+  note_distance(operation.c, true, nest.tensors.back().descriptor);
   map->step = emit_map(nest, choose_tile(nest, target), !placed.adds,
                        placed.adds || placed.sums_pieces, target);
   map->elements = elements_with(graph.labels_of(operation), extents);

@@ -160,6 +160,9 @@ class Adjoints {
     const int other = node.arguments[place == 0 ? 1 : 0];
     const int zero = number(0, x);
     if (is_analytic(node.op)) return times(derivative(node.op, x, y));
+    // Their results have a complex type, but only a real part.
+    if (node.op == Op::abs || node.op == Op::imag)
+      adjoint = builder_.convert(builder_.convert(adjoint, real_of(node.type)), node.type);
     switch (node.op) {
       case Op::convert:
         return builder_.convert(adjoint, builder_.type(x));

@@ -19,7 +19,11 @@ class TileWalk {
     for (const auto [offset, table] : routine.pointers)
       pointers_.push_back(table != nullptr ? const_cast<std::byte*>(table)
                                            : worker.scratch + offset);
+    pointers_[step.tensor_count] = reinterpret_cast<std::byte*>(&ahead_);
   }
+
+  TileWalk(const TileWalk&) = delete;
+  TileWalk& operator=(const TileWalk&) = delete;
 
   bool has_left_range() const { return has_left_range_; }
 
@@ -36,6 +40,7 @@ class TileWalk {
       for (std::int64_t done = 0; done < length; done += block) {
         for (std::int64_t taken = 0; taken < std::min(block, length - done); ++taken) {
           if (tile + done + taken > begin) moved = advance();
+          if (!step_.fetched.empty()) list_next_lines();
           call(std::span(routine_.body).subspan(routine_.starts[moved]), extent(step_.rows),
                extent(step_.lanes), taken > 0);
           if (!worker_.pace.advance(cycles)) return;
@@ -77,9 +82,25 @@ class TileWalk {
   /// Returns the outermost loop that moved.
   int advance() {
     int loop = 0;
-    for (; indices_[loop] + 1 == step_.loops[loop].count; ++loop) move(loop, -indices_[loop]);
-    move(loop, 1);
+    for (; ++indices_[loop] == step_.loops[loop].count; ++loop) indices_[loop] = 0;
+    const std::int64_t* const jump = step_.loops[loop].jump.data();
+    std::byte** const pointers = pointers_.begin();
+    for (int tensor = step_.tensor_count - 1; tensor >= 0; --tensor)
+      pointers[tensor] = offset_by(pointers[tensor], jump[tensor]);
     return loop;
+  }
+
+  /// After the last tile, the next piece most often goes on as the outermost loop would.
+  void list_next_lines() {
+    int loop = 0;
+    while (loop + 1 < indices_.size() && indices_[loop] + 1 == step_.loops[loop].count) ++loop;
+    auto* const list = reinterpret_cast<std::uintptr_t*>(worker_.scratch + step_.line_list);
+    std::uintptr_t* end = list;
+    for (const auto& [tensor, lines] : step_.fetched) {
+      if (const std::int64_t jump = step_.loops[loop].jump[tensor]; jump != 0)
+        end = list_lines(offset_by(pointers_[tensor], jump), lines, end);
+    }
+    ahead_ = {list, end, false};
   }
 
   std::int64_t extent(const MapStep::Side& side) const {
@@ -90,6 +111,10 @@ class TileWalk {
   void call(std::span<const Instruction> list, std::int64_t rows, std::int64_t lanes,
             bool continues) {
     for (const Instruction& next : list) {
+      if (next.links == nullptr && next.moves == nullptr) {
+        for (int line = 0; line < next.lookahead_lines && ahead_.next != ahead_.end; ++line)
+          __builtin_prefetch(offset_by(nullptr, static_cast<std::int64_t>(*ahead_.next++)), 0, 2);
+      }
       if (next.is_guarded) take_flags(range_flags);
       next.kernel(next, pointers_.begin(), next.shape.has_rows ? rows : 1,
                   next.shape.has_lanes ? lanes : splat_elements, continues);
@@ -109,6 +134,7 @@ class TileWalk {
   const Worker& worker_;
   PerAxis<std::int64_t> indices_;
   SmallVector<std::byte*, 64> pointers_;
+  Lookahead ahead_{};
   bool has_left_range_ = false;
 };
 
