@@ -37,7 +37,8 @@ add_test(NAME conformance.released
   COMMAND einloom-conformance ${PROJECT_SOURCE_DIR}/support/released/v1/conformance.json
     ${PROJECT_SOURCE_DIR}/support/released/v2/conformance.json
     ${PROJECT_SOURCE_DIR}/support/released/v2/lossy.json
-    ${PROJECT_SOURCE_DIR}/support/released/v3/conformance.json)
+    ${PROJECT_SOURCE_DIR}/support/released/v3/conformance.json
+    ${PROJECT_SOURCE_DIR}/support/released/v4/conformance.json)
 set_tests_properties(conformance.released PROPERTIES LABELS conformance)
 
 add_subdirectory(tests)

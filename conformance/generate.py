@@ -1,4 +1,4 @@
-"""Writes conformance/cases/*.json. Needs NumPy, PyTorch and ml_dtypes, and never einloom."""
+"""Writes conformance/cases/*.json. Needs NumPy, SciPy, PyTorch and ml_dtypes, and never einloom."""
 
 import argparse
 import importlib

@@ -165,6 +165,46 @@ static void programs(void) {
   destroy(views, 4);
 }
 
+static void formulas(void) {
+  const float x[] = {3, -1, 4, 0, 5, 2};
+  unsigned char positive[6] = {0};
+  int64_t place[2] = {0};
+  float top = 0;
+  float slopes[6] = {0};
+  einloom_view* views[] = {view(x, EINLOOM_FLOAT32, 2, 2, 3), view(positive, EINLOOM_BOOL, 2, 2, 3),
+                           view(place, EINLOOM_INT64, 1, 2, 0),
+                           view(&top, EINLOOM_FLOAT32, 0, 0, 0),
+                           view(slopes, EINLOOM_FLOAT32, 2, 2, 3)};
+  const einloom_named input = {"x", views[0]};
+  const einloom_named outputs[] = {{"positive", views[1]}, {"place", views[2]}, {"top", views[3]}};
+  const einloom_named slope = {"d_x", views[4]};
+  const char* const wrt = "x";
+  einloom_program* program = NULL;
+  einloom_program* gradient = NULL;
+  einloom_shape shape;
+  WORKS(
+      einloom_program_create("positive[i,j] = x[i,j] > 0; place[i] = argmax[j](x[i,j])\n"
+                             "top[] = max[i,j](x[i,j]**2) / 2",
+                             1, &input, 0, NULL, NULL, &program));
+  WORKS(einloom_program_output(program, "positive", &shape));
+  CHECK(shape.dtype == EINLOOM_BOOL && shape.rank == 2);
+  WORKS(einloom_program_output(program, "place", &shape));
+  CHECK(shape.dtype == EINLOOM_INT64 && shape.rank == 1);
+  WORKS(einloom_program_run(program, 1, &input, 3, outputs, NULL));
+  CHECK(memcmp(positive, "\1\0\1\0\1\1", sizeof positive) == 0);
+  CHECK(place[0] == 2 && place[1] == 1 && top == 12.5);
+
+  REFUSED(einloom_program_gradient(program, "place", 1, &wrt, &gradient), DTYPE, "no gradient");
+  WORKS(einloom_program_gradient(program, "top", 1, &wrt, &gradient));
+  WORKS(einloom_program_run(gradient, 1, &input, 1, &slope, NULL));
+  CHECK(slopes[2] == 0 && slopes[4] == 5);
+  einloom_program_destroy(gradient);
+  einloom_program_destroy(program);
+  REFUSED(einloom_program_create("y[i] = exp(x[i,j])", 1, &input, 0, NULL, NULL, &program),
+          EQUATION, "sum[j](exp(x[i,j]))");
+  destroy(views, 5);
+}
+
 static void bad_input(void) {
   const double a[6] = {0};
   const int64_t negative[] = {-2};
@@ -197,6 +237,7 @@ int main(void) {
   plans();
   memory_limit();
   programs();
+  formulas();
   bad_input();
   return failures != 0;
 }

@@ -14,7 +14,7 @@ namespace {
 using detail::concat;
 using json::Node;
 
-constexpr std::int64_t format_version = 3;
+constexpr std::int64_t format_version = 4;
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 9> error_kinds{
@@ -139,6 +139,29 @@ ExpectedError read_expected_error(const Node& node, std::int64_t version) {
   return error;
 }
 
+/// Whether it has a sign, outside its comments, that only formulas use.
+bool has_formula(const Spelling& spelling) {
+  const auto* program = std::get_if<ProgramSpec>(&spelling);
+  if (program == nullptr) return false;
+  std::string text;
+  bool is_comment = false;
+  for (const char byte : program->text) {
+    is_comment = byte == '#' || (is_comment && byte != '\n' && byte != '\r');
+    const bool is_blank = is_comment || static_cast<unsigned char>(byte) <= ' ';
+    if (!is_blank && (byte != '(' || !text.ends_with("conj"))) text += byte;
+  }
+  return std::ranges::any_of(
+      std::array{"(", "/", "**", "<", ">", "==", "!="},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+}
+
+/// Before version 4 the notation had no formulas, and a case could expect them to be refused.
+void retire_refused_formulas(Case& test) {
+  if (std::get<ExpectedError>(test.expected).kind != ErrorKind::equation) return;
+  test.is_retired = std::ranges::all_of(test.equations, has_formula);
+  if (!test.is_retired) std::erase_if(test.equations, has_formula);
+}
+
 Case read_case(const Node& node, std::int64_t version) {
   node.allow_keys({"name", "about", "source", "equations", "operands", "out", "alpha", "beta",
                    "compute_dtype", "order", "path", "semiring", "exponent", "casting", "fast_only",
@@ -177,6 +200,7 @@ Case read_case(const Node& node, std::int64_t version) {
   if (values.has_value() == error.has_value()) node.fail(R"(give either "expected" or "error")");
   if (values) test.expected = read_expected_values(*values);
   if (error) test.expected = read_expected_error(*error, version);
+  if (error && version < 4) retire_refused_formulas(test);
   return test;
 }
 

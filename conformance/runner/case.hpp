@@ -92,6 +92,9 @@ struct Case {
   RunOptions run_options;
   bool fast_only = false;
 
+  /// It expects a refusal that was lifted after its file's version, and is not run.
+  bool is_retired = false;
+
   /// If the exponent is stripped: the expected values are for this one.
   double exponent = 0;
 

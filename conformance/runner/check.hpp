@@ -17,7 +17,7 @@ struct Verdict {
 };
 
 inline bool applies(const Case& test, const Engine& engine) {
-  return !(test.fast_only && engine.naive);
+  return !test.is_retired && !(test.fast_only && engine.naive);
 }
 
 /// Runs every spelling of the case by every route of the engine.

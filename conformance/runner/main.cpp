@@ -84,7 +84,12 @@ std::vector<Case> load_cases(const Arguments& arguments) {
   std::vector<Case> cases;
   for (const std::string& file : arguments.files) {
     for (Case& test : read_cases(json::read_file(file))) {
-      if (arguments.case_name.value_or(test.name) == test.name) cases.push_back(std::move(test));
+      if (arguments.case_name.value_or(test.name) != test.name) continue;
+      if (test.is_retired) {
+        std::cerr << test.place << ": case \"" << test.name
+                  << "\" is not run: it expects a formula to be refused, as before version 4\n";
+      }
+      cases.push_back(std::move(test));
     }
   }
   if (cases.empty()) refuse("no case is named '" + *arguments.case_name + "'");

@@ -43,6 +43,7 @@ std::string complaints(std::string_view text, const Engine& engine = reference_e
   try {
     std::string all;
     for (const Case& test : read_cases(json::parse(text, "mine.json"))) {
+      if (test.is_retired) continue;
       for (const std::string& failure : check(test, engine).failures) all += failure;
     }
     return all;
@@ -182,7 +183,7 @@ TEST_CASE("a malformed file says where") {
   expect(sound.substr(0, sound.size() - 5), "mine.json:4: ");
   expect(R"({"version": 1, "cases": []})", "cases: the list is empty");
   expect(edit(sound, R"(["ij->ji"])", "[]"), "mine.json:2: cases[0].equations: the list is empty");
-  expect(edit(sound, R"("version": 1)", R"("version": 4)"), "reads versions 1 to 3, not 4");
+  expect(edit(sound, R"("version": 1)", R"("version": 5)"), "reads versions 1 to 4, not 5");
   expect(edit(sound, R"("equations")", R"("casting": "safe", "equations")"), "needs version 3");
   expect(edit(sound, R"("flip")", R"("flip", "name": "flop")"), "mine.json:2: duplicate key");
   expect(edit(sound, "}}]}", "}}," + std::string(sound.substr(sound.find('\n')))),
@@ -195,6 +196,20 @@ TEST_CASE("a malformed file says where") {
   expect(edit(sound, "1, 2, 3, 4", R"(1, 2, "NaN", 4)"), "operands[0].data[2]: expected a number");
   expect(edit(edit(sound, "float64", "int8"), "3, 4", "3, 128"), "outside the range of int8");
   expect(edit(edit(sound, "float64", "float16"), "3, 4", "3, 1e5"), "outside the range of float16");
+}
+
+TEST_CASE("an older file's refusals of formulas are retired, and its other refusals hold") {
+  constexpr std::string_view division = R"({"version": 2, "cases": [{"name": "x",
+   "equations": [{"program": "r[] = a[] / 2", "inputs": ["a"], "output": "r"}],
+   "operands": [{"dtype": "int8", "shape": [], "data": [1]}], "error": {"kind": "equation"}}]})";
+  const std::string accepted = "expected an error of kind equation, got";
+  for (const char* formula : {"/ 2", "* (a[])", "** 2", "* exp(a[])", "> 0", "== 0"})
+    CHECK(complaints(edit(division, "/ 2", formula)).empty());
+  CHECK(complaints(edit(division, R"("version": 2)", R"("version": 3)")).empty());
+  expect(edit(division, R"("version": 2)", R"("version": 4)"), accepted);
+  expect(edit(division, "/ 2", "* conj (a[]) # not (a / 2)"), accepted);
+  expect(edit(division, R"("r"}])", R"("r"}, ""])"), accepted);
+  expect(edit(division, R"("kind": "equation")", R"("kind": "dtype")"), "of kind dtype, got");
 }
 
 TEST_CASE("no file can make a view that leaves its storage") {

@@ -1,50 +1,23 @@
 """Programs: several statements, their constants and their gradients."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import inf
 
 import numpy as np
 import torch
 from numpy import einsum
-from numpy.typing import ArrayLike
 
-from .support.cases import case, refusal, repeated
-from .support.tensors import COMPLEX, DTYPES, Json, Tensor, counting, given, patterned
+from .support.cases import case, repeated
+from .support.programs import program_case, program_refusal, spelled
+from .support.tensors import COMPLEX, DTYPES, Json, counting, given, patterned
 
 VERSION = 2
-
-
-def _spelled(text: object, inputs: Sequence[str], output: str, **more: object) -> Json:
-    return {"program": text, "inputs": list(inputs), "output": output, **more}
-
-
-def _case(
-    name: str,
-    texts: str | list[str],
-    inputs: dict[str, Tensor],
-    expected: ArrayLike,
-    output: str = "r",
-    **options: Tensor | str,
-) -> Json:
-    """Each text runs with no constant, with each input as one, and with all."""
-    bindings = [[], *([x] for x in inputs), *([list(inputs)] if len(inputs) > 1 else [])]
-    first, *others = [texts] if isinstance(texts, str) else texts
-    spellings = [_spelled(first, list(inputs), output, constants=x) for x in bindings]
-    spellings += [_spelled(text, list(inputs), output) for text in others]
-    return case(name, [*spellings], *inputs.values(), known=("numpy", expected), **options)  # type: ignore[arg-type]
-
-
-def _refusal(
-    name: str, text: object, inputs: dict[str, Tensor], kind: str, *mentions: str, **more: object
-) -> Json:
-    spelling = _spelled(text, list(inputs), "r", **more)
-    return refusal(name, spelling, *inputs.values(), kind=kind, mentions=mentions)
 
 
 def _notation() -> Iterator[Json]:
     tensors = {"a": patterned([3, 4]), "b": patterned([4, 5], period=13), "c": counting([3, 5])}
     a, b, c = (tensor.array() for tensor in tensors.values())
-    yield _case(
+    yield program_case(
         "spellings",
         [
             "r[i,j] = 2 * a[i,k] * b[k,j] - c[i,j]",
@@ -57,37 +30,37 @@ def _notation() -> Iterator[Json]:
         tensors,
         2 * a @ b - c,
     )
-    yield _case(
+    yield program_case(
         "labels_are_local",
         "t[i,j] = a[j,i]\nr[j] = t[j,i] * t[j,i]",
         {"a": tensors["a"]},
         (a * a).sum(0),
     )
-    yield _case(
+    yield program_case(
         "scalar", "r[] = 0.5 * a[i,j] * a[i,j] + 3", {"a": tensors["a"]}, 0.5 * (a * a).sum() + 3
     )
 
     x, y, m = counting([3], "float64"), patterned([4]), counting([3, 3], "float64")
-    yield _case(
+    yield program_case(
         "terms_broadcast",
         "r[i,j] = x[i] + 2 * y[j] - 1",
         {"x": x, "y": y},
         x.array()[:, None] + 2 * y.array() - 1,
     )
-    yield _case(
+    yield program_case(
         "diagonal_and_trace",
         "r[i] = m[i,i] + m[k,k]",
         {"m": m},
         np.diag(m.array()) + np.trace(m.array()),
     )
     column = counting([3, 1], "float64")
-    yield _case(
+    yield program_case(
         "size_1_broadcasts",
         "r[i] = c[i,j] * y[j]",
         {"c": column, "y": y},
         column.array()[:, 0] * y.array().sum(),
     )
-    yield _case(
+    yield program_case(
         "empty_sum",
         "r[i] = x[i] + e[i,k] * z[]",
         {"x": x, "e": counting([3, 0], "float64"), "z": given(inf)},
@@ -99,16 +72,16 @@ def _order() -> Iterator[Json]:
     square, other = patterned([4, 4]), patterned([4, 4], period=13)
     r, a = square.array(), other.array()
     inputs = {"r": square, "a": other}
-    yield _case("adding_reads_an_input", "r[i,j] += a[i,k] * a[k,j]", inputs, r + a @ a)
-    yield _case(
+    yield program_case("adding_reads_an_input", "r[i,j] += a[i,k] * a[k,j]", inputs, r + a @ a)
+    yield program_case(
         "both_sides_read_the_old_value", "r[i,j] = r[j,i] * a[i,j] - r[i,j]", inputs, r.T * a - r
     )
     text = "t[i,j] = r[i,j]\nr[i,j] = a[i,k] * t[k,j]\nt[i,j] = r[j,i]\nr[i,j] -= t[i,j]"
-    yield _case("names_are_assigned_again", text, inputs, a @ r - (a @ r).T)
-    yield _case(
+    yield program_case("names_are_assigned_again", text, inputs, a @ r - (a @ r).T)
+    yield program_case(
         "in_place", "r[i,j] += a[i,k] * a[k,j]", inputs, r + a @ a, out=square.of_operand(0)
     )
-    yield _case(
+    yield program_case(
         "in_place_and_read",
         "r[i,j] += r[i,k] * a[j,k]",
         inputs,
@@ -116,7 +89,7 @@ def _order() -> Iterator[Json]:
         out=square.of_operand(0),
     )
     strided = counting([40], "float32").view([4, 4], [-2, 10], 6)
-    yield _case(
+    yield program_case(
         "strided_out",
         "r[i,j] = r[i,j] + r[j,i] - a[i,j]",
         inputs,
@@ -126,8 +99,8 @@ def _order() -> Iterator[Json]:
     )
     text = "p[i,j] = r[i,k] * a[k,j]\nq[i] = p[i,i]\nunused[i] = a[i,i]\ns[] = p[i,j] * a[i,j]"
     for output, expected in (("q", np.diag(r @ a)), ("s", (r @ a * a).sum())):
-        yield _case(f"default_output_{output}", text, inputs, expected, output)
-    asked = _spelled(text, ["r", "a"], "p", outputs=["s", "p"])
+        yield program_case(f"default_output_{output}", text, inputs, expected, output)
+    asked = spelled(text, ["r", "a"], "p", outputs=["s", "p"])
     yield case("asked_output", asked, square, other, known=("numpy", r @ a))
 
 
@@ -138,7 +111,7 @@ def _rewritings() -> Iterator[Json]:
         for (name, shape), period in zip(shapes.items(), (11, 13, 17), strict=True)
     }
     t, g, h = (tensor.array() for tensor in tensors.values())
-    yield _case(
+    yield program_case(
         "common_factors",
         "r[i,j,a,b] = 2 * t[i,k,a,c] * g[k,c,j,b] - t[i,k,c,a] * g[k,c,j,b]\n"
         "  - t[i,k,a,c] * h[k,j,b,c] + t[i,k,a,c] * g[k,c,l,d] * t[j,l,b,d]",
@@ -149,7 +122,7 @@ def _rewritings() -> Iterator[Json]:
         + einsum("ikac,kcld,jlbd->ijab", t, g, t),
     )
     product = einsum("ikac,kcjb->ijab", t, g)
-    yield _case(
+    yield program_case(
         "one_product_under_other_labels",
         "r[i,j,a,b] = t[i,k,a,c] * g[k,c,j,b] - g[m,e,i,a] * t[j,m,b,e] + h[i,j,a,b]",
         tensors,
@@ -157,7 +130,7 @@ def _rewritings() -> Iterator[Json]:
     )
     chain = " * ".join(f"m[x{link},x{link + 1}]" for link in range(12))
     m = given([[1, 1], [1, 0]], "int64")
-    yield _case(
+    yield program_case(
         "long_term", f"r[x0,x12] = {chain}", {"m": m}, np.linalg.matrix_power(m.array(), 12)
     )
 
@@ -182,22 +155,22 @@ def _rounding() -> Iterator[Json]:
                 r - ((a + r) - a) + b,
             ),
         ):
-            yield _case(f"{name}_{dtype}", text, inputs, expected)
+            yield program_case(f"{name}_{dtype}", text, inputs, expected)
             out = inputs["r"].of_operand(2)
-            yield _case(f"{name}_in_place_{dtype}", text, inputs, expected, out=out)
+            yield program_case(f"{name}_in_place_{dtype}", text, inputs, expected, out=out)
     inputs = {
         "l": given([[1, -1, 0], [0, 1, -1], [-1, 0, 1]], "float32"),
         "u": given([[2**20 + 1] * 8] * 3, "float32"),
         "w": given([2**24 - 1, 0.375, 3], "float32"),
     }
-    yield _case(
+    yield program_case(
         "named_contraction", "g[i,b] = l[i,j] * u[j,b]\nr[b] = w[i] * g[i,b]", inputs, [0] * 8
     )
     for dtype, power in (("float32", 100), ("float64", 800)):
         for name, number in (("small", 2.0**-power), ("large", 2.0**power)):
             x = {"x": given([1 / number, 3 / number], dtype)}
             text = f"r[i] = {number} * x[i] * {number}"
-            yield _case(f"{name}_numbers_{dtype}", text, x, [number, 3 * number])
+            yield program_case(f"{name}_numbers_{dtype}", text, x, [number, 3 * number])
 
 
 def _dtypes() -> Iterator[Json]:
@@ -207,20 +180,22 @@ def _dtypes() -> Iterator[Json]:
         a, b = (tensor.array().astype(wide) for tensor in inputs.values())
         text = "t[i,j] = conj(a[i,k]) * b[k,j]\nr[i,j] = 3 * t[i,j] + b[k,j] + t[l,j]"
         t = a.conj() @ b
-        yield _case(dtype, text, inputs, 3 * t + b.sum(0) + t.sum(0))
+        yield program_case(dtype, text, inputs, 3 * t + b.sum(0) + t.sum(0))
     small, real = given([100, 100], "int8"), given([1, 2])
-    yield _case(
+    yield program_case(
         "all_inputs_promote", "s[] = a[i]\nr[i] = s[] * b[i]", {"a": small, "b": real}, [200, 400]
     )
-    yield _case("asked_dtype", "r[] = 0.5 * a[i]", {"a": small}, 100, compute_dtype="float32")
-    yield _case(
+    yield program_case(
+        "asked_dtype", "r[] = 0.5 * a[i]", {"a": small}, 100, compute_dtype="float32"
+    )
+    yield program_case(
         "int64_numbers_are_exact",
         f"r[i] = {2**53 + 1} * a[i]",
         {"a": given([1, -1], "int64")},
         [2**53 + 1, -(2**53) - 1],
     )
     halves = {"a": given([2048], "float16"), "b": given([1], "float16")}
-    yield _case(
+    yield program_case(
         "float16_rounds_only_outputs", "t[i] = a[i] + b[i]\nr[i] = t[i] - a[i]", halves, [1]
     )
 
@@ -236,7 +211,7 @@ def _gradients() -> Iterator[Json]:
         gradients = torch.autograd.grad(value, (a, x), upstream, retain_graph=True)
         for name, gradient in zip(inputs, gradients, strict=True):
             derivative = {"of": of, "wrt": list(inputs)}
-            spelling = _spelled(
+            spelling = spelled(
                 text, [*inputs, *more], f"d_{name}", outputs=[of], gradient=derivative
             )
             yield case(
@@ -253,9 +228,7 @@ def _refusals() -> Iterator[Json]:
     a = {"a": counting([2, 3])}
     for name, text, *mentions in (
         ("no_statement", "# nothing\n", "no statement"),
-        ("parentheses", "r[i] = 2 * (a[i,j])", "line 1, column 12", "name the intermediate"),
         ("ellipsis", "r[i] = a[i,...]", "ellipsis"),
-        ("division", "\nr[i] = a[i,j] / 2", "line 2, column 15", "division"),
         ("no_brackets", "r = a[i,j]", "r[]"),
         ("no_operator", "r[i] = 2 a[i,j]", "column 10"),
         ("unfinished", "r[i] = a[i,j] +", "the end of the program"),
@@ -263,9 +236,9 @@ def _refusals() -> Iterator[Json]:
         ("label_with_no_size", "r[i,n] = a[i,j]", "'n'", "no size"),
         ("look_alike", "r[i] = a[i,j] \u2212 a[i,k]", "looks like"),
     ):
-        yield _refusal(name, text, a, "equation", *mentions)
+        yield program_refusal(name, text, a, "equation", *mentions)
     both = a | {"b": counting([4])}
-    yield _refusal(
+    yield program_refusal(
         "unequal_sizes",
         "r[i] = a[i,j]\n * b[j]",
         both,
@@ -277,14 +250,20 @@ def _refusals() -> Iterator[Json]:
         "3",
         "4",
     )
-    yield _refusal("wrong_rank", "r[i] = a[i]", a, "shape", "column 8", "'a'", "(2, 3)")
-    yield _refusal("two_ranks", "r[i] = a[i,j] + a[i]", a, "shape", "column 17", "column 8")
-    yield _refusal("missing_input", "r[i] = a[i,j] * b[j]", a, "argument", "column 17", "'b'")
-    yield _refusal("extra_input", "r[i] = a[i,j]", both, "argument", "'b'")
-    yield _refusal("unknown_output", "r[i] = a[i,j]", a, "argument", "'q'", "'r'", outputs=["q"])
-    yield _refusal("fraction_on_integers", "r[i] = 0.5 * a[i,j]", a, "dtype", "0.5", "int64")
-    yield _refusal("too_many_terms", repeated("r[]=a[i,j];", 50_001, ""), a, "limit", "50000")
-    yield _refusal("too_long", repeated(" ", 2**22, "r[]=a[i,j]"), a, "limit", "4194304")
+    yield program_refusal("wrong_rank", "r[i] = a[i]", a, "shape", "column 8", "'a'", "(2, 3)")
+    yield program_refusal("two_ranks", "r[i] = a[i,j] + a[i]", a, "shape", "column 17", "column 8")
+    yield program_refusal(
+        "missing_input", "r[i] = a[i,j] * b[j]", a, "argument", "column 17", "'b'"
+    )
+    yield program_refusal("extra_input", "r[i] = a[i,j]", both, "argument", "'b'")
+    yield program_refusal(
+        "unknown_output", "r[i] = a[i,j]", a, "argument", "'q'", "'r'", outputs=["q"]
+    )
+    yield program_refusal("fraction_on_integers", "r[i] = 0.5 * a[i,j]", a, "dtype", "0.5", "int64")
+    yield program_refusal(
+        "too_many_terms", repeated("r[]=a[i,j];", 50_001, ""), a, "limit", "50000"
+    )
+    yield program_refusal("too_long", repeated(" ", 2**22, "r[]=a[i,j]"), a, "limit", "4194304")
 
 
 def _semirings() -> Iterator[Json]:
@@ -303,7 +282,7 @@ def _semirings() -> Iterator[Json]:
         ]
         rows = plus.reduce(a, axis=1)
         expected = plus(product, plus(rows, rows))
-        found = _case(f"{name}_adds_equal_terms", texts, tensors, expected, semiring=name)
+        found = program_case(f"{name}_adds_equal_terms", texts, tensors, expected, semiring=name)
         if name == "log":
             found["expected"] |= {"atol": 1e-13, "rtol": 1e-14}
         yield found

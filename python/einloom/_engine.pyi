@@ -1,13 +1,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import EllipsisType
-from typing import Any, Literal, SupportsIndex, TypeAlias, final
+from typing import Any, Generic, Literal, SupportsIndex, TypeAlias, final, overload
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from typing_extensions import TypeVar
 
 from einloom._named import named
+from einloom._results import Results
 from einloom._types import Casting, Optimize, Order, Scalar
 
 _Labels: TypeAlias = Sequence[SupportsIndex | EllipsisType]
+_Output = TypeVar("_Output", covariant=True, default=NDArray[Any])
 
 __version__: str
 
@@ -36,6 +39,32 @@ def plan(
     strip_exponent: bool = False,
     casting: Casting = "safe",
 ) -> Plan: ...
+@overload
+def program(
+    text: str | bytes,
+    outputs: str | Iterable[str] | None = None,
+    dtype: DTypeLike | None = None,
+    optimize: str | bool | None = "auto",
+    memory_limit: float | None = None,
+    casting: Casting = "safe",
+    semiring: str = "sum_product",
+    strip_exponent: Literal[False] = False,
+    search_seconds: float | None = None,
+) -> Program: ...
+@overload
+def program(
+    text: str | bytes,
+    outputs: str | Iterable[str] | None = None,
+    dtype: DTypeLike | None = None,
+    optimize: str | bool | None = "auto",
+    memory_limit: float | None = None,
+    casting: Casting = "safe",
+    semiring: str = "sum_product",
+    *,
+    strip_exponent: Literal[True],
+    search_seconds: float | None = None,
+) -> Program[tuple[NDArray[Any], float]]: ...
+@overload
 def program(
     text: str | bytes,
     outputs: str | Iterable[str] | None = None,
@@ -46,7 +75,7 @@ def program(
     semiring: str = "sum_product",
     strip_exponent: bool = False,
     search_seconds: float | None = None,
-) -> Program: ...
+) -> Program[Any]: ...
 def _stored_plan(*equation_and_shapes: Any, **keywords: Any) -> Plan: ...
 def _unchecked_program(program: Program, /) -> Program: ...
 def _check_store(result: str, out: str, casting: Casting, /) -> None: ...
@@ -97,9 +126,17 @@ class _Torch:
         self,
         program: Program,
         tensors: Sequence[Any],
+        numbers: Iterable[str],
         allocate: Callable[[tuple[int, ...], tuple[int, ...], Any], Any],
         /,
     ) -> list[Any]: ...
+    def adapt_program(self, program: Program, dtype: Any, constants_of: Program, /) -> Program: ...
+    def bind_program(
+        self, program: Program, tensors: dict[str, Any], numbers: Iterable[str], /
+    ) -> Program: ...
+    def explain_program(
+        self, program: Program, inputs: Sequence[Any], numbers: Iterable[str], /
+    ) -> str: ...
 
 @final
 class Plan:
@@ -119,9 +156,10 @@ class Plan:
     def sliced(self) -> dict[str | int, int]: ...
     @property
     def workspace_bytes(self) -> int: ...
+    def explain(self) -> str: ...
 
 @final
-class Program:
+class Program(Generic[_Output]):
     @property
     def inputs(self) -> tuple[str, ...]: ...
     @property
@@ -134,11 +172,11 @@ class Program:
         out: Mapping[str, NDArray[Any]] | None = None,
         threads: int | None = None,
         **inputs: ArrayLike,
-    ) -> tuple[Any, ...]: ...
+    ) -> Results[_Output]: ...
     def bind(
         self, named: Mapping[str, ArrayLike] | None = None, /, **constants: ArrayLike
-    ) -> Program: ...
-    def gradient(self, output: str, wrt: str | Iterable[str]) -> Program: ...
+    ) -> Program[_Output]: ...
+    def gradient(self, output: str, wrt: str | Iterable[str]) -> Program[_Output]: ...
     def explain(
         self, named: Mapping[str, ArrayLike] | None = None, /, **inputs: ArrayLike
     ) -> str: ...

@@ -1,4 +1,4 @@
-"""torch.einsum for CPU tensors, on einloom's engine."""
+"""torch.einsum and programs for CPU tensors, on einloom's engine."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -16,11 +16,12 @@ from einloom._numpy.axes import summed_axes
 from einloom._numpy.calls import in_letters
 from einloom._torch.autograd import contract_by_operator, contract_plain
 from einloom._torch.composite import contract_by_pytorch
-from einloom._torch.dispatch import HAS_RULES, are_plain
+from einloom._torch.dispatch import HAS_RULES, are_plain, check_dense
 from einloom._torch.equations import spell_sublists, spell_tensordot, spell_words
+from einloom._torch.program import TensorProgram, program
 from einloom._torch.recipe import cached_recipe, recipe_for
 
-__all__ = ["einsum", "tensordot", "transpose"]
+__all__ = ["TensorProgram", "einsum", "program", "tensordot", "transpose"]
 
 # A function, with its arguments and keywords.
 _Call: TypeAlias = tuple[Callable[..., Any], Sequence[Any], dict[str, Any]]
@@ -124,17 +125,7 @@ def _as_torch_tensordot(a: Any, b: Any, axes: Any) -> _Call:
 
 def _check_operands(operands: Sequence[Any]) -> None:
     for index, operand in enumerate(operands):
-        if not isinstance(operand, Tensor):
-            raise TypeError(f"operand {index} must be a Tensor, not {type(operand).__name__}")
-        if operand.device.type != "cpu":
-            raise ValueError(
-                f"operand {index} is on the device '{operand.device}', but einloom runs only on "
-                "the CPU: move it with .cpu(), or use torch.einsum"
-            )
-        if operand.layout != torch.strided:
-            raise TypeError(f"operand {index} has the layout {operand.layout}, but must be dense")
-        if operand.is_nested:
-            raise TypeError(f"operand {index} is nested, but must be dense")
+        check_dense(f"operand {index}", operand, "or use torch.einsum")
 
 
 def _sublists_of(args: Sequence[Any]) -> tuple[tuple[Any, ...], ...]:

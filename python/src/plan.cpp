@@ -124,6 +124,14 @@ nb::str semiring_of(const ShapePlan& plan) {
   return nb::str(name.data(), name.size());
 }
 
+nb::str explain(const ShapePlan& plan) { return nb::str(plan.planned->explain().c_str()); }
+
+/// `reprlib` shortens a network of thousands of operands.
+nb::str repr_of(const ShapePlan& plan) {
+  const nb::object arguments = nb::module_::import_("reprlib").attr("repr")(plan.arguments);
+  return nb::str("<einloom.Plan {} in {}>").format(arguments, dtype_object(plan));
+}
+
 void check_count(const nb::args& operands, std::size_t planned) {
   if (operands.size() == planned) return;
   raise(PyExc_ValueError, "the plan is for ", binding::counted(planned, "operand", "operands"),
@@ -229,8 +237,9 @@ void define_plan(nb::module_& module) {
           "The multiply-adds of a call, with all the work that slices repeat.")
       .def_prop_ro("sliced", sliced_of,
                    "For each label that is sliced to save memory, its number of pieces.")
-      .def("__str__",
-           [](const ShapePlan& plan) { return nb::str(plan.planned->explain().c_str()); })
+      .def("explain", explain, "The plan in words, which may change.")
+      .def("__str__", explain)
+      .def("__repr__", repr_of)
       .def("__reduce__", reduce);
 
   module.def("plan", plan_of_keywords, nb::arg("equation_and_shapes"),

@@ -17,13 +17,6 @@ std::string read_name(nb::handle name) {
   return std::string(utf8_of(name));
 }
 
-std::vector<std::string> read_names(nb::handle names) {
-  if (PyUnicode_Check(names.ptr())) return {read_name(names)};
-  std::vector<std::string> all;
-  for (const nb::handle name : names) all.push_back(read_name(name));
-  return all;
-}
-
 nb::tuple tuple_of(const std::vector<std::string>& names) {
   nb::list all;
   for (const std::string& name : names) all.append(nb::str(name.c_str()));
@@ -173,21 +166,33 @@ struct Outs {
 
   /// Each goes with its exponent, if there are any.
   nb::tuple finish(std::span<const double> exponents) {
-    nb::list results;
+    auto results = nb::steal<nb::tuple>(owned(PyTuple_New(std::ssize(given))).release());
     for (std::size_t index = 0; index < given.size(); ++index) {
       const nb::object& out = given[index];
       if (out.is_valid() && !out.is(written[index]) &&
           PyArray_CopyInto(as_array(out), as_array(written[index])) < 0)
         throw nb::python_error();
-      const nb::object result = out.is_valid() ? out : as_returned(std::move(written[index]));
-      results.append(exponents.empty() ? result : nb::make_tuple(result, exponents[index]));
+      nb::object result = out.is_valid() ? out : as_returned(std::move(written[index]));
+      if (!exponents.empty()) result = nb::make_tuple(result, exponents[index]);
+      PyTuple_SetItem(results.ptr(), static_cast<Py_ssize_t>(index), result.release().ptr());
     }
-    return nb::tuple(results);
+    return results;
   }
 };
 
-nb::tuple call(const AnyProgram& program, const nb::args& mappings, nb::handle out,
-               nb::handle threads, const nb::kwargs& keywords) {
+nb::object named_results(const AnyProgram& program, const nb::tuple& results) {
+  if (!program.results_type.is_valid()) {
+    program.results_type = nb::module_::import_("einloom._results")
+                               .attr("results_type")(tuple_of(program.source().outputs));
+  }
+  // As `tuple.__new__`, since a named tuple's own constructor is written in Python.
+  static const auto new_tuple = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));
+  return owned(new_tuple(reinterpret_cast<PyTypeObject*>(program.results_type.ptr()),
+                         nb::make_tuple(results).ptr(), nullptr));
+}
+
+nb::object call(const AnyProgram& program, const nb::args& mappings, nb::handle out,
+                nb::handle threads, const nb::kwargs& keywords) {
   const binding::ProgramPlans& plans = *program.plans;
   Settings settings;
   read_keyword("threads", threads, 0, settings);
@@ -211,7 +216,7 @@ nb::tuple call(const AnyProgram& program, const nb::args& mappings, nb::handle o
   std::vector<double> exponents(program.source().options.strip_exponent ? results.size() : 0);
   if (!exponents.empty()) settings.run.exponent = exponents.data();
   program.run(layouts, *ready, inputs, results, !out.is_none(), settings.run);
-  return outs.finish(exponents);
+  return named_results(program, outs.finish(exponents));
 }
 
 AnyProgram bind(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
@@ -277,7 +282,37 @@ nb::tuple reduce(const AnyProgram& program) {
                         nb::make_tuple(version, program.arguments, gradients, constants));
 }
 
+/// The first few, since a program may have thousands.
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most_shown = 8;
+  std::string text;
+  for (std::size_t index = 0; index < std::min(names.size(), most_shown); ++index)
+    text += binding::concat(index == 0 ? "" : ", ", names[index]);
+  if (names.size() > most_shown)
+    text += binding::concat(" and ", names.size() - most_shown, " more");
+  return text;
+}
+
+nb::str repr_of(const AnyProgram& program) {
+  std::vector<std::string> bound;
+  for (std::size_t input = 0; input < program.source().inputs.size(); ++input) {
+    if (program.plans->constants()[input]) bound.push_back(program.source().inputs[input]);
+  }
+  const std::string text =
+      binding::concat("<einloom.Program (", listed(program.plans->inputs()), ") -> (",
+                      listed(program.source().outputs), ")",
+                      bound.empty() ? "" : binding::concat(" with ", listed(bound), " bound"), ">");
+  return nb::str(text.c_str());
+}
+
 }  // namespace
+
+std::vector<std::string> read_names(nb::handle names) {
+  if (PyUnicode_Check(names.ptr())) return {read_name(names)};
+  std::vector<std::string> all;
+  for (const nb::handle name : names) all.push_back(read_name(name));
+  return all;
+}
 
 std::shared_ptr<const binding::ReadyProgram> AnyProgram::ready(const binding::ProgramCall& call,
                                                                const RunOptions& options) const {
@@ -303,7 +338,7 @@ void define_program(nb::module_& module) {
                          "Statements planned as one, made by `program`. Threads may share it.")
       .def("__call__", call, nb::arg("<mappings>"), nb::arg("out") = nb::none(),
            nb::arg("threads") = nb::none(), nb::arg("<inputs>"),
-           "Run on inputs given by name, and return a tuple in the order of `outputs`.")
+           "Run on inputs given by name, and return a named tuple in the order of `outputs`.")
       .def_prop_ro(
           "inputs", [](const AnyProgram& program) { return tuple_of(program.plans->inputs()); },
           "The names that a call needs, in the order they are first read.")
@@ -317,7 +352,11 @@ void define_program(nb::module_& module) {
            "scalar, it has one more input, d_OUTPUT.")
       .def("explain", explain, nb::arg("<mappings>"), nb::arg("<inputs>"),
            "The plan in words, for inputs given as arrays or as shapes in tuples.")
-      .def("__reduce__", reduce);
+      .def("__repr__", repr_of)
+      .def("__reduce__", reduce)
+      .def_static("__class_getitem__", [](nb::handle result) {
+        return owned(Py_GenericAlias(nb::type<AnyProgram>().ptr(), result.ptr()));
+      });
 
   module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
              nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",

@@ -10,6 +10,9 @@ struct AnyProgram {
   /// Those of `program`, for pickling.
   nb::tuple arguments;
 
+  /// The named tuple that a call returns, from the first call on.
+  mutable nb::object results_type = {};
+
   const binding::ProgramSource& source() const { return plans->source(); }
 
   /// The plan that is kept, or else a new one, which a signal may interrupt.
@@ -20,6 +23,8 @@ struct AnyProgram {
   void run(const binding::ProgramCall& call, const binding::ReadyProgram& program, Operands inputs,
            std::span<void* const> results, bool has_out, const RunOptions& options) const;
 };
+
+std::vector<std::string> read_names(nb::handle names);
 
 /// Adds `program` and `Program`.
 void define_program(nb::module_& module);

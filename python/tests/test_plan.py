@@ -110,3 +110,10 @@ def test_refused_plans():
         einloom.plan("i", (2,), dtype=object)
     with pytest.raises(MemoryError, match="limit"):
         einloom.plan("ij,jk,kl", *[(200, 200)] * 3, memory_limit=8)
+
+
+def test_explain_and_repr():
+    plan = einloom.plan(einloom.named("row k, k col -> row col"), (2, 3), (3, 4))
+    assert plan.explain() == str(plan) and "result[row col] = " in plan.explain()
+    small = einloom.plan("ij,jk", (2, 3), (3, 4), dtype="float32")
+    assert repr(small) == "<einloom.Plan ('ij,jk', (2, 3), (3, 4)) in float32>"

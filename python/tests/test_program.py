@@ -4,6 +4,7 @@ import copy
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_origin
 
 import numpy as np
 import pytest
@@ -46,6 +47,44 @@ def test_names_and_results():
     assert_array_equal(r, R, strict=True)
     assert type(s) is np.float64 and s == S
     assert einloom.program(TEXT.encode(), outputs="s")(a=A.tolist(), b=B, threads=1) == (S,)
+
+
+def test_results_are_a_tuple_that_also_has_names():
+    results = einloom.program(
+        "count[] = x[i]; lambda[] = 2 * x[i]; ſ[] = 3 * x[i]; s[] = 4 * x[i]"
+    )(x=[1, 2])
+    assert isinstance(results, tuple) and results == (3, 6, 9, 12)
+    assert hash(results) == hash((3, 6, 9, 12))
+    assert results._asdict() == {"count": 3, "_1": 6, "_2": 9, "s": 12}
+    assert (results.count, results.s) == (3, 12)
+    stored = pickle.dumps(results)
+    assert pickle.loads(stored) == results and b"einloom" not in stored
+    assert_array_equal(einloom.program(TEXT).gradient("s", "a").bind(b=B)(a=A).d_a, B.T)
+
+
+def test_repr_gives_the_names():
+    step = einloom.program(TEXT)
+    assert repr(step) == "<einloom.Program (a, b) -> (r, s)>"
+    assert repr(step.gradient("r", "a").bind(b=B)) == (
+        "<einloom.Program (a, d_r) -> (d_a) with b bound>"
+    )
+    many = einloom.program("r[] = " + " + ".join(f"x{n}[]" for n in range(1000)))
+    assert repr(many).endswith("x7 and 992 more) -> (r)>")
+
+
+def test_annotations_may_name_the_type_of_the_outputs():
+    assert get_origin(einloom.Program[np.ndarray]) is einloom.Program
+
+
+def test_explain_uses_the_programs_own_labels():
+    step = einloom.program("""
+        hidden[token,unit] = tanh(sum[feature](x[token,feature] * w[feature,unit]))
+        y[token,kind] = hidden[token,unit] * v[unit,kind]
+    """)
+    plan = step.explain(x=(40, 30), w=(30, 20), v=(20, 10))
+    labels = {word for inside in re.findall(r"\[(.*?)\]", plan) for word in inside.split()}
+    assert labels == {"token", "feature", "unit", "kind"}
+    assert "y[token kind] = " in plan and "tanh(" in plan
 
 
 def test_one_program_takes_any_shapes_strides_and_dtypes():

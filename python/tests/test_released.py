@@ -112,3 +112,28 @@ def test_torch():
     assert_same(ours.einsum("ij,jk", a, a).numpy(), PRODUCT)
     assert_same(ours.tensordot(a=a, b=a, axes=1).numpy(), PRODUCT)
     assert_same(ours.transpose(a=a, axes=(1, 0)).numpy(), A.T)
+
+
+def test_named_results_and_explain():
+    results = einloom.program("e[] = max[i,j](x[i,j])")(x=A)
+    assert (results.e, results._fields, results._asdict()) == (A.max(), ("e",), {"e": A.max()})
+    assert einloom.plan("ij,jk", A.shape, A.shape).explain()
+
+
+def test_torch_program():
+    torch = pytest.importorskip("torch")
+    a, ours = torch.from_numpy(A), importlib.import_module("einloom.torch")
+    whole = ours.program(
+        text="e[] = x[i,j] * y[i,j]",
+        outputs="e",
+        dtype=torch.float64,
+        optimize="auto",
+        memory_limit=1e6,
+        semiring="sum_product",
+        search_seconds=0.01,
+    )
+    step = whole.bind(y=a)
+    assert isinstance(step, ours.TensorProgram)
+    assert (step.inputs, step.outputs) == (("x",), ("e",))
+    assert step(x=a).e == (A * A).sum()
+    assert step.explain(x=a)

@@ -81,16 +81,18 @@ def case(
     out: Tensor | None = None,
     like: Spelling | None = None,
     known: tuple[str, ArrayLike] | None = None,
+    result_dtype: str | None = None,
     **options: object,
 ) -> Json:
     """A case that succeeds. `options` are further keys of the case, such as alpha.
 
     `like` respells an equation that NumPy and PyTorch cannot read. `known` gives a source other
-    than their einsum, and its result before scaling.
+    than their einsum, and its result before scaling. `result_dtype` is for a formula, whose result
+    need not have the operands' dtype.
     """
     settings: Json = options
     dtypes = [tensor.dtype for tensor in (*operands, out) if tensor]
-    compute = settings.get("compute_dtype") or oracle.promote(dtypes)
+    compute = result_dtype or settings.get("compute_dtype") or oracle.promote(dtypes)
     dtype = out.dtype if out else compute
     readable = _listed(like or equations)
 

@@ -35,7 +35,7 @@ def contract_by_operator(
 def contract_plain(
     contraction: Contraction, tensors: Sequence[Tensor], dtype: torch.dtype
 ) -> Tensor:
-    if need_gradients(tensors) or _have_tangents(tensors):
+    if need_gradients(tensors) or have_tangents(tensors):
         if not HAS_RULES:
             return contract_by_pytorch(contraction, tensors, dtype)
         return recorded(evaluate, contraction, tensors, dtype)
@@ -63,7 +63,7 @@ def need_gradients(tensors: Sequence[Tensor]) -> bool:
     return False
 
 
-def _have_tangents(tensors: Sequence[Tensor]) -> bool:
+def have_tangents(tensors: Sequence[Tensor]) -> bool:
     return any(unpack_dual(tensor).tangent is not None for tensor in tensors)
 
 
@@ -136,7 +136,7 @@ def _may_share_work(tensors: Sequence[Tensor]) -> bool:
     """Not if the gradients are themselves to be differentiated, batched or traced line by line."""
     if is_dynamo_compiling() or is_grad_enabled() or any(map(is_transformed, tensors)):
         return False
-    return not _have_tangents(tensors)
+    return not have_tangents(tensors)
 
 
 def _gradients_at_once(

@@ -51,6 +51,21 @@ def are_plain(tensors: Sequence[Any]) -> bool:
     return bool(_are_plain(tensors))
 
 
+def check_dense(role: str, operand: Any, alternative: str) -> None:
+    """Refuses all but dense CPU tensors. `alternative` is what else to do on another device."""
+    if not isinstance(operand, Tensor):
+        raise TypeError(f"{role} must be a Tensor, not {type(operand).__name__}")
+    if operand.device.type != "cpu":
+        raise ValueError(
+            f"{role} is on the device '{operand.device}', but einloom runs only on "
+            f"the CPU: move it with .cpu(), {alternative}"
+        )
+    if operand.layout != torch.strided:
+        raise TypeError(f"{role} has the layout {operand.layout}, but must be dense")
+    if operand.is_nested:
+        raise TypeError(f"{role} is nested, but must be dense")
+
+
 def is_transformed(tensor: Tensor) -> bool:
     """Whether it stands for another under `torch.func` or a vmap, and so has no storage."""
     try:

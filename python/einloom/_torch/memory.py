@@ -28,6 +28,9 @@ def _allocate(shape: tuple[int, ...], strides: tuple[int, ...], dtype: torch.dty
 
 _engine = _Torch(DTYPES, torch.get_num_threads)
 _run = _engine.run
+adapt_program = _engine.adapt_program
+bind_program = _engine.bind_program
+explain_program = _engine.explain_program
 
 
 def evaluate(contraction: Contraction, tensors: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
@@ -35,6 +38,11 @@ def evaluate(contraction: Contraction, tensors: Sequence[Tensor], dtype: torch.d
     return _run(contraction.einsum, tensors, dtype, _allocate)
 
 
-def evaluate_program(program: Program, tensors: Sequence[Tensor]) -> list[Tensor]:
-    """As `evaluate`, on tensors in the order of the program's inputs."""
-    return _engine.run_program(program, tensors, _allocate)
+def evaluate_program(
+    program: Program, tensors: Sequence[Tensor], numbers: Sequence[str] = ()
+) -> list[Tensor]:
+    """As `evaluate`, on tensors in the order of the program's inputs.
+
+    `numbers` names those that stand for Python's scalars, and so do not promote the dtype.
+    """
+    return _engine.run_program(program, tensors, numbers, _allocate)

@@ -5,6 +5,7 @@
 #include "calls/arguments.hpp"
 #include "calls/optimize.hpp"
 #include "evaluate.hpp"
+#include "gil.hpp"
 #include "program.hpp"
 
 namespace einloom::python {
@@ -144,14 +145,20 @@ nb::object run(const Torch& torch, const ForeignEinsum& einsum, nb::handle tenso
   return result;
 }
 
-/// On tensors in the order of its inputs.
+binding::ProgramPlans::WeakNames weak_names(nb::handle names) {
+  const std::vector<std::string> all = read_names(names);
+  return {all.begin(), all.end()};
+}
+
+/// On tensors in the order of its inputs. `numbers` names those that stand for Python's scalars.
 nb::list run_on_tensors(const Torch& torch, const AnyProgram& program, nb::handle tensors,
-                        nb::handle allocate) {
+                        nb::handle numbers, nb::handle allocate) {
   const Views inputs(torch, tensors);
   nb::list outputs;
   const auto work = [&](int cap) {
-    const binding::ProgramCall call = program.plans->call_of(inputs.views, {});
+    const binding::ProgramCall call = program.plans->call_of(inputs.views, {}, weak_names(numbers));
     const auto ready = program.ready(call, {.threads = cap});
+    binding::check_machine_memory(ready->plan(), false, {.threads = cap});
     std::vector<void*> results;
     for (const Layout& layout : ready->plan().results) {
       nb::object result;
@@ -162,6 +169,50 @@ nb::list run_on_tensors(const Torch& torch, const AnyProgram& program, nb::handl
   };
   binding::with_openmp_team(nb::cast<int>(torch.get_num_threads()), std::cref(work));
   return outputs;
+}
+
+/// In PyTorch's `dtype`, which NumPy may lack, and sharing the constants of `other` by name.
+AnyProgram adapt_program(const Torch& torch, const AnyProgram& program, nb::handle dtype,
+                         const AnyProgram& other) {
+  binding::ProgramSource source = program.source();
+  if (!dtype.is_none()) source.options.compute_dtype = dtype_for(torch, dtype);
+  std::map<std::string_view, std::shared_ptr<const Tensor>> by_name;
+  for (const std::string& name : other.source().inputs)
+    by_name.emplace(name, other.plans->constants()[by_name.size()]);
+  binding::ProgramPlans::Constants constants;
+  constants.reserve(source.inputs.size());
+  for (const std::string& name : source.inputs) constants.push_back(by_name[name]);
+  return {std::make_shared<const binding::ProgramPlans>(std::move(source), std::move(constants),
+                                                        other.plans->weak_constants()),
+          program.arguments};
+}
+
+AnyProgram bind_tensors(const Torch& torch, const AnyProgram& program, const nb::dict& tensors,
+                        nb::handle numbers) {
+  const Views given(torch, tensors.values());
+  std::map<std::string, View> constants;
+  for (const std::string& name : read_names(tensors))
+    constants.emplace(name, given.views[constants.size()]);
+  AnyProgram bound = program;
+  const auto work = [&](int) { bound.plans = program.plans->bind(constants, weak_names(numbers)); };
+  binding::with_openmp_team(nb::cast<int>(torch.get_num_threads()), std::cref(work));
+  return bound;
+}
+
+/// For tensors, or shapes in tuples, in the order of its inputs.
+nb::str explain_on_tensors(const Torch& torch, const AnyProgram& program, nb::handle inputs,
+                           nb::handle numbers) {
+  const DType dtype = program.source().options.compute_dtype.value_or(DType::float64);
+  std::vector<Layout> layouts;
+  for (const nb::handle input : inputs) {
+    layouts.push_back(PyTuple_Check(input.ptr())
+                          ? Layout(dtype, read_dims(input))
+                          : Views(torch, nb::make_tuple(input)).views[0].layout());
+  }
+  const binding::ProgramCall call = program.plans->call_of(layouts, weak_names(numbers));
+  std::string text;
+  interruptibly({}, [&](const RunOptions& run) { text = program.plans->explain(call, run); });
+  return nb::str(text.c_str());
 }
 
 }  // namespace
@@ -180,7 +231,10 @@ void define_foreign(nb::module_& module) {
              new (self) Torch{std::move(dtypes), std::move(get_num_threads)};
            })
       .def("run", run)
-      .def("run_program", run_on_tensors);
+      .def("run_program", run_on_tensors)
+      .def("adapt_program", adapt_program, nb::arg(), nb::arg().none(), nb::arg())
+      .def("bind_program", bind_tensors)
+      .def("explain_program", explain_on_tensors);
 
   module.def("_finds_openmp", binding::finds_openmp);
 

@@ -1,0 +1,32 @@
+"""The named tuples that programs return."""
+
+from collections import namedtuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+from unicodedata import is_normalized
+
+if TYPE_CHECKING:
+    _Output = TypeVar("_Output", covariant=True)
+
+    class Results(tuple[_Output, ...]):
+        """What a type checker can know of them without the program's text."""
+
+        @property
+        def _fields(self) -> tuple[str, ...]: ...
+        def _asdict(self) -> dict[str, _Output]: ...
+        def __getattr__(self, name: str) -> _Output: ...
+
+
+@lru_cache(maxsize=256)
+def results_type(outputs: tuple[str, ...]) -> Any:
+    """An output whose name cannot be a field's, such as `lambda`, gets `_` and its place."""
+    # Python would read two spellings of one letter as the same argument.
+    fields = [name if is_normalized("NFKC", name) else "_" for name in outputs]
+    made: Any = namedtuple("Results", fields, rename=True, module="einloom")  # type: ignore[misc]
+    made.__reduce__ = _as_plain_tuple
+    return made
+
+
+def _as_plain_tuple(results: tuple[Any, ...]) -> tuple[Any, ...]:
+    """So that a pickle of results opens where there is no einloom."""
+    return tuple, (tuple(results),)
