@@ -40,7 +40,7 @@ def test_explain_gives_the_dtypes_and_the_users_labels(program):
     assert "output near: int64 of shape (1000)" in text
     assert "output outside: bool of shape (1000)" in text
     assert "output top: float32 of shape ()" in text
-    assert "argmin[centre](" in text
+    assert "min[centre](" in text and "x[point axis]" in text
 
 
 @pytest.mark.parametrize(

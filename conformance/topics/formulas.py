@@ -211,7 +211,9 @@ def _reductions() -> Iterator[Json]:
         "argmin": np.argmin,
         "argmax": np.argmax,
     }
-    pairs = [[-inf, -inf], [-inf, 2], [inf, 1], [inf, inf], [900, 900], [-900, -900], [-inf, nan]]
+    pairs = np.array(
+        [[-inf, -inf], [-inf, 2], [inf, 1], [inf, inf], [900, 900], [-900, -900], [-inf, nan]]
+    )
     for name, reducer in reducers.items():
         is_place, places = name.startswith("arg"), 4 if name == "logsumexp" else 0
         source = "scipy" if name == "logsumexp" else "numpy"
@@ -365,7 +367,7 @@ def _gradients() -> Iterator[Json]:
     ):
         yield _gradient(name, text, edges, [0, 0, 0, 0.5], "arithmetic")
     text, points = "s[] = sum[i](sqrt(sum[d](x[i,d]**2)))", {"x": given([[0, 0], [3, 4]])}
-    yield _gradient("distance_at_0", text, points, [[0, 0], [0.6, 0.8]], "arithmetic")
+    yield _gradient("distance_at_0", text, points, [[0.0, 0.0], [0.6, 0.8]], "arithmetic")
     text, masked = "s[] = sum[i](logsumexp[j](x[i,j]))", {"x": given([[-inf, -inf], [-inf, 2]])}
     yield _gradient("masked_logsumexp", text, masked, [[0, 0], [0, 1]], "arithmetic")
     whole = {"x": given([3, 1, 3], "int32")}

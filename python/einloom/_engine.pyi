@@ -134,6 +134,12 @@ class _Torch:
     def bind_program(
         self, program: Program, tensors: dict[str, Any], numbers: Iterable[str], /
     ) -> Program: ...
+    def bound_tensors(
+        self,
+        program: Program,
+        allocate: Callable[[tuple[int, ...], tuple[int, ...], Any], Any],
+        /,
+    ) -> dict[str, Any]: ...
     def explain_program(
         self, program: Program, inputs: Sequence[Any], numbers: Iterable[str], /
     ) -> str: ...

@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from unicodedata import is_normalized
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def results_type(outputs: tuple[str, ...]) -> Any:
     """An output whose name cannot be a field's, such as `lambda`, gets `_` and its place."""
     # Python would read two spellings of one letter as the same argument.
     fields = [name if is_normalized("NFKC", name) else "_" for name in outputs]
-    made: Any = namedtuple("Results", fields, rename=True, module="einloom")  # type: ignore[misc]
+    made = cast(Any, namedtuple("Results", fields, rename=True, module="einloom"))
     made.__reduce__ = _as_plain_tuple
     return made
 

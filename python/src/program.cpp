@@ -251,13 +251,9 @@ nb::str explain(const AnyProgram& program, const nb::args& mappings, const nb::k
 
 /// A constant's distinct elements as an array, and the shape that they broadcast to.
 nb::tuple stored_form(const Tensor& constant) {
-  Dims shape = constant.shape();
   nb::list whole;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    whole.append(shape[axis]);
-    if (constant.strides()[axis] == 0 && constant.size() > 0) shape[axis] = 1;
-  }
-  const nb::object array = new_result(Layout(constant.dtype(), shape));
+  for (const std::int64_t size : constant.shape()) whole.append(size);
+  const nb::object array = new_result(distinct_layout(constant));
   std::copy_n(static_cast<const char*>(constant.data()), PyArray_NBYTES(as_array(array)),
               PyArray_BYTES(as_array(array)));
   return nb::make_tuple(array, nb::tuple(whole));
@@ -312,6 +308,14 @@ std::vector<std::string> read_names(nb::handle names) {
   std::vector<std::string> all;
   for (const nb::handle name : names) all.push_back(read_name(name));
   return all;
+}
+
+Layout distinct_layout(const Tensor& constant) {
+  Dims shape = constant.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (constant.strides()[axis] == 0 && constant.size() > 0) shape[axis] = 1;
+  }
+  return {constant.dtype(), shape};
 }
 
 std::shared_ptr<const binding::ReadyProgram> AnyProgram::ready(const binding::ProgramCall& call,

@@ -26,6 +26,9 @@ struct AnyProgram {
 
 std::vector<std::string> read_names(nb::handle names);
 
+/// Of a bound tensor, with size 1 along the axes where it is broadcast.
+Layout distinct_layout(const Tensor& constant);
+
 /// Adds `program` and `Program`.
 void define_program(nb::module_& module);
 

@@ -163,6 +163,32 @@ def test_where_hides_the_padding_of_a_matrix_product_from_the_gradient(size, pad
     assert_allclose(d_w, clean.T @ d_h, atol=1e-12)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(
+            f"{name}(x[i])"
+            for name in ("exp", "expm1", "log", "log1p", "sqrt", "tanh", "sin", "cos")
+        ),
+        "abs(x[i])**2",
+        "erf(real(x[i])) * conj(x[i])",
+        "real(x[i]) * imag(x[i]) / x[i]",
+        "x[i]**x[i]",
+        "where(real(x[i]) > 0.5, x[i]**3, maximum(real(x[i]), 0)**2)",
+        "x[i] * logsumexp[j](real(x[j])) * max[j](real(x[j]))",
+    ],
+)
+def test_second_derivatives_against_differences(formula, dtype):
+    x, direction = np.array([0.3 + 0.4j, 0.7 - 0.2j]), np.array([1 + 2j, 0.5 - 1j])
+    if dtype == "float64":
+        x, direction = x.real, direction.real
+    first = einloom.program(f"s[] = sum[i]({formula})").gradient("s", "x")
+    above, below = (first(x=x + step * direction).d_x for step in (1e-6, -1e-6))
+    (found,) = first.gradient("d_x", "x")(x=x, d_d_x=direction)
+    assert_allclose(found, (above - below) / 2e-6, rtol=1e-6, atol=1e-8)
+
+
 def test_counts_and_places_pass_what_float32_holds():
     count = 2**24 + 3
     x = np.ones(count, "float32")

@@ -164,8 +164,17 @@ def test_bound_tensors_are_copied_and_pickled():
     )
     for twin in (bound, pickle.loads(pickle.dumps(bound)), copy.deepcopy(bound)):
         assert_close(with_gradients(twin(x=x), x), with_gradients(plain_layer(x, w, 0.5), x))
+    assert_close(bound.bind(x=x.detach())().h, bound(x=x).h)
     with pytest.raises(ValueError, match=r"w\.detach\(\)"):
         layer.bind(w=w)
+
+
+def test_a_pickle_keeps_bfloat16_broadcasts_and_weak_scalars():
+    w = torch.tensor([1, 2], dtype=torch.bfloat16).expand(10**6, 2)
+    step = program("y[j] = max[i](w[i,j]) * x[j] / t[]").bind(w=w, t=0.5)
+    stored = pickle.dumps(step)
+    assert len(stored) < 10_000
+    assert_close(pickle.loads(stored)(x=w[0]).y, 2 * w[0] ** 2)
 
 
 def test_names_may_be_those_that_the_backward_pass_would_use():

@@ -46,3 +46,8 @@ def evaluate_program(
     `numbers` names those that stand for Python's scalars, and so do not promote the dtype.
     """
     return _engine.run_program(program, tensors, numbers, _allocate)
+
+
+def bound_tensors(program: Program) -> dict[str, Tensor | complex]:
+    """Copies of its constants. NumPy could not hold those in bfloat16."""
+    return _engine.bound_tensors(program, _allocate)

@@ -11,7 +11,7 @@ from torch.compiler import is_dynamo_compiling
 from einloom import _engine
 from einloom._results import results_type
 from einloom._torch.dispatch import check_dense
-from einloom._torch.memory import DTYPES, bind_program, explain_program
+from einloom._torch.memory import DTYPES, bind_program, bound_tensors, explain_program
 from einloom._torch.program_autograd import ForwardPass
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class TensorProgram:
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = self._forward
-        state = own.text, own.outputs, own.dtype, own.options, own.program
+        state = own.text, own.outputs, own.dtype, own.options, bound_tensors(own.program)
         return restore_tensor_program, (1, *state)
 
     def _run(self, named: Mapping[str, _Input] | None, keywords: dict[str, _Input]) -> Any:
@@ -121,7 +121,8 @@ def restore_tensor_program(version: int, *state: Any) -> TensorProgram:
     """Pickles name this function, so it cannot move."""
     if version != 1:
         raise ValueError(f"the program was pickled in version {version}; this einloom reads 1")
-    return TensorProgram(ForwardPass(*state))
+    text, outputs, dtype, options, constants = state
+    return program(text, outputs, dtype, **options).bind(constants)
 
 
 def _merged(named: Mapping[str, Any] | None, keywords: dict[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class Pass:
         _passes[self.key] = self
 
     def run(self, tensors: Sequence[Tensor], numbers: _Numbers) -> Sequence[Tensor]:
-        if are_plain(tensors) and not need_gradients(tensors) and not have_tangents(tensors):
+        if not tensors or (are_plain(tensors) and not _are_differentiated(tensors)):
             return evaluate_program(self.program, tensors, numbers)
         results: Sequence[Tensor] = EinloomProgram.apply(_Call(self, numbers), *tensors)
         return results
@@ -205,6 +205,10 @@ class EinloomProgram(torch.autograd.Function):  # type: ignore[misc]
             for row in range(info.batch_size)
         ]
         return tuple(map(torch.stack, zip(*rows, strict=True))), 0
+
+
+def _are_differentiated(tensors: Sequence[Tensor]) -> bool:
+    return need_gradients(tensors) or have_tangents(tensors)
 
 
 def _run_by_key(key: str, tensors: Sequence[Tensor], numbers: str) -> list[Tensor]:

@@ -199,6 +199,24 @@ AnyProgram bind_tensors(const Torch& torch, const AnyProgram& program, const nb:
   return bound;
 }
 
+/// Copies, by name, as they were bound: tensors, or Python's scalars.
+nb::dict bound_tensors(const Torch& torch, const AnyProgram& program, nb::handle allocate) {
+  nb::dict all;
+  for (std::size_t input = 0; input < program.source().inputs.size(); ++input) {
+    const std::shared_ptr<const Tensor>& constant = program.plans->constants()[input];
+    if (!constant) continue;
+    const Layout layout = distinct_layout(*constant);
+    nb::object copy;
+    std::copy_n(static_cast<const char*>(constant->data()), layout.size() * size_of(layout.dtype()),
+                static_cast<char*>(allocate_result(torch, allocate, layout, copy)));
+    const std::string& name = program.source().inputs[input];
+    all[name.c_str()] = program.plans->weak_constants().contains(name)
+                            ? copy.attr("item")()
+                            : copy.attr("expand")(tuple_of(constant->shape()));
+  }
+  return all;
+}
+
 /// For tensors, or shapes in tuples, in the order of its inputs.
 nb::str explain_on_tensors(const Torch& torch, const AnyProgram& program, nb::handle inputs,
                            nb::handle numbers) {
@@ -234,6 +252,7 @@ void define_foreign(nb::module_& module) {
       .def("run_program", run_on_tensors)
       .def("adapt_program", adapt_program, nb::arg(), nb::arg().none(), nb::arg())
       .def("bind_program", bind_tensors)
+      .def("bound_tensors", bound_tensors)
       .def("explain_program", explain_on_tensors);
 
   module.def("_finds_openmp", binding::finds_openmp);
