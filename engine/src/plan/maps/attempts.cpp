@@ -2,6 +2,7 @@
 
 #include "plan/fitting.hpp"
 #include "rewrite/maps/passes.hpp"
+#include "rewrite/simplify.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -10,6 +11,16 @@ constexpr double copied_share = 0.125;  // By design: of the room, from which a 
 
 double workspace_of(const PlannedEinsum& plan) {
   return std::max(static_cast<double>(plan.workspace_bytes), plan.unplanned_bytes);
+}
+
+/// The elements that all terms loop over.
+double work_of(const Formulas& formulas) {
+  double elements = 0;
+  for (const int value : needed_values(formulas, formulas.outputs)) {
+    for (const Product& term : formulas.values[value].terms)
+      elements += elements_with(first_labels(term.sizes.size()), term.sizes);
+  }
+  return elements;
 }
 
 double score_of(const PlannedEinsum& plan) {
@@ -39,6 +50,10 @@ PlannedProgram thriftiest(const Formulas& formulas, std::optional<std::size_t> l
     const double elements =
         copied_share * room / static_cast<double>(size_of(arithmetic_for(formulas.dtype)));
     std::optional<Formulas> variant = with_recomputation(formulas, elements, shared_by);
+    // With no limit, a plan that could not be the better one is not made.
+    if (variant && !limit && best &&
+        work_of(*variant) > work_of(formulas) * price_of_workspace(workspace_of(best->main), best->main.machine))
+      return false;
     return variant && serves(*std::move(variant), false);
   };
   if (!serves(formulas, true) && !serves(formulas, false) && formulas.has_maps &&
