@@ -175,8 +175,9 @@ RunOrder run_order(const Scheme& scheme, const Chunks& chunks, const Target& tar
   const bool only_streams =
       is_far && !(policies.has_thresholds && looks_ahead(scheme, larger, chunks, target));
   RunOrder order;
+  // Where one stream is enough, a sweep's several need no help: on Zen 5 it costs them a fifth.
   if (run_bytes >= machine.threshold(2 * policies.read_ahead_bytes) &&
-      (!scheme.sweeps || only_streams))
+      (!scheme.sweeps || (only_streams && policies.memory_streams > 1)))
     order.read_ahead_bytes = static_cast<std::int16_t>(policies.read_ahead_bytes);
   if (!only_streams) return order;
   const double most =
