@@ -35,6 +35,10 @@ inline Real applied(Op op, DType type, Real x, Real y, Real z) {
 }
 
 inline Complex applied(Op op, DType type, Complex x, Complex y, Complex z) {
+  if (type == DType::complex128 && (op == Op::add || op == Op::subtract)) {
+    return {applied(op, DType::float64, x.real(), y.real(), Real{}),
+            applied(op, DType::float64, x.imag(), y.imag(), Real{})};
+  }
   if (detail::is_complex(type)) return detail::apply_to_scalars(op, x, y, z);
   return applied(op, type, x.real(), y.real(), z.real());
 }

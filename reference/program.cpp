@@ -101,16 +101,6 @@ void add_term(const detail::Product& term, const detail::Value& value, const For
   }
 }
 
-/// Each statement after its reductions, which come last among the values.
-std::vector<int> running_order(const Formulas& formulas) {
-  std::vector<int> order = detail::first_labels(formulas.values.size());
-  std::ranges::stable_sort(order, {}, [&](int index) {
-    const detail::Value& value = formulas.values[index];
-    return std::pair(value.terms.empty() ? -1 : value.terms[0].statement, !value.name.empty());
-  });
-  return order;
-}
-
 template <class Wide>
 void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
                     const std::vector<MutableView>& outs) {
@@ -144,6 +134,15 @@ void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
 }
 
 }  // namespace
+
+std::vector<int> running_order(const Formulas& formulas) {
+  std::vector<int> order = detail::first_labels(formulas.values.size());
+  std::ranges::stable_sort(order, {}, [&](int index) {
+    const detail::Value& value = formulas.values[index];
+    return std::pair(value.terms.empty() ? -1 : value.terms[0].statement, !value.name.empty());
+  });
+  return order;
+}
 
 void run_formulas(const Formulas& formulas, const std::vector<View>& inputs,
                   const std::vector<MutableView>& outs) {

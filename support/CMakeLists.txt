@@ -2,8 +2,10 @@
 add_library(einloom_support STATIC
   json/node.cpp
   json/read.cpp
+  oracle/bounded.cpp
   oracle/elements.cpp
   oracle/expectation.cpp
+  oracle/formulas.cpp
   oracle/program.cpp
   whole_file.cpp
   workload/workload.cpp)

@@ -10,13 +10,15 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Wno-deprecated
   -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-file(GLOB core_sources CONFIGURE_DEPENDS ${engine}/src/platform/posix/*.cpp ${engine}/src/core/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${engine}/src/platform/posix/*.cpp
+  ${engine}/src/platform/cpu.cpp ${engine}/src/core/*.cpp ${engine}/src/ir/*.cpp)
 add_library(core STATIC ${core_sources})
 link_libraries(core)
 
 add_executable(fuzz_equation equation.cpp)
 add_executable(fuzz_npy npy.cpp ../npy.cpp)
-file(GLOB algebra_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp ${engine}/src/algebra/*.cpp)
-add_executable(fuzz_program program.cpp ${algebra_sources} ${engine}/src/choose/nest.cpp
+file(GLOB_RECURSE rewrite_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp
+  ${engine}/src/rewrite/*.cpp)
+add_executable(fuzz_program program.cpp ${rewrite_sources} ${engine}/src/choose/nest.cpp
   ${engine}/src/schedule/graph.cpp ${engine}/src/schedule/program_graph.cpp
   ${engine}/src/machine/profiles.cpp)

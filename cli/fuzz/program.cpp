@@ -1,10 +1,12 @@
 // Parses the input as a program, binds what parses to shapes, and rewrites it as steps.
 
+#include <array>
 #include <cstdint>
 
 #include "machine/profiles.hpp"
 #include "require.hpp"
 #include "rewrite/gradient.hpp"
+#include "rewrite/maps/passes.hpp"
 #include "rewrite/rewrite.hpp"
 #include "rewrite/simplify.hpp"
 #include "schedule/program_graph.hpp"
@@ -29,22 +31,7 @@ void check_graph(const Graph& graph) {
     require(is_written[graph.first_result + result], "every output is written");
 }
 
-/// Bits of the `lot` choose the constants, and whether to differentiate.
-void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
-  std::vector<Layout> inputs;
-  inputs.reserve(parsed.inputs.size());
-  for (const int input : parsed.inputs)
-    inputs.emplace_back(DType::complex64, std::vector<std::int64_t>(parsed.values[input].rank, 2));
-  Formulas formulas = bind_program(parsed, inputs, {});
-  for (const int input : parsed.inputs)
-    formulas.values[input].is_constant = (lot >> input % 8 & 2) != 0;
-  const SearchRequest request{1, Search::greedy};
-  if (lot % 2 == 1 && !inputs.empty()) {
-    const int output = formulas.outputs[0];
-    const Dims shape = formulas.values[output].shape;
-    differentiate(formulas, output, parsed.inputs, static_cast<int>(inputs.size()), request, {});
-    inputs.emplace_back(DType::complex64, shape);
-  }
+const Machine& machine_without_kernels() {
   static const KernelSet kernels = [] {
     KernelSet set{};
     set.name = "fuzz";
@@ -52,17 +39,80 @@ void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
     set.vector_registers = 16;
     return set;
   }();
-  Machine machine = profiles()[0];
-  machine.kernels = &kernels;
-  drop_idle_axes(formulas, inputs);
-  rewrite_as_steps(formulas, {machine, request, {}});
-  const auto count = static_cast<int>(inputs.size());
+  static const Machine machine = [] {
+    Machine own = profiles()[0];
+    own.kernels = &kernels;
+    return own;
+  }();
+  return machine;
+}
+
+constexpr SearchRequest request{1, Search::greedy};
+
+void check_maps(const Formulas& formulas) {
+  for (const int value : needed_values(formulas, formulas.outputs)) {
+    for (const Product& term : formulas.values[value].terms) {
+      if (!term.map) continue;
+      require(term.map->reduction < Reduction::argmin, "no kernel has to find a place");
+      int index = 0;
+      for (const MapNode& node : term.map->nodes) {
+        require(node.factor < std::ssize(term.factors), "a map reads its own tensors");
+        for (const int input : node.inputs()) {
+          require(0 <= input && input < index, "a node comes after its arguments");
+          require(node.op == Op::convert || term.map->nodes[input].type == node.type,
+                  "only a conversion changes the type");
+        }
+        ++index;
+      }
+    }
+  }
+}
+
+void check_steps(Formulas formulas, int count, std::size_t lot) {
+  check_maps(formulas);
+  rewrite_as_steps(formulas, {machine_without_kernels(), request, {}});
   const Formulas constants = split_off_constants(formulas, count);
   check_graph(
       graph_of(constants, count, std::vector(constants.outputs.size(), Destination{true})).graph);
   check_graph(graph_of(formulas, count + static_cast<int>(constants.outputs.size()),
                        std::vector(formulas.outputs.size(), Destination{lot % 3 == 0}))
                   .graph);
+}
+
+/// The `lot` chooses the dtype, the size of the axes, the constants, and whether to differentiate.
+void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
+  constexpr std::array dtypes{DType::complex64, DType::float32, DType::int8, DType::float64, DType::boolean};
+  constexpr std::array<std::int64_t, 7> sizes{2, 2, 2, 1, 2, 0, 300};
+  std::vector<Layout> inputs;
+  inputs.reserve(parsed.inputs.size());
+  for (const int input : parsed.inputs) {
+    inputs.emplace_back(dtypes[lot % dtypes.size()], std::vector(parsed.values[input].rank, sizes[lot % sizes.size()]));
+  }
+  Formulas formulas = bind_program(parsed, inputs, {});
+  for (const int input : parsed.inputs)
+    formulas.values[input].is_constant = (lot >> input % 8 & 2) != 0;
+  if (lot % 2 == 1 && !inputs.empty() && is_inexact(formulas.output_dtypes[0])) {
+    const int output = formulas.outputs[0];
+    const Dims shape = formulas.values[output].shape;
+    differentiate(formulas, output, parsed.inputs, static_cast<int>(inputs.size()), request, {});
+    formulas.output_dtypes.assign(formulas.outputs.size(), formulas.dtype);
+    inputs.emplace_back(formulas.dtype, shape);
+  }
+  const auto count = static_cast<int>(inputs.size());
+  if (formulas.has_maps) expand_maps(formulas);
+  drop_idle_axes(formulas, inputs);
+  if (formulas.has_maps) {
+    share_equal_values(formulas);
+    join_maps(formulas, lot % 11 == 0, [] {});
+    hoist_from_maps(formulas);
+    cut_long_maps(formulas);
+    share_equal_values(formulas);
+    for (const SharedBy shared_by : {SharedBy::phase, SharedBy::reader}) {
+      if (auto revised = with_recomputation(formulas, 2, shared_by))
+        check_steps(*std::move(revised), count, lot);
+    }
+  }
+  check_steps(std::move(formulas), count, lot);
 }
 
 }  // namespace
@@ -74,7 +124,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     parsed = parse_program(text);
     check_accepted(*parsed, size);
   } catch (const Error& error) {
-    require(!parsed || error.kind() == ErrorKind::limit, "only a limit stops shapes that fit");
+    // A dtype may not hold a number, and an empty label has no least element.
+    const bool is_about_data = error.kind() == ErrorKind::dtype || (error.kind() == ErrorKind::shape && parsed && parsed->first_formula);
+    require(!parsed || error.kind() == ErrorKind::limit || is_about_data, "nothing else stops shapes that fit");
     require(error.kind() == ErrorKind::limit || error.position(), "a fault has a position");
     require(error.position().value_or(0) <= size, "the position is in the text");
   }

@@ -10,9 +10,11 @@ add_executable(einloom-differential
   checker.cpp
   crash_note.cpp
   fenced_tensor.cpp
+  formula_gradient.cpp
   main.cpp
   program_trial.cpp
   random_equation.cpp
+  random_formulas.cpp
   random_program.cpp
   trial.cpp
   wide_arena.cpp)
@@ -23,8 +25,8 @@ target_link_libraries(einloom-differential PRIVATE
 # Optimising CLI11 takes long and gains nothing.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(einloom_kernel_tests kernels/matrix_unit_test.cpp kernels/streams_test.cpp
-  kernels/underflow_test.cpp wide_arena.cpp)
+add_executable(einloom_kernel_tests kernels/functions_test.cpp kernels/matrix_unit_test.cpp
+  kernels/streams_test.cpp kernels/underflow_test.cpp wide_arena.cpp)
 target_include_directories(einloom_kernel_tests PRIVATE .)
 einloom_target(einloom_kernel_tests)
 target_compile_options(einloom_kernel_tests PRIVATE -O0)
@@ -35,6 +37,7 @@ add_test(NAME differential.kernels COMMAND einloom_kernel_tests)
 add_test(NAME differential.random COMMAND einloom-differential)
 add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 400)
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
+add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 600)
 add_test(NAME differential.workload COMMAND einloom-differential
   --workload ${PROJECT_SOURCE_DIR}/support/released/v1/workload.json)
 add_test(NAME differential.workload_v2 COMMAND einloom-differential
@@ -43,5 +46,5 @@ add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --br
 set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
   "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
 set_tests_properties(differential.kernels differential.random differential.narrow
-  differential.programs
+  differential.programs differential.formulas
   differential.workload differential.workload_v2 differential.catches_broken_tail PROPERTIES LABELS differential)

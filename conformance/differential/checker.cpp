@@ -7,6 +7,7 @@
 #include "core/geometry.hpp"
 #include "core/semirings.hpp"
 #include "crash_note.hpp"
+#include "formula_gradient.hpp"
 #include "machine/profiles.hpp"
 #include "oracle/elements.hpp"
 #include "plan/planner.hpp"
@@ -107,11 +108,11 @@ Plan plan_near_limit(const Call& call, const Variant& variant) {
   });
 }
 
-detail::PlannedProgram plan_near_limit(const ProgramCase& item, const Variant& variant) {
-  return near_limit(item.source.options.memory_limit, [&](std::optional<std::size_t> limit) {
-    detail::ProgramSource source = item.source;
+detail::PlannedProgram plan_near_limit(detail::ProgramSource source,
+                                       const detail::ProgramCall& call, const Variant& variant) {
+  return near_limit(source.options.memory_limit, [&](std::optional<std::size_t> limit) {
     source.options.memory_limit = limit;
-    auto planned = detail::plan_program(source, item.call, {variant.machine, variant.overrides});
+    auto planned = detail::plan_program(source, call, {variant.machine, variant.overrides});
     check_limit(planned.main, limit);
     check_limit(planned.prologue, limit);
     return planned;
@@ -231,16 +232,26 @@ std::string Checker::unused_formats() const {
   return text;
 }
 
-std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, const std::string& title) {
-  const ProgramCase item(seed);
+std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, bool has_formulas,
+                                                     const std::string& title) {
+  const ProgramCase item(seed, has_formulas);
   return report_of(title + "\n" + item.describe(), [&](const auto& enter) {
     enter("  while running the reference\n");
     Random random(~seed);
     std::vector<ProgramTrial> trials;
     for (const Match match : {Match::exact, Match::within_bound}) {
       if (!ProgramTrial::applies(item, match)) continue;
-      if (match == Match::within_bound) trials.emplace_back(item, match, true, random);
-      trials.emplace_back(item, match, false, random);
+      if (match == Match::within_bound)
+        trials.emplace_back(item, match, has_formulas ? Data::special : Data::cancelling, random);
+      trials.emplace_back(item, match, Data::ordinary, random);
+    }
+    for (const ProgramTrial& trial : trials) {
+      for (const oracle::Expectation& expectation : trial.expectations()) {
+        const auto size = static_cast<double>(expectation.expected().size());
+        if (size == 0) continue;
+        ++coverage_.outputs;
+        coverage_.waived += static_cast<double>(expectation.waived()) / size;
+      }
     }
     const int threads = static_cast<int>(random.between(2, wide_arena_threads));
     std::vector<Variant> variants = variants_of(true, true, random);
@@ -250,22 +261,32 @@ std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, const s
       if (trials.empty()) return;
       variant.machine.kernels = kernel_sets_[random.between(0, std::ssize(kernel_sets_) - 1)];
       enter(variant_text(variant) + "  while planning\n");
-      const auto plan = [&] { return plan_near_limit(item, variant); };
+      const auto plan = [&] { return plan_near_limit(item.source, item.call, variant); };
       const detail::PlannedProgram planned = plan();
       const std::string text = variant_text(variant) + explain(planned.main, planned.prologue);
-      enter(text + "  on 1 thread\n");
       std::vector<Tensor> serial;
-      for (const ProgramTrial& trial : trials) serial = trial.run(plan(), 1, Fence::after);
+      for (const ProgramTrial& trial : trials) {
+        enter(concat(text, "  on 1 thread, with data set ", &trial - trials.data(), "\n"));
+        serial = trial.run(plan(), 1, Fence::after);
+      }
       enter(concat(text, "  on ", threads, " threads, at other addresses\n"));
       std::vector<Tensor> parallel;
       run_in_wide_arena([&] { parallel = trials.back().run(plan(), threads, Fence::before); });
       if (!std::ranges::equal(serial, parallel, oracle::same_bits))
         throw std::runtime_error("the bits differ from those of 1 thread");
       ++plans_checked_;
-      if (!random.chance(0.3)) continue;
+      if (has_formulas || !random.chance(0.3)) continue;
       enter(variant_text(variant) + "  in the gradient\n");
       trials.front().check_gradient({variant.machine, variant.overrides}, random);
     }
+    if (!has_formulas) return;
+    const Variant& variant = variants[random.between(0, std::ssize(variants) - 1)];
+    enter(variant_text(variant) + "  in the gradient\n");
+    const auto plan = [&](const auto& source, const auto& call) {
+      return plan_near_limit(source, call, variant);
+    };
+    ++coverage_.programs;
+    if (check_formula_gradient(item, plan, random)) ++coverage_.gradients;
   });
 }
 

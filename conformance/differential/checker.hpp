@@ -27,7 +27,17 @@ class Checker {
                                       const std::string& title);
 
   /// The same for the program that a seed stands for.
-  std::optional<std::string> fault_in_program(std::uint64_t seed, const std::string& title);
+  std::optional<std::string> fault_in_program(std::uint64_t seed, bool has_formulas,
+                                              const std::string& title);
+
+  /// How much of the programs with formulas could be checked.
+  struct Coverage {
+    std::int64_t outputs = 0;
+    double waived = 0;  ///< The sum of each output's share of waived elements.
+    std::int64_t programs = 0;
+    std::int64_t gradients = 0;  ///< The programs whose gradient was checked.
+  };
+  const Coverage& coverage() const { return coverage_; }
 
   std::int64_t plans_checked() const { return plans_checked_; }
   bool ran_threads() const { return workers_joined_wide_arena(); }
@@ -39,6 +49,7 @@ class Checker {
   std::set<std::pair<const detail::KernelSet*, int>> used_formats_;
   std::vector<const detail::KernelSet*> kernel_sets_;
   std::int64_t plans_checked_ = 0;
+  Coverage coverage_;
 };
 
 }  // namespace einloom::differential

@@ -20,6 +20,10 @@ using detail::concat;
 /// used.
 constexpr std::int64_t cases_sure_to_use_threads = 200;
 
+/// Beyond these, so many random programs with formulas would pass on too little evidence.
+constexpr double max_waived_share = 0.05;
+constexpr double min_gradient_share = 0.4;
+
 struct Settings {
   std::uint64_t first_seed = 1;
   std::int64_t cases = 1000;
@@ -29,6 +33,7 @@ struct Settings {
   double max_terms = 1e8;
   std::vector<std::string> kernel_sets;
   bool programs = false;
+  bool formulas = false;
   bool narrow = false;
   bool break_tail = false;
   bool verbose = false;
@@ -48,11 +53,23 @@ std::vector<const detail::KernelSet*> chosen_kernel_sets(const Settings& setting
     const auto& names = settings.kernel_sets;
     // On wide dtypes a portable set is the baseline.
     const bool is_usual = !std::string_view(set->name).starts_with("portable") || settings.narrow ||
-                          settings.programs;
+                          settings.programs || settings.formulas;
     if (names.empty() ? is_usual : std::count(names.begin(), names.end(), set->name) > 0)
       sets.push_back(set);
   }
   return sets;
+}
+
+bool is_enough(const Checker::Coverage& coverage) {
+  const double waived = coverage.waived / std::max<double>(coverage.outputs, 1);
+  std::cout << 100 * waived << "% of an output's elements were waived on average, and "
+            << coverage.gradients << " gradients were checked" << std::endl;
+  if (coverage.programs < cases_sure_to_use_threads) return true;
+  const bool has_gradients = static_cast<double>(coverage.gradients) >=
+                             min_gradient_share * static_cast<double>(coverage.programs);
+  if (waived > max_waived_share) std::cout << "FAILED: too many elements were waived" << std::endl;
+  if (!has_gradients) std::cout << "FAILED: too few gradients were checked" << std::endl;
+  return waived <= max_waived_share && has_gradients;
 }
 
 int run(const Settings& settings) {
@@ -73,12 +90,15 @@ int run(const Settings& settings) {
   };
 
   if (settings.workload.empty()) {
+    const char* mode = settings.narrow     ? "--narrow "
+                       : settings.programs ? "--programs "
+                       : settings.formulas ? "--formulas "
+                                           : "";
     for (auto seed = settings.first_seed;
          checked < settings.cases && failed < settings.max_failures; ++seed) {
-      const std::string title = concat("seed ", seed, " (replay with ",
-                                       settings.narrow ? "--narrow " : "", "--seed ", seed, ")");
-      if (settings.programs) {
-        count(checker.fault_in_program(seed, title));
+      const std::string title = concat("seed ", seed, " (replay with ", mode, "--seed ", seed, ")");
+      if (settings.programs || settings.formulas) {
+        count(checker.fault_in_program(seed, settings.formulas, title));
       } else {
         check(settings.narrow ? random_narrow_call(seed) : random_call(seed), seed, title);
       }
@@ -113,6 +133,7 @@ int run(const Settings& settings) {
       return 1;
     }
   }
+  if (settings.formulas && !is_enough(checker.coverage())) return 1;
   return failed == 0 && checked > 0 ? 0 : 1;
 }
 
@@ -149,8 +170,11 @@ int run_command_line(int argc, char** argv) {
   auto* programs =
       app.add_flag("--programs", settings.programs, "Check random programs, not einsums")
           ->excludes(file);
+  auto* formulas =
+      app.add_flag("--formulas", settings.formulas, "Check random programs with formulas")
+          ->excludes(file, programs);
   app.add_flag("--narrow", settings.narrow, "Check einsums of 8-bit and 16-bit dtypes")
-      ->excludes(file, programs);
+      ->excludes(file, programs, formulas);
   app.add_flag("--break-tail", settings.break_tail, "Plant a fault in the kernels; must fail")
       ->excludes(isa);
   app.add_flag("--verbose", settings.verbose, "Print each case before it runs");

@@ -1,6 +1,8 @@
 #include "program_trial.hpp"
 
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <regex>
 #include <stdexcept>
 
@@ -9,6 +11,7 @@
 #include "einloom/reference.hpp"
 #include "oracle/elements.hpp"
 #include "oracle/program.hpp"
+#include "random_formulas.hpp"
 #include "run/ready_program.hpp"
 
 namespace einloom::differential {
@@ -34,9 +37,11 @@ Semiring semiring_for(RandomProgram& written, DType dtype, Random& random) {
   return random.one_of({Semiring::max_plus, Semiring::min_plus});
 }
 
-detail::ProgramSource source_of(RandomProgram& written, DType dtype, Random& random) {
-  ProgramOptions options{.casting = Casting::unsafe,
-                         .semiring = semiring_for(written, dtype, random)};
+detail::ProgramSource source_of(RandomProgram& written, DType dtype, bool has_formulas,
+                                Random& random) {
+  ProgramOptions options{
+      .casting = Casting::unsafe,
+      .semiring = has_formulas ? Semiring::sum_product : semiring_for(written, dtype, random)};
   for (const auto& [name, shape] : written.assigned) {
     if (random.chance(0.5)) options.outputs.push_back(name);
   }
@@ -46,15 +51,47 @@ detail::ProgramSource source_of(RandomProgram& written, DType dtype, Random& ran
   return {detail::parse_program(written.text), options};
 }
 
-std::shared_ptr<const Tensor> filled(const Layout& layout, Match match, Random& random) {
+std::shared_ptr<const Tensor> special(const Layout& layout, const ProgramCase& item,
+                                      Random& random) {
+  const bool is_float = is_inexact(layout.dtype()) && is_inexact(item.dtype);
+  const bool wraps = !is_inexact(layout.dtype()) && !is_inexact(item.dtype);
+  if ((!is_float && !wraps) || layout.dtype() == DType::boolean || random.chance(0.4))
+    return filled(layout, Match::within_bound, random);
   const auto tensor = std::make_shared<Tensor>(layout);
+  const auto [epsilon, smallest, largest] = oracle::format_of(layout.dtype());
+  const double root = std::sqrt(largest);
+  const std::array sizes{0.0,
+                         0.0,
+                         1.0,
+                         HUGE_VAL,
+                         double{NAN},
+                         3 * smallest,
+                         smallest / epsilon,
+                         0.75 * largest,
+                         2 * root,
+                         0.1 / root,
+                         30.0,
+                         100.0,
+                         720.0,
+                         1e6};
+  // A few in each tensor, or they would meet in every sum.
+  const double share = std::min(0.3, 3 / static_cast<double>(layout.size() + 1));
   const auto draw = [&] {
-    if (match == Match::within_bound && is_inexact(layout.dtype())) return random.signed_unit();
-    return static_cast<double>(
-        random.between(detail::is_unsigned_integer(layout.dtype()) ? 0 : -1, 1));
+    const double usual = random.signed_unit();
+    if (!random.chance(share)) return usual;
+    return std::copysign(sizes[random.between(0, std::ssize(sizes) - 1)], usual);
   };
-  for (const std::int64_t offset : oracle::offsets_of(layout))
-    oracle::store(*tensor, offset, {draw(), detail::is_complex(layout.dtype()) ? draw() : 0});
+  const auto bytes = static_cast<std::int64_t>(size_of(layout.dtype()));
+  for (const std::int64_t offset : oracle::offsets_of(layout)) {
+    if (is_float) {
+      oracle::store(*tensor, offset, {draw(), detail::is_complex(layout.dtype()) ? draw() : 0});
+      continue;
+    }
+    const std::uint64_t sign = std::uint64_t{1} << (8 * bytes - 1);
+    const auto bits =
+        random.one_of<std::uint64_t>({random.bits(), sign, sign - 1, UINT64_MAX, 0, 2});
+    std::memcpy(static_cast<std::byte*>(tensor->data()) + offset * bytes, &bits, bytes);
+  }
   return tensor;
 }
 
@@ -89,20 +126,56 @@ std::vector<View> views_of(std::span<const std::shared_ptr<const Tensor>> tensor
   return views;
 }
 
-/// The real part of the sum of conj(x) * y.
+}  // namespace
+
+std::shared_ptr<const Tensor> filled(const Layout& layout, Match match, Random& random) {
+  const auto tensor = std::make_shared<Tensor>(layout);
+  const auto draw = [&] {
+    if (match == Match::within_bound && is_inexact(layout.dtype())) return random.signed_unit();
+    return static_cast<double>(
+        random.between(detail::is_unsigned_integer(layout.dtype()) ? 0 : -1, 1));
+  };
+  for (const std::int64_t offset : oracle::offsets_of(layout))
+    oracle::store(*tensor, offset, {draw(), detail::is_complex(layout.dtype()) ? draw() : 0});
+  return tensor;
+}
+
 double inner(const View& x, const View& y) {
   const Tensor sum =
       reference::einsum("...,...->", {x.conj(), y}, {.compute_dtype = DType::complex128});
   return oracle::load(sum, 0).real();
 }
 
-}  // namespace
+std::vector<Tensor> run_plainly(const detail::ProgramSource& source,
+                                std::span<const std::shared_ptr<const Tensor>> inputs,
+                                const PlanProgram& plan, std::string& explained) {
+  const std::vector<View> views = views_of(inputs);
+  detail::ProgramCall call{detail::layouts_of(views),
+                           std::vector<bool>(views.size()),
+                           {},
+                           std::vector(source.outputs.size(), -1)};
+  call.outs.resize(source.outputs.size());
+  detail::PlannedProgram planned = plan(source, call);
+  explained = detail::explain(planned.main, planned.prologue);
+  std::vector<Tensor> outputs;
+  std::vector<void*> results;
+  results.reserve(planned.main.results.size());
+  for (const Layout& layout : planned.main.results)
+    results.push_back(outputs.emplace_back(layout).data());
+  detail::ReadyProgram(std::move(planned), std::vector<std::shared_ptr<const Tensor>>(views.size()),
+                       {})
+      .run(views, results, false, {});
+  return outputs;
+}
 
-ProgramCase::ProgramCase(std::uint64_t seed)
-    : random(seed),
+ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
+    : has_formulas(with_formulas),
+      random(seed),
       usual(usual_dtype(random)),
-      written(random, usual != DType::boolean, is_inexact(usual)),
-      source(source_of(written, usual, random)) {
+      dtype(has_formulas && !is_inexact(usual) && random.chance(0.2) ? DType::float64 : usual),
+      written(has_formulas ? random_formulas(random, dtype)
+                           : RandomProgram(random, usual != DType::boolean, is_inexact(usual))),
+      source(source_of(written, usual, has_formulas, random)) {
   const bool dense = random.chance(0.5);
   const double constant_share = random.one_of({0.0, 0.4, 0.8});
   const bool is_plain = source.options.semiring == Semiring::sum_product;
@@ -115,10 +188,11 @@ ProgramCase::ProgramCase(std::uint64_t seed)
         random_layout(random, own, written.inputs[name], Role::input, dense || random.chance(0.4)));
     call.is_constant.push_back(random.chance(constant_share));
   }
-  if (is_mixed || source.inputs.empty()) source.options.compute_dtype = usual;
-  dtype = usual;
+  if (is_mixed || source.inputs.empty() || dtype != usual) source.options.compute_dtype = dtype;
+  output_dtypes = detail::bind_program(*source.parsed, call.inputs, source.options).output_dtypes;
   for (const std::string& name : source.outputs) {
     const Dims& shape = written.assigned[name];
+    const DType own = output_dtypes[call.outs.size()];
     std::optional<Layout>& out = call.outs.emplace_back();
     int& held = call.held_inputs.emplace_back(-1);
     const auto input = std::ranges::find(source.inputs, name) - source.inputs.begin();
@@ -127,7 +201,7 @@ ProgramCase::ProgramCase(std::uint64_t seed)
       out = call.inputs[held] = random_layout(random, dtype, shape, Role::output, dense);
       call.is_constant[held] = false;
     } else if (random.chance(0.5)) {
-      out = random_layout(random, is_plain && random.chance(0.2) ? any_dtype(random) : dtype, shape,
+      out = random_layout(random, is_plain && random.chance(0.2) ? any_dtype(random) : own, shape,
                           Role::output, dense);
     }
   }
@@ -151,6 +225,7 @@ std::string ProgramCase::describe() const {
 
 bool ProgramTrial::applies(const ProgramCase& item, Match match) {
   if (item.source.options.semiring != Semiring::sum_product) return match == Match::exact;
+  if (item.has_formulas) return true;
   if (match == Match::exact)
     return !is_inexact(item.dtype) ||
            item.written.largest * oracle::compute_epsilon(item.dtype) < 1;
@@ -166,16 +241,20 @@ std::map<std::string, View> ProgramTrial::named_inputs() const {
   return named;
 }
 
-ProgramTrial::ProgramTrial(const ProgramCase& item, Match match, bool cancels, Random& random)
+ProgramTrial::ProgramTrial(const ProgramCase& item, Match match, Data data, Random& random)
     : item_(item), match_(match) {
-  for (const Layout& layout : item.call.inputs)
-    inputs_.push_back(cancels ? cancelling(layout, item, random) : filled(layout, match, random));
+  for (const Layout& layout : item.call.inputs) {
+    inputs_.push_back(data == Data::cancelling ? cancelling(layout, item, random)
+                      : data == Data::special  ? special(layout, item, random)
+                                               : filled(layout, match, random));
+  }
   std::vector<DType> dtypes;
   dtypes.reserve(item.call.outs.size());
   for (const std::optional<Layout>& out : item.call.outs)
-    dtypes.push_back(out ? out->dtype() : item.dtype);
-  expectations_ =
-      oracle::expect_outputs(item.written.text, named_inputs(), match, item.source.options, dtypes);
+    dtypes.push_back(out ? out->dtype() : item.output_dtypes[dtypes.size()]);
+  expectations_ = oracle::expect_outputs(item.written.text, named_inputs(),
+                                         item.has_formulas ? Match::within_bound : match,
+                                         item.source.options, dtypes);
 }
 
 std::vector<Tensor> ProgramTrial::run(detail::PlannedProgram planned, int threads,
@@ -243,22 +322,11 @@ void ProgramTrial::check_gradient(const detail::Target& target, Random& random) 
   const Dims& shape = item_.written.assigned.at(output);
   const auto cotangent = filled({dtype, shape}, match_, random);
   if (!shape.empty()) inputs.push_back(cotangent);
-  const std::vector<View> views = views_of(inputs);
-  detail::ProgramCall call{detail::layouts_of(views),
-                           std::vector<bool>(views.size()),
-                           {},
-                           std::vector(source.outputs.size(), -1)};
-  call.outs.resize(source.outputs.size());
-  detail::PlannedProgram planned = detail::plan_program(source, call, target);
-  const std::string plan = detail::explain(planned.main, planned.prologue);
-  std::vector<Tensor> gradients;
-  std::vector<void*> results;
-  results.reserve(planned.main.results.size());
-  for (const Layout& layout : planned.main.results)
-    results.push_back(gradients.emplace_back(layout).data());
-  detail::ReadyProgram(std::move(planned), std::vector<std::shared_ptr<const Tensor>>(views.size()),
-                       {})
-      .run(views, results, false, {});
+  std::string plan;
+  const std::vector<Tensor> gradients = run_plainly(
+      source, inputs,
+      [&](const auto& derived, const auto& call) { return plan_program(derived, call, target); },
+      plan);
 
   double found = 0;
   for (std::size_t input = 0; input < gradients.size(); ++input)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "fenced_tensor.hpp"
@@ -12,24 +13,50 @@ namespace einloom::differential {
 
 /// The call of a program that a seed stands for, less its data.
 struct ProgramCase {
-  explicit ProgramCase(std::uint64_t seed);
+  ProgramCase(std::uint64_t seed, bool with_formulas);
 
   std::string describe() const;
 
+  bool has_formulas;
   oracle::Random random;
-  DType usual;
+  DType usual;  ///< Of most inputs.
+  DType dtype;
   RandomProgram written;
   detail::ProgramSource source;
   detail::ProgramCall call;
-  DType dtype;
+  std::vector<DType> output_dtypes;
 };
+
+enum class Data : std::uint8_t {
+  ordinary,
+
+  /// Large parts that drop out of sums, and small ones that a sum in another order would lose.
+  cancelling,
+
+  /// Some are zeros of either sign, infinite, NaN, subnormal or near the end of the range.
+  special,
+};
+
+/// With -1, 0 and 1 for an exact match, and otherwise with any numbers between them.
+std::shared_ptr<const Tensor> filled(const Layout& layout, oracle::Match match,
+                                     oracle::Random& random);
+
+/// The real part of the sum of conj(x) * y.
+double inner(const View& x, const View& y);
+
+using PlanProgram = std::function<detail::PlannedProgram(const detail::ProgramSource& source,
+                                                         const detail::ProgramCall& call)>;
+
+/// With no constants, into new tensors. Puts the plan's text in `explained`.
+std::vector<Tensor> run_plainly(const detail::ProgramSource& source,
+                                std::span<const std::shared_ptr<const Tensor>> inputs,
+                                const PlanProgram& plan, std::string& explained);
 
 /// Data for a program, and what the reference engine makes of it. The case must outlive it.
 class ProgramTrial {
  public:
-  /// If it `cancels`, inputs have large parts that drop out of sums, and small ones that a sum in
-  /// another order would lose.
-  ProgramTrial(const ProgramCase& item, oracle::Match match, bool cancels, oracle::Random& random);
+  /// With formulas, `match` chooses only the data: the oracle knows which elements are exact.
+  ProgramTrial(const ProgramCase& item, oracle::Match match, Data data, oracle::Random& random);
 
   static bool applies(const ProgramCase& item, oracle::Match match);
 
@@ -39,6 +66,8 @@ class ProgramTrial {
   /// Throws unless the gradient of the first output gives the derivative along a random direction
   /// that the reference finds in forward mode. Does nothing where that would be rounded.
   void check_gradient(const detail::Target& target, oracle::Random& random) const;
+
+  std::span<const oracle::Expectation> expectations() const { return expectations_; }
 
  private:
   std::map<std::string, View> named_inputs() const;

@@ -11,6 +11,8 @@ namespace einloom::differential {
 
 /// A few statements whose terms often share parts, small enough for the reference engine.
 struct RandomProgram {
+  RandomProgram() = default;
+
   /// With `has_signs` it subtracts, and with `has_halves` some numbers are 0.5.
   RandomProgram(oracle::Random& random, bool has_signs, bool has_halves);
 

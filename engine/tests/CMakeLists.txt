@@ -49,6 +49,11 @@ foreach(topic machine tasks)
   add_test(NAME plan.${topic} COMMAND einloom_plan_tests [${topic}])
 endforeach()
 
+einloom_test_program(einloom_formula_tests formulas/parser_test.cpp formulas/passes_test.cpp)
+target_include_directories(einloom_formula_tests PRIVATE ${einloom_SOURCE_DIR})
+target_link_libraries(einloom_formula_tests PRIVATE einloom::einloom einloom::reference)
+add_test(NAME plan.formulas COMMAND einloom_formula_tests)
+
 add_executable(einloom_race_test EXCLUDE_FROM_ALL race_test.cpp)
 einloom_target(einloom_race_test)
 target_link_libraries(einloom_race_test PRIVATE einloom::einloom TBB::tbb)

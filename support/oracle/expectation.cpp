@@ -16,21 +16,6 @@ namespace {
 using detail::concat;
 using detail::to_text;
 
-struct Format {
-  double epsilon;
-  double smallest;
-  double largest;
-};
-
-Format format_of(DType dtype) {
-  if (dtype == DType::float16) return {0x1p-10, 0x1p-24, 65504};
-  if (dtype == DType::bfloat16) return {0x1p-7, 0x1p-133, 0x1.fep127};
-  if (dtype == DType::float32 || dtype == DType::complex64) {
-    return {FLT_EPSILON, FLT_TRUE_MIN, FLT_MAX};
-  }
-  return {DBL_EPSILON, DBL_TRUE_MIN, DBL_MAX};
-}
-
 Tensor sums_of_absolute_products(const Equation& equation, Operands operands,
                                  const RunOptions& scaling, const Dims& shape,
                                  const std::optional<View>& old) {
@@ -63,6 +48,15 @@ Tensor largest_terms(const Equation& equation, Operands operands, double terms,
 }
 
 }  // namespace
+
+Format format_of(DType dtype) {
+  if (dtype == DType::float16) return {0x1p-10, 0x1p-24, 65504};
+  if (dtype == DType::bfloat16) return {0x1p-7, 0x1p-133, 0x1.fep127};
+  if (dtype == DType::float32 || dtype == DType::complex64) {
+    return {FLT_EPSILON, FLT_TRUE_MIN, FLT_MAX};
+  }
+  return {DBL_EPSILON, DBL_TRUE_MIN, DBL_MAX};
+}
 
 Tensor magnitudes(const View& tensor) {
   Tensor result(DType::float64, tensor.shape());
@@ -126,7 +120,23 @@ void Expectation::allow(DType compute_dtype, double factor, const Tensor& sums) 
   }
 }
 
+void Expectation::allow_each(DType compute_dtype, std::span<const double> errors) {
+  Tensor sums(DType::float64, expected_->shape());
+  std::ranges::copy(errors, sums.data<double>());
+  allow(compute_dtype, 1, sums);
+  const bool truncates = !detail::is_inexact(expected_->dtype());
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    // No bound survives truncating a rounded number to an integer.
+    if (std::isinf(errors[index]) || (truncates && errors[index] > 0)) {
+      waived_.push_back(static_cast<std::int64_t>(index));
+    } else if (errors[index] == 0) {
+      tolerances_[index] = 0;
+    }
+  }
+}
+
 bool Expectation::accepts(const View& result, std::int64_t index, const View& expected) const {
+  if (std::ranges::binary_search(waived_, index)) return true;
   if (!detail::is_inexact(result.dtype())) {
     const std::size_t bytes = size_of(result.dtype());
     return std::memcmp(static_cast<const std::byte*>(result.data()) + index * bytes,
@@ -137,7 +147,7 @@ bool Expectation::accepts(const View& result, std::int64_t index, const View& ex
   // The engines' NaNs may differ in sign and payload.
   const auto is_nan = [](Number x) { return std::isnan(x.real()) || std::isnan(x.imag()); };
   if (got == wanted || (is_nan(got) && is_nan(wanted))) return true;
-  if (tolerances_.empty()) return false;
+  if (tolerances_.empty() || tolerances_[index] == 0) return false;
 
   // Near the end of the range, one engine may round to infinity and the other not.
   const auto finite = [&](double x) { return std::clamp(x, -largest_finite_, largest_finite_); };

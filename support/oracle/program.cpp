@@ -1,12 +1,13 @@
 #include "oracle/program.hpp"
 
-#include <bit>
 #include <cfloat>
 #include <cmath>
 #include <limits>
 
 #include "core/dtypes.hpp"
+#include "oracle/bounded.hpp"
 #include "oracle/elements.hpp"
+#include "oracle/formulas.hpp"
 #include "reference/statements.hpp"
 
 namespace einloom::oracle {
@@ -50,15 +51,6 @@ std::vector<Tensor> values_of(Formulas formulas, const std::vector<View>& inputs
 
 std::span<double> elements_of(Tensor& tensor) {
   return {tensor.data<double>(), static_cast<std::size_t>(tensor.size())};
-}
-
-/// The largest power of two that divides a number.
-double grain_of(double number) {
-  if (number == 0 || !std::isfinite(number)) return infinity;
-  int exponent = 0;
-  const double digits = std::ldexp(std::frexp(std::abs(number), &exponent), DBL_MANT_DIG);
-  return std::ldexp(1.0,
-                    exponent - DBL_MANT_DIG + std::countr_zero(static_cast<std::uint64_t>(digits)));
 }
 
 double summed_terms_of(const Product& term) {
@@ -170,6 +162,7 @@ std::vector<Expectation> expect_outputs(std::string_view text,
                                         const ProgramOptions& options,
                                         std::span<const DType> dtypes) {
   const auto [views, names, formulas] = reference::bind_call(text, inputs, options);
+  if (formulas.has_maps) return expect_of_formulas(formulas, views, match, dtypes);
   const std::vector<Tensor> values = values_of(formulas, views);
   std::vector<Expectation> expectations;
   for (const int output : formulas.outputs) {
