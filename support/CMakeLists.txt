@@ -14,7 +14,8 @@ target_include_directories(einloom_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PR
 target_link_libraries(einloom_support PUBLIC einloom_reference PRIVATE nlohmann_json::nlohmann_json)
 
 if(EINLOOM_BUILD_TESTS)
-  add_executable(einloom_support_tests tests/whole_file_test.cpp tests/workload_test.cpp)
+  add_executable(einloom_support_tests tests/oracle_test.cpp tests/whole_file_test.cpp
+    tests/workload_test.cpp)
   einloom_target(einloom_support_tests)
   target_compile_options(einloom_support_tests PRIVATE -O0)
   target_compile_definitions(einloom_support_tests

@@ -81,12 +81,14 @@ void check_steps(Formulas formulas, int count, std::size_t lot) {
 
 /// The `lot` chooses the dtype, the size of the axes, the constants, and whether to differentiate.
 void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
-  constexpr std::array dtypes{DType::complex64, DType::float32, DType::int8, DType::float64, DType::boolean};
+  constexpr std::array dtypes{DType::complex64, DType::float32, DType::int8, DType::float64,
+                              DType::boolean};
   constexpr std::array<std::int64_t, 7> sizes{2, 2, 2, 1, 2, 0, 300};
   std::vector<Layout> inputs;
   inputs.reserve(parsed.inputs.size());
   for (const int input : parsed.inputs) {
-    inputs.emplace_back(dtypes[lot % dtypes.size()], std::vector(parsed.values[input].rank, sizes[lot % sizes.size()]));
+    inputs.emplace_back(dtypes[lot % dtypes.size()],
+                        std::vector(parsed.values[input].rank, sizes[lot % sizes.size()]));
   }
   Formulas formulas = bind_program(parsed, inputs, {});
   for (const int input : parsed.inputs)
@@ -125,8 +127,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     check_accepted(*parsed, size);
   } catch (const Error& error) {
     // A dtype may not hold a number, and an empty label has no least element.
-    const bool is_about_data = error.kind() == ErrorKind::dtype || (error.kind() == ErrorKind::shape && parsed && parsed->first_formula);
-    require(!parsed || error.kind() == ErrorKind::limit || is_about_data, "nothing else stops shapes that fit");
+    const bool is_about_data =
+        error.kind() == ErrorKind::dtype ||
+        (error.kind() == ErrorKind::shape && parsed && parsed->first_formula);
+    require(!parsed || error.kind() == ErrorKind::limit || is_about_data,
+            "nothing else stops shapes that fit");
     require(error.kind() == ErrorKind::limit || error.position(), "a fault has a position");
     require(error.position().value_or(0) <= size, "the position is in the text");
   }

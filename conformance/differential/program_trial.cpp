@@ -55,7 +55,8 @@ std::shared_ptr<const Tensor> special(const Layout& layout, const ProgramCase& i
                                       Random& random) {
   const bool is_float = is_inexact(layout.dtype()) && is_inexact(item.dtype);
   const bool wraps = !is_inexact(layout.dtype()) && !is_inexact(item.dtype);
-  if ((!is_float && !wraps) || layout.dtype() == DType::boolean || random.chance(0.4))
+  if ((!is_float && !wraps) || layout.dtype() == DType::boolean ||
+      random.chance(detail::is_complex(item.dtype) ? 0.8 : 0.4))
     return filled(layout, Match::within_bound, random);
   const auto tensor = std::make_shared<Tensor>(layout);
   const auto [epsilon, smallest, largest] = oracle::format_of(layout.dtype());
@@ -189,7 +190,12 @@ ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
     call.is_constant.push_back(random.chance(constant_share));
   }
   if (is_mixed || source.inputs.empty() || dtype != usual) source.options.compute_dtype = dtype;
-  output_dtypes = detail::bind_program(*source.parsed, call.inputs, source.options).output_dtypes;
+  try {
+    output_dtypes = detail::bind_program(*source.parsed, call.inputs, source.options).output_dtypes;
+  } catch (const Error& error) {
+    throw std::runtime_error(
+        concat("seed ", seed, " is refused: ", error.what(), "\n", describe()));
+  }
   for (const std::string& name : source.outputs) {
     const Dims& shape = written.assigned[name];
     const DType own = output_dtypes[call.outs.size()];

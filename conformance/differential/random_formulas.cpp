@@ -31,6 +31,7 @@ class FormulaWriter {
   FormulaWriter(Random& random, DType dtype, RandomProgram& program)
       : random_(random),
         has_signs_(dtype != DType::boolean),
+        has_negatives_(has_signs_ && !detail::is_unsigned_integer(dtype)),
         has_fractions_(detail::is_inexact(dtype)),
         is_complex_(detail::is_complex(dtype)),
         program_(program) {
@@ -64,7 +65,7 @@ class FormulaWriter {
     std::string text = name + bracketed(target);
     text += !adds ? " = " : has_signs_ && random_.chance(0.3) ? " -= " : " += ";
     sized_.clear();
-    if (has_signs_ && random_.chance(0.15)) text += "-";
+    if (has_negatives_ && random_.chance(0.15)) text += "-";
     text += term(target);
     for (int count = random_.one_of({0, 0, 0, 1, 1, 3}); count > 0; --count) {
       text += has_signs_ && random_.chance(0.4) ? " - " : " + ";
@@ -168,7 +169,7 @@ class FormulaWriter {
   std::string number() {
     if (!has_signs_) return random_.one_of({"0", "1"});
     if (is_complex_ && random_.chance(0.2)) return random_.one_of({"1j", "0.5j"});
-    if (has_fractions_ && random_.chance(0.01)) return "inf";
+    if (has_fractions_ && !is_complex_ && random_.chance(0.01)) return "inf";
     if (has_fractions_ && random_.chance(0.4)) return random_.one_of({"0.5", "0.1", "1.5", "2.0"});
     return random_.one_of({"0", "1", "1", "2", "2", "3", "7"});
   }
@@ -195,9 +196,10 @@ class FormulaWriter {
   /// Mostly away from poles and cuts, since NaN would soon be all that is left.
   std::string positive(const Scope& scope, int depth) {
     const std::string inside = formula(scope, depth);
-    if (random_.chance(is_complex_ ? 0.6 : 0.2)) return inside;
-    return random_.chance(0.5) ? concat("(abs(", inside, ") + 0.5)")
-                               : concat("(1 + ", inside, "**2)");
+    if (random_.chance(0.15)) return inside;
+    if (is_complex_ && random_.chance(0.6)) return concat("(", inside, " + 0.3j)");
+    return is_complex_ || random_.chance(0.5) ? concat("(abs(", inside, ") + 0.5)")
+                                              : concat("(1 + ", inside, "**2)");
   }
 
   std::string real_valued(const std::string& text) {
@@ -276,7 +278,9 @@ class FormulaWriter {
         if (has_fractions_) return joined({"(", part(), " / ", positive(scope, depth), ")"});
         [[fallthrough]];
       case 11:
-        if (has_signs_) return joined({"(", random_.chance(0.3) ? "" : part(), " - ", part(), ")"});
+        if (has_signs_)
+          return joined(
+              {"(", has_negatives_ && random_.chance(0.3) ? "" : part(), " - ", part(), ")"});
         [[fallthrough]];
       default:
         return joined({"(", part(), random_.one_of({" + ", " * ", " * "}), part(), ")"});
@@ -305,6 +309,7 @@ class FormulaWriter {
 
   Random& random_;
   bool has_signs_;
+  bool has_negatives_;  ///< Unsigned integers subtract, but refuse a number such as -1.
   bool has_fractions_;
   bool is_complex_;
   RandomProgram& program_;

@@ -18,6 +18,9 @@ printf '%s' '0 1 ...,1 20->... 0 20' >$folder/corpus/equation/integers
 printf '%s' 'batch row, ... row col' >$folder/corpus/equation/names
 printf '%s\n' 't[i,j] = a[i,k] * b[k,j] + 2 * a[i,k] * conj(b[j,k])' 'r[i] -= t[i,j] * t[j,j]; s[] = t[i,i]' \
   >$folder/corpus/program/shared
+printf '%s\n' 'k[i,j] = exp(-sum[d]((x[i,d] - y[j,d])**2)) * (index(j) <= index(i))' \
+  'p[i] = k[i,j] * w[j] / max[j](k[j,i]); n[i] = argmin[j](where(k[i,j] > 0, w[j], inf))' \
+  >$folder/corpus/program/formulas
 printf '\x93NUMPY\x01\x00\x76\x00%-118s%048d' \
   "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }" 0 >$folder/corpus/npy/version1
 printf '\x93NUMPY\x02\x00\x51\x00\x00\x00%-81s%048d' \

@@ -51,7 +51,7 @@ Bounded real_result(Op op, DType type, const Bounded& x, const Bounded& y, Numbe
   if ((op == Op::sin || op == Op::cos) && x.error > 0 && x.is_finite())
     return {value, x.error + (function_units + 1) * unit_at(std::abs(value) + x.error, format)};
   // Between two exponents lie whole ones and others.
-  if (op == Op::power && y.error > 0 && x.value.real() < x.error && !x.is_surely_nan())
+  if (op == Op::power && y.error > 0 && x.value.real() < x.error && !x.is_surely_nan(type))
     return {value, undetermined};
 
   Bounded result{value};
@@ -131,6 +131,8 @@ Bounded complex_result(Op op, DType type, const Bounded& x, const Bounded& y, Nu
   const bool is_by_parts = op == Op::add || op == Op::subtract || op == Op::negate ||
                            op == Op::conj || op == Op::imag || op == Op::convert;
   if (is_by_parts && result.error == 0) return result;
+  if (op == Op::divide && x.value == 0.0 && y.value == 0.0 && x.error + y.error == 0)
+    return {value};
   result.has_any_sign = true;
   const bool is_exact_product =
       op == Op::multiply && holds_multiples(type, 2 * size, grain_of(x.value) * grain_of(y.value));
@@ -176,15 +178,16 @@ Bounded bounded_result(Op op, DType type, const Bounded& x, const Bounded& y, co
   const Number value(reference::rounded(
       reference::applied(op, type, Complex(x.value), Complex(y.value), Complex()), type));
   const bool is_complex = detail::is_complex(type);
-  if (!x.is_determined() || !y.is_determined()) {
-    const bool is_nan_anyway =
-        (x.is_surely_nan() || y.is_surely_nan()) && op != Op::power && !is_complex;
-    return {value, is_nan_anyway ? 0 : undetermined};
-  }
+  const bool keeps_nan = op != Op::power && op != Op::maximum && op != Op::minimum;
+  if ((x.is_surely_nan(type) || y.is_surely_nan(type)) && keeps_nan) return {value};
+  if (!x.is_determined() || !y.is_determined()) return {value, undetermined};
   if (is_comparison(op)) return {value, may_swap(x, y) ? undetermined : 0};
   if (!is_complex) return real_result(op, type, x, y, value);
   if (op != Op::maximum && op != Op::minimum) return complex_result(op, type, x, y, value);
-  return {value, may_swap(x, y) ? undetermined : std::max(x.error, y.error), true};
+  if (!x.is_finite() || !y.is_finite())
+    return {value, x.error + y.error > 0 ? undetermined : 0, true};
+  const double apart = may_swap(x, y) ? std::abs(x.value - y.value) : 0;
+  return {value, apart + std::max(x.error, y.error), true};
 }
 
 Bounded regrouped_result(Op op, DType type, const Bounded& x, const Bounded& y) {
@@ -193,7 +196,7 @@ Bounded regrouped_result(Op op, DType type, const Bounded& x, const Bounded& y) 
   if (!result.is_finite()) {
     // Another order may stay in range, or sum the 0 away before it meets infinity.
     const bool is_inherited = is_nan(result.value)
-                                  ? x.is_surely_nan() || y.is_surely_nan()
+                                  ? x.is_surely_nan(type) || y.is_surely_nan(type)
                                   : !x.is_finite() || !y.is_finite() || y.value == 0.0;
     if (!is_inherited) result.error = undetermined;
     return result;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/dtypes.hpp"
 #include "core/operators.hpp"
 #include "oracle/elements.hpp"
 
@@ -22,7 +23,12 @@ struct Bounded {
 
   bool is_determined() const { return error < undetermined; }
   bool is_finite() const { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
-  bool is_surely_nan() const { return is_determined() && std::isnan(value.real()); }
+
+  /// A complex number with one part that is not NaN may yet act as an infinite one.
+  bool is_surely_nan(DType type) const {
+    return is_determined() && std::isnan(value.real()) &&
+           (!detail::is_complex(type) || std::isnan(value.imag()));
+  }
 };
 
 /// The largest power of two that divides both parts. Infinite for 0.

@@ -124,10 +124,8 @@ void Expectation::allow_each(DType compute_dtype, std::span<const double> errors
   Tensor sums(DType::float64, expected_->shape());
   std::ranges::copy(errors, sums.data<double>());
   allow(compute_dtype, 1, sums);
-  const bool truncates = !detail::is_inexact(expected_->dtype());
   for (std::size_t index = 0; index < errors.size(); ++index) {
-    // No bound survives truncating a rounded number to an integer.
-    if (std::isinf(errors[index]) || (truncates && errors[index] > 0)) {
+    if (std::isinf(errors[index])) {
       waived_.push_back(static_cast<std::int64_t>(index));
     } else if (errors[index] == 0) {
       tolerances_[index] = 0;

@@ -58,7 +58,7 @@ Bounded sum_of(std::span<const Bounded> summands, DType type, bool is_factored) 
   double sizes = 0;
   double grain = HUGE_VAL;
   for (const Bounded& summand : summands) {
-    if (summand.is_surely_nan() && !detail::is_complex(type)) return {summand.value};
+    if (summand.is_surely_nan(type)) return {summand.value};
     total += summand.value;
     sum.error += summand.error;
     if (summand.is_finite()) sizes += std::abs(summand.value);
@@ -112,6 +112,17 @@ Bounded reduced(std::span<const Bounded> elements, const Map& map) {
   return result;
 }
 
+/// None, unless the number may be truncated to either of two integers.
+double error_as_integer(const Bounded& x, DType dtype, DType stored) {
+  if (x.error == 0) return 0;
+  const Format format = format_of(dtype);
+  const double reach = x.error + format.epsilon * std::abs(x.value) + format.smallest;
+  const bool is_settled = stored == DType::boolean ? std::abs(x.value) > reach
+                                                   : std::trunc(x.value.real() - reach) ==
+                                                         std::trunc(x.value.real() + reach);
+  return is_settled ? 0 : undetermined;
+}
+
 /// Follows a program's values in their running order.
 class FormulaErrors {
  public:
@@ -142,10 +153,16 @@ class FormulaErrors {
       as_factors_[index] = around_reference(of_term(value.terms[0], true));
   }
 
-  std::vector<double> errors(int value) const {
+  /// Of an output as it is stored.
+  std::vector<double> errors(std::size_t output, DType stored) const {
+    const Elements& elements = known_[formulas_.outputs[output]];
     std::vector<double> errors;
-    errors.reserve(known_[value].size());
-    for (const Bounded& element : known_[value]) errors.push_back(element.error);
+    errors.reserve(elements.size());
+    for (const Bounded& element : elements) {
+      errors.push_back(detail::is_inexact(stored)
+                           ? element.error
+                           : error_as_integer(element, formulas_.dtype, stored));
+    }
     return errors;
   }
 
@@ -199,6 +216,10 @@ class FormulaErrors {
       const auto input = [&](int place) {
         return place < arity_of(node.op) ? nodes[node.arguments[place]] : Bounded{};
       };
+      // A number is compared with itself alike, however it was rounded.
+      if (is_comparison(node.op) && node.arguments[0] == node.arguments[1] &&
+          input(0).is_determined())
+        return bounded_result(node.op, node.type, {input(0).value}, {input(0).value});
       if (!is_free || !multiplies(node.op))
         return bounded_result(node.op, node.type, input(0), input(1), input(2));
       is_factored = true;
@@ -260,7 +281,8 @@ std::vector<Expectation> expect_of_formulas(const Formulas& formulas,
   std::vector<Expectation> expectations;
   for (std::size_t index = 0; index < count; ++index) {
     Expectation& expectation = expectations.emplace_back(std::move(tensors[index]));
-    if (rounds) expectation.allow_each(formulas.dtype, errors.errors(formulas.outputs[index]));
+    if (rounds)
+      expectation.allow_each(formulas.dtype, errors.errors(index, expectation.expected().dtype()));
   }
   return expectations;
 }

@@ -58,16 +58,16 @@ struct Arguments {
       return std::ldexp(digits, static_cast<int>(random.between(low, high)));
     };
     for (int round = 0; round < 2000; ++round) {
-      const double y = scaled(-2, 6);
-      add(scaled(Limits::min_exponent - Limits::digits, Limits::max_exponent), y / 32);
-      add(scaled(-30, 30), y);
-      add(scaled(0, 3), y);
-      add(scaled(4, 10), std::round(y));
-      add(1 + scaled(-Limits::digits, 0), y * 100);
-      add(-1 + scaled(-Limits::digits, 0), std::round(y));
-      add(std::round(scaled(1, 22)) * std::numbers::pi / 2, y);
+      const double power = scaled(-2, 6);
+      add(scaled(Limits::min_exponent - Limits::digits, Limits::max_exponent), power / 32);
+      add(scaled(-30, 30), power);
+      add(scaled(0, 3), power);
+      add(scaled(4, 10), std::round(power));
+      add(1 + scaled(-Limits::digits, 0), power * 100);
+      add(-1 + scaled(-Limits::digits, 0), std::round(power));
+      add(std::round(scaled(1, 22)) * std::numbers::pi / 2, power);
       for (const T end : {Limits::max(), Limits::min(), Limits::denorm_min()})
-        add(std::log(end) + scaled(-10, 2), y);
+        add(std::log(end) + scaled(-10, 2), power);
     }
   }
 

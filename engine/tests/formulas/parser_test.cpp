@@ -25,13 +25,14 @@ TEST_CASE("a label that no reduction sums is refused with both readings") {
   CHECK(parse_program("y[i] = exp(-d[i,j]) * w[j]").inputs.size() == 2);
 }
 
-TEST_CASE("a wrong function or reduction is refused by name") {
+TEST_CASE("a wrong function, reduction or comparison is refused by name") {
   const auto [text, message] = GENERATE(table<const char*, const char*>({
       {"y[i] = tan(x[i])", "there is no function 'tan'"},
       {"y[i] = x(i)", "labels go in square brackets"},
       {"y[] = sum(x[i])", "sum needs the labels that it runs over"},
       {"y[i] = max(x[i], 0)", "write maximum(a, b)"},
       {"y[] = mean[i](x[i])", "there is no reduction 'mean'"},
+      {"y[i] = 0 < x[i] < 1", "comparisons do not chain"},
       {"y[] = sum[](x[])", "at least one label, not 0"},
       {"y[] = argmin[i,j](x[i,j])", "one label, not 2"},
       {"y[] = sum[i,i](x[i])", "label 'i' is repeated"},
@@ -50,7 +51,6 @@ TEST_CASE("a malformed formula is refused at its fault") {
       {"y[i] = exp(", ")"},
       {"y[i] = exp(x[i]", ", 1)"},
       {"y[i] = where(x[i], 1", ")"},
-      {"y[i] = 0 < x[i] ", "< 1"},
   }));
   const std::string text = before + after;
   CAPTURE(text);
