@@ -234,7 +234,10 @@ FormulaTyper::Typed FormulaTyper::part(const Expression& written, const Relabel&
   if (written.kind == Kind::reduction) return reduction(written, argument(0), mention.labels);
   if (written.kind == Kind::tensor) {
     const Typing typing = typings_[mention.value];
-    const bool may_exceed = !typing.is_whole() && formulas_.values[mention.value].input < 0;
+    // The planner may copy an input into a temporary, which is signed.
+    const bool is_as_given =
+        formulas_.values[mention.value].input >= 0 && !is_unsigned_integer(dtype_);
+    const bool may_exceed = !typing.is_whole() && !is_as_given;
     return {typing, builder_.read(std::move(mention), type_of(typing, dtype_)), nullptr,
             may_exceed};
   }
