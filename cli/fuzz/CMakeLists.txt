@@ -21,4 +21,4 @@ file(GLOB_RECURSE rewrite_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp
   ${engine}/src/rewrite/*.cpp)
 add_executable(fuzz_program program.cpp ${rewrite_sources} ${engine}/src/choose/nest.cpp
   ${engine}/src/schedule/graph.cpp ${engine}/src/schedule/program_graph.cpp
-  ${engine}/src/machine/profiles.cpp)
+  ${engine}/src/schedule/term_order.cpp ${engine}/src/machine/profiles.cpp)

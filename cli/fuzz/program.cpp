@@ -20,15 +20,20 @@ void check_graph(const Graph& graph) {
   std::vector<bool> is_written(graph.labels.size());
   std::vector<bool> is_read(graph.labels.size());
   for (const Operation& operation : graph.operations) {
-    for (const int needed : graph.needs_of(operation))
-      require(needed < graph.operand_count || is_written[needed],
+    for (const int needed : graph.needs_of(operation)) {
+      // A sum of floats needs its earlier terms, of which the first has none.
+      const bool may_be_first =
+          needed == graph.stored(operation.c) && !graph.is_diagonal(operation.c);
+      require(needed < graph.operand_count || is_written[needed] || may_be_first,
               "a tensor is written before it is needed");
+    }
     for (const int input : graph.inputs_of(operation)) is_read[graph.stored(input)] = true;
     require(!is_read[graph.stored(operation.c)], "a tensor is not written once it has been read");
     is_written[graph.stored(operation.c)] = true;
   }
-  for (int result = 0; result < graph.result_count; ++result)
-    require(is_written[graph.first_result + result], "every output is written");
+  for (int result = graph.first_result; result < graph.first_result + graph.result_count; ++result)
+    require(is_written[result] || graph.size_of(graph.labels[result]) == 0,
+            "every output is written");
 }
 
 const Machine& machine_without_kernels() {

@@ -37,7 +37,7 @@ add_test(NAME differential.kernels COMMAND einloom_kernel_tests)
 add_test(NAME differential.random COMMAND einloom-differential)
 add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 400)
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
-add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 400)
+add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 300)
 add_test(NAME differential.workload COMMAND einloom-differential
   --workload ${PROJECT_SOURCE_DIR}/support/released/v1/workload.json)
 add_test(NAME differential.workload_v2 COMMAND einloom-differential

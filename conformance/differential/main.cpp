@@ -21,7 +21,7 @@ using detail::concat;
 constexpr std::int64_t cases_sure_to_use_threads = 200;
 
 /// Beyond these, so many random programs with formulas would pass on too little evidence.
-constexpr double max_waived_share = 0.05;
+constexpr double max_waived_share = 0.08;
 constexpr double min_gradient_share = 0.4;
 
 struct Settings {

@@ -287,7 +287,14 @@ class FormulaWriter {
     }
   }
 
+  /// It looks like a plain product, but its parentheses fix its order.
+  std::string grouped_product(const Scope& scope) {
+    const auto factor = [&] { return random_.chance(0.4) ? number() : tensor(scope); };
+    return joined({"(", factor(), " * ", factor(), ") * ", factor()});
+  }
+
   std::string term(const Scope& target) {
+    if (random_.chance(0.1)) return grouped_product(target);
     const Scope summed = more_labels(target, random_.one_of({0, 0, 0, 1, 1, 2}));
     const Scope scope = target + summed;
     for (const char label : summed) sized_.erase(label);
