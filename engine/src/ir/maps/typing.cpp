@@ -131,6 +131,9 @@ FormulaTyper::Typed FormulaTyper::power(const Expression& written, Typed base, T
     const bool is_whole =
         exponent.is_whole() || (count.op == Op::number && std::trunc(times) == times);
     const Typing of_base = is_whole ? fractional(base) : with_root(base);
+    // As in NumPy it is the root, which differs from the power at -0 and -inf.
+    if (count.op == Op::number && count.number.number == 0.5)
+      return function(Op::sqrt, as(base, either(of_base, exponent)), written.spot);
     return joined(either(of_base, exponent), written.op, base, exponent);
   }
   if (base.is_whole())
