@@ -129,6 +129,15 @@ TEST_CASE("a sum of products of formulas becomes a contraction", "[passes]") {
   CHECK(bound.keeps_results());
 }
 
+TEST_CASE("a plain product becomes a contraction, unless a map reads it", "[passes]") {
+  const bool divides = GENERATE(false, true);
+  Bound bound(divides ? "t[i,j] = (x[i] * z[j]); y[i,j] = 1 / t[i,j] < t[j,i]"
+                      : "t[i,j] = (x[i] * z[j])");
+  join_maps(bound.formulas, false, [] {});
+  CHECK(bound.terms_that(is_contraction) == (divides ? 0 : 1));
+  CHECK(bound.keeps_results());
+}
+
 TEST_CASE("a sum as written keeps its division", "[passes]") {
   const bool as_written = GENERATE(false, true);
   Bound bound("y[i,j] = a[i,k] * b[k,j] / 2**x[k]");

@@ -8,7 +8,7 @@ namespace {
 
 // By design.
 constexpr std::size_t max_inlined_nodes = 128;  // A long recurrence stays in steps.
-constexpr double max_inlined_reuse = 4;  // What is too costly to repeat is hoisted again.
+constexpr double max_inlined_reuse = 4;         // What is too costly to repeat is hoisted again.
 
 bool is_elementwise_map(const Product& term) {
   return term.map && !sums(term) && !writes_diagonal(term);
@@ -50,7 +50,16 @@ class Joining {
       formulas_.values[value].terms = std::move(terms);
       is_inlined_[value] = is_worth_inlining(value);
     }
-    for (const int value : needed_values(formulas_, formulas_.outputs)) unmap_products(value);
+    std::vector<int> readers_first = needed_values(formulas_, formulas_.outputs);
+    std::ranges::reverse(readers_first);
+    std::vector<bool> is_read_by_map(formulas_.values.size());
+    for (const int value : readers_first) {
+      unmap_products(value, is_read_by_map[value]);
+      for (const Product& term : formulas_.values[value].terms) {
+        for (const Mention& factor : term.factors)
+          is_read_by_map[factor.value] = is_read_by_map[factor.value] || term.map;
+      }
+    }
   }
 
  private:
@@ -141,11 +150,13 @@ class Joining {
     terms.erase(terms.begin() + 1, end);
   }
 
-  /// A product among other terms stays a map, or it might be fused with their addition.
-  void unmap_products(int value) {
+  /// A product among other terms stays a map, or it might be fused with their addition. So does
+  /// one that a map reads: a contraction loses the sign of a zero, which a division would show.
+  void unmap_products(int value, bool is_read_by_map) {
     std::vector<Product> terms = std::move(formulas_.values[value].terms);
     for (Product& term : terms) {
       if (!term.map || sums(term) || formulas_.values[value].storage) continue;
+      if (is_read_by_map && is_inexact(formulas_.dtype) && !is_leaf(term)) continue;
       if (std::optional<Product> product = as_product(term, terms.size() == 1 ? 2 : 1, formulas_))
         term = *std::move(product);
     }
