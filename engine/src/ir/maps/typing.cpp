@@ -131,6 +131,9 @@ FormulaTyper::Typed FormulaTyper::power(const Expression& written, Typed base, T
     const bool is_whole =
         exponent.is_whole() || (count.op == Op::number && std::trunc(times) == times);
     const Typing of_base = is_whole ? fractional(base) : with_root(base);
+    // As in NumPy it is the root, which differs from the power at -0 and -inf.
+    if (count.op == Op::number && count.number.number == 0.5)
+      return function(Op::sqrt, as(base, either(of_base, exponent)), written.spot);
     return joined(either(of_base, exponent), written.op, base, exponent);
   }
   if (base.is_whole())
@@ -234,7 +237,10 @@ FormulaTyper::Typed FormulaTyper::part(const Expression& written, const Relabel&
   if (written.kind == Kind::reduction) return reduction(written, argument(0), mention.labels);
   if (written.kind == Kind::tensor) {
     const Typing typing = typings_[mention.value];
-    const bool may_exceed = !typing.is_whole() && formulas_.values[mention.value].input < 0;
+    // The planner may copy an input into a temporary, which is signed.
+    const bool is_as_given =
+        formulas_.values[mention.value].input >= 0 && !is_unsigned_integer(dtype_);
+    const bool may_exceed = !typing.is_whole() && !is_as_given;
     return {typing, builder_.read(std::move(mention), type_of(typing, dtype_)), nullptr,
             may_exceed};
   }
