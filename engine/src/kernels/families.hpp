@@ -4,7 +4,6 @@
 // its own, which is compiled once for each instruction set.
 
 #include "kernels/block.hpp"
-#include "kernels/maps/tile.hpp"
 
 namespace einloom::detail {
 
@@ -23,6 +22,8 @@ inline constexpr int family_count = static_cast<int>(Family::sweep) + 1;
 /// Null if the family has no kernel of that shape.
 template <InstructionSet Set, Family Kind>
 Microkernel family_kernel(const BlockShape& shape);
+
+struct MapKernels;
 
 /// For float32 or float64.
 template <InstructionSet Set>

@@ -7,10 +7,11 @@
 #include <cstdint>
 
 #include "kernels/block.hpp"
-#include "kernels/maps/tile.hpp"
 #include "kernels/move.hpp"
 
 namespace einloom::detail {
+
+struct MapKernels;
 
 /// Converts `count` adjacent elements.
 using ConvertKernel = void (*)(const void* from, void* to, std::int64_t count);

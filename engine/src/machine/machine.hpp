@@ -120,9 +120,6 @@ struct Machine {
     return prices.matrix_multiply_add / (side * side);
   }
 
-  /// A map's kernel loads, adds and stores a vector.
-  double pass_in_l1_cycles() const { return vector_cycles(prices.store); }
-
   double shuffle_cycles(std::int64_t vector_bytes) const {
     return vector_bytes == 64 ? prices.wide_shuffle : prices.shuffle;
   }

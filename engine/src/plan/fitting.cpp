@@ -271,7 +271,8 @@ class Planner {
 }  // namespace
 
 double price_of_workspace(double bytes, const Machine& machine) {
-  return bytes > memory_share * machine.memory_bytes ? bytes : std::max(bytes / fused_workspace_bytes, 1.0);
+  return bytes > memory_share * machine.memory_bytes ? bytes
+                                                     : std::max(bytes / fused_workspace_bytes, 1.0);
 }
 
 void plan_graph(Graph graph, const Boundary& boundary, std::optional<std::size_t> memory_limit,

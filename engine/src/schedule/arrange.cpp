@@ -11,7 +11,8 @@ constexpr double cycles_worth_comparing = 20'000;
 constexpr double cycles_worth_reordering = 500;
 constexpr double clear_gain = 0.98;  // A later order must cost less than this share of the best.
 
-constexpr double mirrored_share = 0.65;  // Fitted on Zen 5: of a product, if one triangle is computed.
+constexpr double mirrored_share =
+    0.65;  // Fitted on Zen 5: of a product, if one triangle is computed.
 
 // By design.
 constexpr std::size_t max_users_asked = 4;  // The costliest of them.
@@ -166,11 +167,15 @@ std::vector<Labels> consumer_orders(const Tensors& tensors, int tensor, const Us
 
 double step_cycles(const Tensors& tensors, const Operation& operation, const Extents& extents,
                    const Target& target) {
-  if (operation.map >= 0) return choose_tile(tensors.map_nest_of(operation, extents), target).cycles;
+  if (operation.map >= 0)
+    return choose_tile(tensors.map_nest_of(operation, extents), target).cycles;
   const Nest nest = tensors.nest_of(operation, extents);
-  const auto is_one_axis = [&](Group group) { return std::ranges::count(nest.axes, group, &Axis::group) == 1; };
-  const bool is_mirrored = tensors.graph().stored(operation.a) == tensors.graph().stored(operation.b) &&
-                           nest.may_be_symmetric && is_one_axis(row_group) && is_one_axis(column_group);
+  const auto is_one_axis = [&](Group group) {
+    return std::ranges::count(nest.axes, group, &Axis::group) == 1;
+  };
+  const bool is_mirrored =
+      tensors.graph().stored(operation.a) == tensors.graph().stored(operation.b) &&
+      nest.may_be_symmetric && is_one_axis(row_group) && is_one_axis(column_group);
   return estimate_cycles(nest, target) * (is_mirrored ? mirrored_share : 1);
 }
 

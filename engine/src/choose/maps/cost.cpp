@@ -10,7 +10,7 @@ namespace {
 // Fitted on Zen 5.
 constexpr double call_share = 1.2;      // Of `Prices::kernel_call`, for a kernel of a map.
 constexpr double spilled_factor = 1.5;  // On the passes over buffers that L1 does not hold.
-constexpr double listed_run = 10;  // In cycles, to ask for it ahead.
+constexpr double listed_run = 10;       // In cycles, to ask for it ahead.
 constexpr double tile_share = 0.8;      // Of `Prices::tile`.
 
 constexpr double lane_joining_factor = 12;  // Fitted on Zen 5: extremes wait on one another.
@@ -86,7 +86,8 @@ class Estimate {
     const double vectors = visits * rows * vectors_of(shape, type) * pass_cycles_;
     passes_ += vectors * std::min(passes, 1.0);
     other_ += vectors * std::max(passes - 1, 0.0) +
-              visits * (call_share * prices_.kernel_call * std::min(passes, 1.0) + rows * (2 * prices_.block_column + tail));
+              visits * (call_share * prices_.kernel_call * std::min(passes, 1.0) +
+                        rows * (2 * prices_.block_column + tail));
     if (stores && (shape.steady_loops > 0 || !shape.has_lanes))
       held_bytes_ += bytes_of(shape, type);
   }
@@ -121,15 +122,16 @@ class Estimate {
     const double passes =
         passes_of(reduction, type) * (summands.first != summands.second && is_along ? 1.7 : 1);
     if (!is_along) {
-      other_ += visits_[0] *
-                (call_share * prices_.kernel_call + vectors_of({true, true}, type) * (rows_ + 2) *
-                                                        passes * pass_cycles_);
+      other_ += visits_[0] * (call_share * prices_.kernel_call +
+                              vectors_of({true, true}, type) * (rows_ + 2) * passes * pass_cycles_);
       return;
     }
     add_kernel({true, true}, type, passes, false);
     const double ends =
         tile_.rows.is_reduced(nest_) && reduction != Reduction::logsumexp ? 1 : rows_;
-    other_ += visits_[0] * (rows_ * prices_.dot_run + ends * prices_.reduction * (reduction == Reduction::sum ? 2 : lane_joining_factor + passes));
+    other_ += visits_[0] * (rows_ * prices_.dot_run +
+                            ends * prices_.reduction *
+                                (reduction == Reduction::sum ? 2 : lane_joining_factor + passes));
   }
 
   void add_store(DType type) {

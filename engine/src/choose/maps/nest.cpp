@@ -22,8 +22,10 @@ double MapNest::footprint(int tensor) const {
 Nest MapNest::alone(int tensor) const {
   Nest nest;
   nest.descriptors[side_b] = tensors[tensor].descriptor;
-  const std::int64_t unit = nest.element_bytes[side_b] = static_cast<int>(tensors[tensor].element_bytes());
-  for (const MapAxis& axis : axes) nest.axes.push_back({axis.extent, {0, axis.stride[tensor] / unit, 0}, {}});
+  const std::int64_t unit = nest.element_bytes[side_b] =
+      static_cast<int>(tensors[tensor].element_bytes());
+  for (const MapAxis& axis : axes)
+    nest.axes.push_back({axis.extent, {0, axis.stride[tensor] / unit, 0}, {}});
   nest.by_stride[side_b] = by_stride(tensor);
   return nest;
 }

@@ -47,9 +47,11 @@ class Search {
     try_sides(std::clamp<std::int64_t>(usual, 1, max_tile_elements));
     // A transpose wants whole cache lines on both its sides, even if the buffers then spill.
     const auto is_moved = [&](int tensor) {
-      return !is_in_reach(nest_, best_, tensor) && variation_of(nest_, best_, tensor).steady_loops == 0;
+      return !is_in_reach(nest_, best_, tensor) &&
+             variation_of(nest_, best_, tensor).steady_loops == 0;
     };
-    if (!best_.loops.empty() && std::ranges::any_of(std::views::iota(0, nest_.result() + 1), is_moved))
+    if (!best_.loops.empty() &&
+        std::ranges::any_of(std::views::iota(0, nest_.result() + 1), is_moved))
       try_sides(std::clamp<std::int64_t>(transposing_growth * usual, 1, max_tile_elements));
     return best_;
   }
@@ -124,7 +126,8 @@ class Search {
     if (!widest) return;
     attempt(lanes, rows, elements, std::max<std::int64_t>(elements / widest->elements, 1));
     std::int64_t last = elements / widest->elements;
-    for (const std::int64_t count : {std::int64_t{4}, transposing_rows, 2 * transposing_rows, max_reduced_rows}) {
+    for (const std::int64_t count :
+         {std::int64_t{4}, transposing_rows, 2 * transposing_rows, max_reduced_rows}) {
       const std::optional<TileSide> tall = side_of(rows, count, 1);
       if (!tall || tall->elements <= last || elements / tall->elements < splat_elements) continue;
       last = tall->elements;

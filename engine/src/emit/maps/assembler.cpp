@@ -67,13 +67,15 @@ TileValue Assembler::apply(Op op, std::initializer_list<TileValue> inputs,
   const DType type = inputs.begin()->type;
   const TileValue made = call(map_kernels(*machine_.kernels, type).operation(op), inputs, to);
   list_.back().op = op;
-  if (is_linked(op) && is_inexact(type) && !is_complex(type)) list_.back().role = Instruction::Role::link;
+  if (is_linked(op) && is_inexact(type) && !is_complex(type))
+    list_.back().role = Instruction::Role::link;
   return made;
 }
 
 TileValue Assembler::splat(const TileValue& value, std::int64_t element_bytes) {
   const TileValue made = buffer(value.type, value.shape, element_bytes);
-  append(splat_kernel(*machine_.kernels, element_bytes), {value}, made).role = Instruction::Role::splat;
+  append(splat_kernel(*machine_.kernels, element_bytes), {value}, made).role =
+      Instruction::Role::splat;
   return made;
 }
 

@@ -28,14 +28,18 @@ bool takes_over(const Instruction& next, int held) {
 /// `held` is the pointer whose elements are in the registers, or -1.
 void add_links(const Instruction& next, int held, std::vector<Link>& links) {
   const auto [first, second, third] = next.in;
-  const bool is_reversed = arity_of(next.op) == 2 && first.pointer != held && second.pointer == held;
-  if (first.pointer != held && !is_reversed) links.push_back({Op::load, Linking::operand_first, first});
+  const bool is_reversed =
+      arity_of(next.op) == 2 && first.pointer != held && second.pointer == held;
+  if (first.pointer != held && !is_reversed)
+    links.push_back({Op::load, Linking::operand_first, first});
   if (next.op == Op::load) return;
   if (arity_of(next.op) == 1 || (next.op == Op::multiply && first.pointer == second.pointer)) {
     links.push_back({next.op, Linking::nothing});
   } else {
-    links.push_back({next.op, is_reversed && !commutes(next.op) ? Linking::operand_first : Linking::operand_last,
-                     is_reversed ? first : second});
+    links.push_back(
+        {next.op,
+         is_reversed && !commutes(next.op) ? Linking::operand_first : Linking::operand_last,
+         is_reversed ? first : second});
   }
 }
 
@@ -47,9 +51,11 @@ void drop_splats(Instructions& list) {
     if (instruction.role == Role::splat) sources[instruction.out.pointer] = instruction.in[0];
     for (TileOperand& input : instruction.in) {
       const auto source = sources.find(input.pointer);
-      const bool broadcasts = instruction.role == Role::link ||
-                              (instruction.role == Role::sum_of_rows && &input == &instruction.in[1]);
-      if (broadcasts && source != sources.end()) input = {source->second.pointer, false, source->second.row_bytes};
+      const bool broadcasts =
+          instruction.role == Role::link ||
+          (instruction.role == Role::sum_of_rows && &input == &instruction.in[1]);
+      if (broadcasts && source != sources.end())
+        input = {source->second.pointer, false, source->second.row_bytes};
     }
   }
   for (const Instruction& instruction : list) {
@@ -72,7 +78,8 @@ void make_chains(Instructions& list, bool is_closed, int first_buffer, TableStor
     const bool goes_on = is_closed && next + 1 != list.end() && may_follow(*next, next[1]) &&
                          links.size() + 1 + links_of_one <= max_links;
     const auto reads_it = [&](const Instruction& later) { return reads(later, made); };
-    if (!goes_on || made < first_buffer || !takes_over(next[1], made) || std::any_of(next + 2, list.end(), reads_it))
+    if (!goes_on || made < first_buffer || !takes_over(next[1], made) ||
+        std::any_of(next + 2, list.end(), reads_it))
       links.push_back({Op::load, Linking::store, next->out});
     if (goes_on) continue;
     Link* const table = tables.make<Link>(links.size());

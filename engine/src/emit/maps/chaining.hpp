@@ -10,8 +10,8 @@ namespace einloom::detail {
 /// reads. Each buffer must be written once.
 void drop_splats(Instructions& list);
 
-/// With `is_closed`, nothing outside the list reads a buffer that a chain writes, and each is written
-/// once. Pointers from `first_buffer` on are buffers.
+/// With `is_closed`, nothing outside the list reads a buffer that a chain writes, and each is
+/// written once. Pointers from `first_buffer` on are buffers.
 void make_chains(Instructions& list, bool is_closed, int first_buffer, TableStore& tables);
 
 }  // namespace einloom::detail

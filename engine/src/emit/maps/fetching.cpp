@@ -17,7 +17,8 @@ constexpr std::size_t list_divisor = 32;  // By design: of a thread's scratch.
 double passes_of(const Instruction& instruction, DType type) {
   if (instruction.shape.steady_loops > 0 || !instruction.shape.has_lanes) return 0;
   if (instruction.moves != nullptr) return passes_of_a_move;
-  if (instruction.links != nullptr) return instruction.link_count * passes_of(MapNode{Op::add, type});
+  if (instruction.links != nullptr)
+    return instruction.link_count * passes_of(MapNode{Op::add, type});
   return 1;
 }
 
@@ -26,10 +27,13 @@ void pace(Instructions& body, double lines, const MapTile& tile, DType type) {
   for (const Instruction& instruction : body) total += passes_of(instruction, type);
   for (Instruction& instruction : body) {
     const double share = lines * passes_of(instruction, type) / std::max(total, 1e-9);
-    const auto per_tick = [&](double ticks) { return static_cast<int>(std::ceil(share / std::max(ticks, 1.0))); };
+    const auto per_tick = [&](double ticks) {
+      return static_cast<int>(std::ceil(share / std::max(ticks, 1.0)));
+    };
     const auto bytes = static_cast<double>(tile.lanes.elements * size_of(type) *
                                            (instruction.shape.has_rows ? tile.rows.elements : 1));
-    instruction.lookahead_lines = per_tick(instruction.links != nullptr ? bytes / chain_tick_bytes : 1);
+    instruction.lookahead_lines =
+        per_tick(instruction.links != nullptr ? bytes / chain_tick_bytes : 1);
     for (Move& move : std::span(instruction.moves, instruction.moves != nullptr ? 4 : 0))
       move.tables.lookahead_lines = per_tick(move.ticks);
   }
@@ -37,14 +41,20 @@ void pace(Instructions& body, double lines, const MapTile& tile, DType type) {
 
 }  // namespace
 
-void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& target, MapStep& step) {
-  const double far = target.machine.threshold(least_footprint_share * target.machine.bytes(Level::l2));
+void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& target,
+                     MapStep& step) {
+  const double far =
+      target.machine.threshold(least_footprint_share * target.machine.bytes(Level::l2));
   Chunks chunks;
-  for (int axis = 0; axis < std::ssize(nest.axes); ++axis) chunks.push_back(tile.chunk_of(nest, axis));
+  for (int axis = 0; axis < std::ssize(nest.axes); ++axis)
+    chunks.push_back(tile.chunk_of(nest, axis));
   std::int64_t lines = 0;
   for (int tensor = 0; tensor < nest.result() && !tile.loops.empty(); ++tensor) {
-    const double own = std::max(nest.bytes(tensor), nest.tensors[tensor].descriptor.bytes_since_use);
-    if (nest.tensors[tensor].is_counter || own <= far || variation_of(nest, tile, tensor).steady_loops > 0) continue;
+    const double own =
+        std::max(nest.bytes(tensor), nest.tensors[tensor].descriptor.bytes_since_use);
+    if (nest.tensors[tensor].is_counter || own <= far ||
+        variation_of(nest, tile, tensor).steady_loops > 0)
+      continue;
     const Nest alone = nest.alone(tensor);
     const std::int64_t more = runs_of(alone, side_b, chunks).lines();
     if ((lines + more) * sizeof(std::uintptr_t) > target.scratch_bytes / list_divisor) continue;
@@ -54,7 +64,8 @@ void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& tar
   if (lines == 0) return;
   step.line_list = step.scratch_bytes;
   step.scratch_bytes += round_up((lines + lookahead_batch) * sizeof(std::uintptr_t), line_bytes);
-  for (MapRoutine& routine : step.routines) pace(routine.body, static_cast<double>(lines), tile, nest.map->root().type);
+  for (MapRoutine& routine : step.routines)
+    pace(routine.body, static_cast<double>(lines), tile, nest.map->root().type);
 }
 
 }  // namespace einloom::detail

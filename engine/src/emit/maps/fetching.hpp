@@ -4,8 +4,8 @@
 
 namespace einloom::detail {
 
-/// Has the instructions of each tile ask for the next tile's lines, in those inputs that L2 does not
-/// hold. On Zen 5, asking for the result's too gains nothing.
+/// Has the instructions of each tile ask for the next tile's lines, in those inputs that L2 does
+/// not hold. On Zen 5, asking for the result's too gains nothing.
 void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& target, MapStep& step);
 
 }  // namespace einloom::detail

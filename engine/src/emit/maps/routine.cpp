@@ -50,9 +50,11 @@ class RoutineEmitter {
       body.store(values.back(), join);
     }
     drop_splats(routine_.body);
-    std::ranges::stable_sort(routine_.body, std::greater(), [](const Instruction& x) { return x.shape.steady_loops; });
+    std::ranges::stable_sort(routine_.body, std::greater(),
+                             [](const Instruction& x) { return x.shape.steady_loops; });
     place_buffers();
-    for (Instructions* list : {&routine_.body, &routine_.widen[0], &routine_.widen[1], &routine_.join_parts, &routine_.finish})
+    for (Instructions* list : {&routine_.body, &routine_.widen[0], &routine_.widen[1],
+                               &routine_.join_parts, &routine_.finish})
       make_chains(*list, list == &routine_.body, buffers_.first, step_.tables);
     for (int loop = 0; loop <= tile_.loops.size(); ++loop) {
       const auto is_steady = [&](const Instruction& x) { return x.shape.steady_loops > loop; };
@@ -95,7 +97,8 @@ class RoutineEmitter {
     if (!first.shape.has_lanes) std::swap(first, second);
     body.call(map_kernels(*machine_.kernels, type).reduction({reduction_, form, is_along}),
               {first, second, sums}, written);
-    if (!is_along && form != Summand::element) routine_.body.back().role = Instruction::Role::sum_of_rows;
+    if (!is_along && form != Summand::element)
+      routine_.body.back().role = Instruction::Role::sum_of_rows;
     if (is_direct) return;
 
     const auto so_far = [&](Assembler& list, DType in) {
@@ -147,7 +150,8 @@ class RoutineEmitter {
       const bool is_running = nest_.reduces() && &instruction == &routine_.body.back();
       if (made >= 0) {
         is_passing[made] = instruction.shape.steady_loops == 0 && !is_running;
-        shapes[made] = {buffers_.all[made].bytes, instruction.out.row_bytes, instruction.out.has_lanes};
+        shapes[made] = {buffers_.all[made].bytes, instruction.out.row_bytes,
+                        instruction.out.has_lanes};
         place(made, is_passing[made]);
       }
       for (const TileOperand& input : instruction.in) {

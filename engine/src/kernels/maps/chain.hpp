@@ -16,7 +16,8 @@ class Chains {
     Decoded* const end = decoded + chain.link_count;
     for (int index = 0; index < chain.link_count; ++index) {
       const auto& [kind, linking, operand] = chain.links[index];
-      decoded[index] = {pointers[operand.pointer], operand.row_bytes, code_of(kind, linking, operand.has_lanes)};
+      decoded[index] = {pointers[operand.pointer], operand.row_bytes,
+                        code_of(kind, linking, operand.has_lanes)};
     }
     const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
     auto& ahead = *reinterpret_cast<Lookahead*>(pointers[chain.lookahead]);
@@ -24,7 +25,8 @@ class Chains {
       std::int64_t at = 0;
       const auto take = [&]<int Width>(Block<Width> block) {
         for (; bytes - at >= (Width == 1 ? 1 : Width * Isa::bytes); at += Width * Isa::bytes) {
-          tick(ahead, (chain.lookahead_lines * Width * Isa::bytes + chain_tick_bytes - 1) / chain_tick_bytes);
+          tick(ahead, (chain.lookahead_lines * Width * Isa::bytes + chain_tick_bytes - 1) /
+                          chain_tick_bytes);
           block = {row, at, bytes - at};
           block.run(decoded, end);
         }
@@ -50,7 +52,8 @@ class Chains {
 
   /// Dense, so that one jump finds the work of a link.
   static constexpr int code_of(Op op, Linking linking, bool has_lanes) {
-    const int takes = 2 * static_cast<int>(linking) + (has_lanes && linking < Linking::nothing ? 1 : 0);
+    const int takes =
+        2 * static_cast<int>(linking) + (has_lanes && linking < Linking::nothing ? 1 : 0);
     return 8 * static_cast<int>(op) + takes;
   }
 
@@ -73,7 +76,8 @@ class Chains {
         V& own = held[vector];
         // Lanes of 1 raise no flag.
         if constexpr (HasLanes)
-          other = is_partial() ? Ops::padded(Ops::load_first(place, left), left, 1) : Ops::load(place);
+          other =
+              is_partial() ? Ops::padded(Ops::load_first(place, left), left, 1) : Ops::load(place);
         if constexpr (Takes == Linking::store) {
           is_partial() ? Ops::store_first(place, own, left) : Ops::store(place, own);
         } else if constexpr (Takes == Linking::operand_first) {
@@ -88,8 +92,8 @@ class Chains {
       using enum Linking;
       V held[Width] = {};
       // A switch keeps the vectors in registers, where a table of functions would not.
-#define EINLOOM_LINK(op, takes, lanes) \
-  case code_of(Op::op, takes, lanes):  \
+#define EINLOOM_LINK(op, takes, lanes)       \
+  case code_of(Op::op, takes, lanes):        \
     work<Op::op, takes, lanes>(*link, held); \
     break
 #define EINLOOM_WITH_OPERAND(op, takes) \

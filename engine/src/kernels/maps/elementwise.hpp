@@ -42,7 +42,8 @@ template <class Isa, class T, auto Function, int Arity>
     for (; left >= side_by_side<Isa> * Isa::bytes; left -= side_by_side<Isa> * Isa::bytes) {
       V made[side_by_side<Isa>];
 #pragma GCC unroll 4
-      for (V& next : made) next = Function(x.next(), Arity > 1 ? y.next() : V{}, Arity > 2 ? z.next() : V{});
+      for (V& next : made)
+        next = Function(x.next(), Arity > 1 ? y.next() : V{}, Arity > 2 ? z.next() : V{});
 #pragma GCC unroll 4
       for (const V next : made) Ops::store((to += Isa::bytes) - Isa::bytes, next);
     }

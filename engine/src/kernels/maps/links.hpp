@@ -1,7 +1,7 @@
 #pragma once
 
-// Cheap operations on real numbers run as a *chain*: a few vectors stay in registers while each link
-// works on them, where a kernel for each operation would store and load them every time.
+// Cheap operations on real numbers run as a *chain*: a few vectors stay in registers while each
+// link works on them, where a kernel for each operation would store and load them every time.
 
 #include "kernels/maps/tile.hpp"
 
@@ -39,7 +39,8 @@ struct Chain : TileOp {
   const Link* links = nullptr;
   int link_count = 0;
 
-  /// The pointer to a `Lookahead`, and the lines to ask it for at each tick: here, `chain_tick_bytes`.
+  /// The pointer to a `Lookahead`, and the lines to ask it for at each tick: here,
+  /// `chain_tick_bytes`.
   int lookahead = 0;
   int lookahead_lines = 0;
 };

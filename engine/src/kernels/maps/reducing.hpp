@@ -122,8 +122,9 @@ class Reducer {
         for (std::int64_t left = rows; left > 0; --left) {
 #pragma GCC unroll 8
           for (int at = 0; at < Width; ++at) {
-            sums[at] = taken(sums[at], load(first + at * x_step),
-                             y_has_lanes ? load(other + at * Isa::bytes) : F::of(load_bytes<T>(other)));
+            sums[at] =
+                taken(sums[at], load(first + at * x_step),
+                      y_has_lanes ? load(other + at * Isa::bytes) : F::of(load_bytes<T>(other)));
           }
           first += x_row;
           other += y_row;
@@ -187,8 +188,10 @@ struct LogSumExp {
     const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(T));
     constexpr std::int64_t wide = side_by_side<Isa> * Isa::bytes;
     std::int64_t at = 0;
-    for (; bytes - at >= wide; at += wide) take_columns<side_by_side<Isa>>(given, pointers, rows, at, wide, continues);
-    for (; at < bytes; at += Isa::bytes) take_columns<1>(given, pointers, rows, at, bytes - at, continues);
+    for (; bytes - at >= wide; at += wide)
+      take_columns<side_by_side<Isa>>(given, pointers, rows, at, wide, continues);
+    for (; at < bytes; at += Isa::bytes)
+      take_columns<1>(given, pointers, rows, at, bytes - at, continues);
   }
 
   template <int Width>
@@ -208,13 +211,17 @@ struct LogSumExp {
     };
     V top[Width];
     V sum[Width];
-    for_each_vector([&](int v, int offset) { top[v] = continues ? Ops::load(tops + offset) : F::of(-F::infinity); });
+    for_each_vector([&](int v, int offset) {
+      top[v] = continues ? Ops::load(tops + offset) : F::of(-F::infinity);
+    });
     // A NaN may pass unseen here, since it makes the sum NaN.
     for (std::int64_t row = 0; row < rows; ++row)
-      for_each_vector([&](int v, int) { top[v] = element(row, v) > top[v] ? element(row, v) : top[v]; });
+      for_each_vector(
+          [&](int v, int) { top[v] = element(row, v) > top[v] ? element(row, v) : top[v]; });
     for_each_vector([&](int v, int offset) {
       const V shift = F::finite_or_zero(top[v]);
-      sum[v] = continues ? rescaled(Ops::load(sums + offset), Ops::load(tops + offset), shift) : V{};
+      sum[v] =
+          continues ? rescaled(Ops::load(sums + offset), Ops::load(tops + offset), shift) : V{};
       Ops::store(tops + offset, top[v]);
       top[v] = shift;
     });

@@ -2,6 +2,7 @@
 
 #include "einloom/dtype.hpp"
 #include "kernels/kernel_set.hpp"
+#include "kernels/maps/tile.hpp"
 
 namespace einloom::detail {
 

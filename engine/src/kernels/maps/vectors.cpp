@@ -15,7 +15,8 @@ consteval TileKernel operation_kernel() {
   } else if constexpr (is_linked(Kind)) {
     return Chains<CurrentIsa, T>::run;
   } else {
-    return elementwise<CurrentIsa, T, Functions<CurrentIsa, T>::template apply<Kind>, arity_of(Kind)>;
+    return elementwise<CurrentIsa, T, Functions<CurrentIsa, T>::template apply<Kind>,
+                       arity_of(Kind)>;
   }
 }
 
@@ -46,9 +47,8 @@ TileKernel find_reduction(const ReductionShape& shape) {
 }
 
 template <class T>
-constexpr MapKernels kernels_for{
-    find_operation<T>, find_reduction<T>, splat<CurrentIsa, T>,
-    elementwise<CurrentIsa, T, LogSumExp<CurrentIsa, T>::finished, 2>};
+constexpr MapKernels kernels_for{find_operation<T>, find_reduction<T>, splat<CurrentIsa, T>,
+                                 elementwise<CurrentIsa, T, LogSumExp<CurrentIsa, T>::finished, 2>};
 
 }  // namespace
 

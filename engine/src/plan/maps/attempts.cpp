@@ -52,7 +52,8 @@ PlannedProgram thriftiest(const Formulas& formulas, std::optional<std::size_t> l
     std::optional<Formulas> variant = with_recomputation(formulas, elements, shared_by);
     // With no limit, a plan that could not be the better one is not made.
     if (variant && !limit && best &&
-        work_of(*variant) > work_of(formulas) * price_of_workspace(workspace_of(best->main), best->main.machine))
+        work_of(*variant) >
+            work_of(formulas) * price_of_workspace(workspace_of(best->main), best->main.machine))
       return false;
     return variant && serves(*std::move(variant), false);
   };

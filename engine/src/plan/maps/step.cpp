@@ -11,8 +11,10 @@ void plan_map_step(const Subtree& subtree, int index, const Tensors& tensors,
   const Operation& operation = subtree.operations[index];
   MapNest nest = tensors.map_nest_of(operation, extents, plan.is_extended);
   const auto note_distance = [&](int tensor, bool is_written, Descriptor& descriptor) {
-    const double whole = graph.size_of(graph.labels[tensor]) * static_cast<double>(size_of(descriptor.stored));
-    if (!storage.is_local(tensor)) descriptor.bytes_since_use = std::max(descriptor.bytes_since_use, whole);
+    const double whole =
+        graph.size_of(graph.labels[tensor]) * static_cast<double>(size_of(descriptor.stored));
+    if (!storage.is_local(tensor))
+      descriptor.bytes_since_use = std::max(descriptor.bytes_since_use, whole);
     if (storage.is_near(tensor, subtree, operation, is_written)) descriptor.bytes_since_use = 0;
   };
   auto map = std::make_unique<PlacedMap>();
