@@ -113,7 +113,8 @@ def _miniature(array: Array, sizes: dict[int, int]) -> Array:
     shape, strides, count = miniature_of(array.shape, given, sizes)
     memory = np.zeros(count, array.dtype)
     small = np.ndarray(shape, array.dtype, memory, strides=[x * array.itemsize for x in strides])
-    return small[(*(slice(None, None, -1 if stride < 0 else 1) for stride in given), ...)]
+    turned: tuple[Any, ...] = (*(slice(None, None, -1 if x < 0 else 1) for x in given), ...)
+    return small[turned]
 
 
 def _tensordot(a: Array, b: Array, axes: Any = 2) -> Recipe:
