@@ -114,7 +114,7 @@ def _miniature(array: Array, sizes: dict[int, int]) -> Array:
     memory = np.zeros(count, array.dtype)
     small = np.ndarray(shape, array.dtype, memory, strides=[x * array.itemsize for x in strides])
     turned: tuple[Any, ...] = (*(slice(None, None, -1 if x < 0 else 1) for x in given), ...)
-    return small[turned]
+    return np.asarray(small[turned])
 
 
 def _tensordot(a: Array, b: Array, axes: Any = 2) -> Recipe:
