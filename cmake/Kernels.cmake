@@ -20,6 +20,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_property(SOURCE src/kernels/maps/vectors.cpp APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns)
 endif()
 
+# The compiler vectorises these.
+set_source_files_properties(src/kernels/maps/loops.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
 set(einloom_kernel_objects "")
 
 # einloom_kernels(NAME [EXTENSION] [FLAGS...]) compiles isa/NAME.cpp. Unless that only extends
@@ -31,7 +34,7 @@ function(einloom_kernels name)
   if(set_EXTENSION)
     target_compile_options(${target} PRIVATE ${microkernel_options})
   else()
-    target_sources(${target} PRIVATE ${families})
+    target_sources(${target} PRIVATE ${families} src/kernels/maps/loops.cpp)
     string(TOUPPER ${name} upper_name)
     target_compile_definitions(${target} PRIVATE EINLOOM_FOR_${upper_name})
   endif()

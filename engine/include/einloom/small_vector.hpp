@@ -87,7 +87,8 @@ class SmallVector {
 
   [[gnu::noinline]] void grow(int capacity) {
     T* const larger = std::allocator<T>().allocate(static_cast<std::size_t>(capacity));
-    std::memcpy(static_cast<void*>(larger), items_, sizeof(T) * static_cast<std::size_t>(size_));
+    std::memcpy(static_cast<void*>(larger), static_cast<const void*>(items_),
+                sizeof(T[1]) * static_cast<std::size_t>(size_));
     release();
     items_ = larger;
     capacity_ = capacity;
@@ -101,7 +102,7 @@ class SmallVector {
   T* items_;
   int size_ = 0;
   int capacity_ = Local;
-  alignas(T) std::byte local_[sizeof(T) * Local];
+  alignas(T) std::byte local_[sizeof(T[Local])];
 };
 
 }  // namespace einloom::detail

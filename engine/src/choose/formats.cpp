@@ -90,7 +90,7 @@ InputFormat word_format(const Nest& nest, const KernelSet& kernels) {
 
 Microkernel matrix_kernel(const Nest& nest, InputFormat format, const KernelSet& kernels) {
   const bool has_bytes = depth_of(format) == 4;
-  if (kernels.matrix_unit == nullptr || !(has_bytes || format == InputFormat::bfloat16_pairs))
+  if (kernels.matrix_unit == nullptr || (!has_bytes && format != InputFormat::bfloat16_pairs))
     return nullptr;
   const MatrixKernels* unit = kernels.matrix_unit();
   if (unit == nullptr) return nullptr;

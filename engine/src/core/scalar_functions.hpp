@@ -100,10 +100,7 @@ std::complex<T> arithmetic_on(Op op, std::complex<T> x, std::complex<T> y) {
   }
   if (op == Op::expm1) {
     const T half = std::sin(b / 2);
-    const T imag = std::exp(x).imag();
-    return {
-        std::abs(a) < 1 ? std::expm1(a) * std::cos(b) - 2 * half * half : std::exp(x).real() - 1,
-        imag};
+    return {std::expm1(a) * std::cos(b) - 2 * half * half, std::exp(a) * std::sin(b)};
   }
   if (op != Op::power) return common_arithmetic_on(op, x, y);
   if (y == T{0}) return 1;

@@ -128,7 +128,9 @@ constexpr KernelSet catalogue(const char* name, bool with_formats = true) {
                 widen_word_bounds<Isa>,
                 spin<Isa, float>,
                 spin<Isa, double>,
-                real_map_kernels<Isa::id>};
+                vector_map_kernels<Isa::id>,
+                integer_map_kernels<Isa::id>,
+                map_conversion<Isa::id>};
   for (int format = 0; with_formats && format < format_count; ++format) {
     if (Isa::has_format(static_cast<InputFormat>(format)))
       set.block_finders[format] = microkernel<Isa>;

@@ -5,6 +5,10 @@
 
 #include "kernels/block.hpp"
 
+namespace einloom {
+enum class DType : std::uint8_t;
+}
+
 namespace einloom::detail {
 
 /// Gives each compilation of such a file a symbol of its own.
@@ -25,8 +29,13 @@ Microkernel family_kernel(const BlockShape& shape);
 
 struct MapKernels;
 
-/// For float32 or float64.
 template <InstructionSet Set>
-const MapKernels& real_map_kernels(bool is_double);
+const MapKernels& vector_map_kernels(bool is_double, bool is_complex);
+
+template <InstructionSet Set>
+const MapKernels& integer_map_kernels(bool is_unsigned);
+
+template <InstructionSet Set>
+auto map_conversion(DType from, DType to) -> void (*)(const void*, void*, std::int64_t);
 
 }  // namespace einloom::detail

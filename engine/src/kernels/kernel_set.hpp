@@ -9,6 +9,10 @@
 #include "kernels/block.hpp"
 #include "kernels/move.hpp"
 
+namespace einloom {
+enum class DType : std::uint8_t;
+}
+
 namespace einloom::detail {
 
 struct MapKernels;
@@ -68,8 +72,11 @@ struct KernelSet {
   double (*spin_float32)(std::int64_t rounds);
   double (*spin_float64)(std::int64_t rounds);
 
-  /// For float32 or float64.
-  const MapKernels& (*maps)(bool is_double) = nullptr;
+  const MapKernels& (*maps)(bool is_double, bool is_complex) = nullptr;
+  const MapKernels& (*integer_maps)(bool is_unsigned) = nullptr;
+
+  /// Null unless maps often need it.
+  ConvertKernel (*conversion)(DType from, DType to) = nullptr;
 
   /// Whether one instruction multiplies int16 pairs and adds them to a sum. Otherwise two do.
   bool fuses_pairs = false;

@@ -211,15 +211,21 @@ class Planner {
     const auto score = [&] {
       return run_cycles() * price_of_workspace(needed_bytes(), target_.machine);
     };
+    const double quickest = clear_gain_over_fusion * score();
     const auto adopt_sliced = [&](double bytes) {
-      const BoundedSchedule thrifty =
-          thrifty_schedule(plan_.graph = graph, setting_, bytes, max_fusing_slowdown, 0);
+      const auto sliced = [&] {
+        return thrifty_schedule(plan_.graph = graph, setting_, bytes, max_fusing_slowdown, 0);
+      };
+      BoundedSchedule thrifty = sliced();
+      // The small temporaries alone may need more, and then nothing is sliced.
+      while (thrifty.bytes >= largest &&
+             (bytes *= 4) < std::min(largest, 4 * usual_workspace_bytes))
+        thrifty = sliced();
       plan_.slices_for_memory = true;
       if (thrifty.bytes > unplannable_bytes) return endless;
       adopt(thrifty.schedule);
       return score();
     };
-    const double quickest = clear_gain_over_fusion * score();
     const double small = adopt_sliced(fused_workspace_bytes / 8);
     const double large = adopt_sliced(Room{fused_workspace_bytes}.for_one_step());
     if (quickest <= std::min(small, large)) return adopt_quickest(graph);

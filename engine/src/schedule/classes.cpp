@@ -83,7 +83,7 @@ class Flow {
         tensors_.push_back({stored, holds(leaving, stored)});
       TensorList inputs = graph.inputs_of(operation);
       for (int& input : inputs) input = number_of(input);
-      steps_.push_back({inputs, number_of(stored), operation.c, operation.map >= 0});
+      steps_.push_back({inputs, number_of(stored), operation.c, operation.map});
     }
   }
 
@@ -93,17 +93,20 @@ class Flow {
   bool allows_slicing(LabelClass& found, std::span<const int> loopers) {
     for (Written& tensor : tensors_) tensor.share = Share::unwritten;
     for (int index = 0; index < std::ssize(steps_); ++index) {
-      const auto& [inputs, made, c, is_map] = steps_[index];
+      const auto& [inputs, made, c, map] = steps_[index];
       const bool loops = !loopers.empty() && loopers.front() == index;
       loopers = loopers.subspan(loops ? 1 : 0);
       int parts = 0;
       for (const int input : inputs) {
         if (tensors_[input].share != Share::part_of_sum) continue;
-        if (is_map || tensors_[input].leaves || graph_.alias(tensors_[input].writer).is_formed)
+        if (map >= 0 || tensors_[input].leaves || graph_.alias(tensors_[input].writer).is_formed)
           return false;
         ++parts;
       }
       if (parts + (loops ? 1 : 0) > 1) return false;
+      if (loops && map >= 0 && graph_.maps[map].map->has_fixed_order &&
+          !meet(graph_.labels[c], found.labels))
+        return false;
       const Share share = loops && meet(graph_.labels[c], found.labels) ? Share::range
                           : loops || parts > 0                          ? Share::part_of_sum
                                                                         : Share::whole;
@@ -137,7 +140,7 @@ class Flow {
     TensorList inputs;
     int made;
     int c;
-    bool is_map;
+    int map;
   };
 
   const Graph& graph_;

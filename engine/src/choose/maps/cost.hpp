@@ -5,6 +5,7 @@
 #include "choose/maps/nest.hpp"
 #include "choose/moves.hpp"
 #include "choose/target.hpp"
+#include "kernels/maps/tile.hpp"
 
 namespace einloom::detail {
 

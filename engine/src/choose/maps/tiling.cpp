@@ -15,7 +15,8 @@ constexpr std::int64_t transposing_growth = 4;
 // By design.
 constexpr std::int64_t max_tile_elements = 8192;
 constexpr std::int64_t max_reduced_rows = 128;  // They are added one after another.
-constexpr int max_leaders = 3;                  // The tensors whose order the sides may follow.
+constexpr std::int64_t fixed_rows = 32;
+constexpr int max_leaders = 3;  // The tensors whose order the sides may follow.
 constexpr int max_lone_axes = 3;
 constexpr double clear_gain = 0.99;
 constexpr double cycles_worth_a_search = 3000;
@@ -59,6 +60,7 @@ class Search {
  private:
   void try_sides(std::int64_t elements) {
     const Machine& machine = target_.machine;
+    if (nest_.map->has_fixed_order && nest_.reduces()) return try_fixed_order(elements);
     for (const AxisList& lanes : sides({})) {
       for (const AxisList& rows : sides(lanes)) {
         if (const int side = machine.policies.tile_side; side > 0) {
@@ -68,6 +70,23 @@ class Search {
         try_shapes(lanes, rows, elements);
         if (best_.cycles < machine.threshold(cycles_worth_a_search)) return;
       }
+    }
+  }
+
+  /// Each lane adds for itself, in blocks of the last reduced axis that depend on that alone.
+  void try_fixed_order(std::int64_t elements) {
+    AxisList reduced;
+    for (std::size_t axis = 0; axis < nest_.axes.size(); ++axis) {
+      if (nest_.axes[axis].is_reduced()) reduced.push_back(axis);
+    }
+    const std::int64_t count = std::min(nest_.axes[reduced.back()].extent, fixed_rows);
+    const TileSide rows{AxisList(1, reduced.back()), count, count};
+    const auto vector = target_.machine.kernels->vector_bytes /
+                        static_cast<std::int64_t>(size_of(nest_.map->root().type));
+    for (const AxisList& axes : sides(reduced)) {
+      if (const std::optional<TileSide> lanes =
+              side_of(axes, std::max<std::int64_t>(elements / count, 1), 8 * vector))
+        try_loop_orders({*lanes, rows});
     }
   }
 
@@ -145,7 +164,10 @@ class Search {
         side_of(row_axes, reduces_rows ? std::min(rows, max_reduced_rows) : rows, vector);
     if (!across || !down || (nest_.reduces() && !reduces_rows && !across->is_reduced(nest_)))
       return;
-    MapTile tile{*across, *down};
+    try_loop_orders({*across, *down});
+  }
+
+  void try_loop_orders(MapTile tile) {
     add_loops(tile);
     consider(tile);
     // A tile that is moved can serve many others, if it stays while they go by.
@@ -180,7 +202,8 @@ class Search {
         const auto step = static_cast<double>(std::abs(axis.stride[tensor]));
         if (step > 0) distance = std::min(distance, step / (bytes_[tensor] * bytes_[tensor]));
       }
-      return std::pair(!axis.is_reduced(), distance);
+      const bool is_fixed = nest_.map->has_fixed_order && axis.is_reduced();
+      return std::pair(!axis.is_reduced(), is_fixed ? -loop.axis : distance);
     });
   }
 

@@ -309,7 +309,8 @@ void ExpressionParser::refuse_guesses(const Summand& summand, int first, std::si
       const std::string& word = label_names_[label];
       if (uses.empty()) {
         fail_at(ErrorKind::equation, parts_[part].spot, "label '", word,
-                "' is not the target's, and is in no tensor of its term, so it has no size");
+                "' is not the target's, and is in no tensor of its term, so it has no size here; "
+                "use it inside the reduction that has it");
       }
       fail_at(ErrorKind::equation, parts_[part].spot,
               both_readings(word, summand.source, uses, inner_));

@@ -108,7 +108,9 @@ class ProgramParser {
     for (std::size_t label = 0; label < value.rank; ++label) {
       if (is_sized[label]) continue;
       fail_at(ErrorKind::equation, value.spot, "label '", value.label_names[label], "' of '",
-              value.name, "' is in no term, so it has no size");
+              value.name, "' is in no term",
+              std::ranges::all_of(value.terms, &WrittenTerm::is_plain) ? "" : "'s tensors",
+              ", so it has no size");
     }
   }
 

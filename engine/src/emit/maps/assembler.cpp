@@ -65,7 +65,7 @@ TileValue Assembler::call(TileKernel kernel, std::initializer_list<TileValue> in
 TileValue Assembler::apply(Op op, std::initializer_list<TileValue> inputs,
                            const std::optional<TileValue>& to) {
   const DType type = inputs.begin()->type;
-  const TileValue made = call(map_kernels(*machine_.kernels, type).operation(op), inputs, to);
+  const TileValue made = call(operation_kernel(*machine_.kernels, type, op), inputs, to);
   list_.back().op = op;
   if (is_linked(op) && is_inexact(type) && !is_complex(type))
     list_.back().role = Instruction::Role::link;
@@ -88,7 +88,9 @@ TileValue Assembler::through(ConvertKernel convert, const TileValue& value, DTyp
 
 TileValue Assembler::converted(const TileValue& value, DType type) {
   if (value.type == type) return value;
-  return through(convert_kernel(*machine_.kernels, value.type, type), value, type);
+  const ConvertKernel wide = machine_.kernels->conversion(value.type, type);
+  return through(wide != nullptr ? wide : convert_kernel(*machine_.kernels, value.type, type),
+                 value, type);
 }
 
 TileValue Assembler::number(const Coefficient& value, DType type) {

@@ -95,7 +95,7 @@ class RoutineEmitter {
     written.at.row_bytes =
         is_along && !kept_.lanes.axes.empty() ? static_cast<std::int64_t>(size_of(type)) : 0;
     if (!first.shape.has_lanes) std::swap(first, second);
-    body.call(map_kernels(*machine_.kernels, type).reduction({reduction_, form, is_along}),
+    body.call(reduction_kernel(*machine_.kernels, type, {reduction_, form, is_along}),
               {first, second, sums}, written);
     if (!is_along && form != Summand::element)
       routine_.body.back().role = Instruction::Role::sum_of_rows;
@@ -103,7 +103,7 @@ class RoutineEmitter {
 
     const auto so_far = [&](Assembler& list, DType in) {
       if (!is_logarithm) return list.converted(running, in);
-      return list.call(map_kernels(*machine_.kernels, in).logarithm_of_sum,
+      return list.call(machine_.kernels->maps(in == DType::float64, false).logarithm_of_sum,
                        {list.converted(running, in), list.converted(sums, in)});
     };
     if (step_.block_tiles == 0) return finish.store(so_far(finish, type), join);

@@ -38,6 +38,7 @@ void share_out(MapStep& step, const MapNest& nest, const MapTile& tile, const Ta
   const double room =
       static_cast<double>(target.partial_bytes) / static_cast<double>(step.part_bytes);
   step.splits = std::clamp<std::int64_t>(std::min(tasks / 2, room) / kept, 1, step.reduced_tiles);
+  if (nest.map->has_fixed_order) step.splits = 1;
   const std::int64_t block = machine.policies.tile_side > 0 ? 2 : tiles_in_a_block;
   if (step.splits > 1 || step.reduced_tiles > block) step.block_tiles = block;
 }

@@ -34,6 +34,9 @@ struct Map {
   std::vector<MapNode> nodes;
   Reduction reduction = Reduction::sum;
 
+  /// Whether its elements are reduced in an order that no layout, slice or tile changes.
+  bool has_fixed_order = false;
+
   const MapNode& root() const { return nodes.back(); }
 };
 

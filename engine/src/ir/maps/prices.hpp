@@ -6,13 +6,16 @@
 
 namespace einloom::detail {
 
-/// Measured on Zen 5, and rounded. Complex numbers go one at a time.
+/// Measured on Zen 5, and rounded.
 constexpr double passes_of(const MapNode& node) {
   const bool is_double = real_of(node.type) == DType::float64;
   if (arity_of(node.op) == 0) return 0;
-  if (is_complex(node.type))
-    return is_analytic(node.op) || node.op == Op::power ? 250 : node.op == Op::divide ? 25 : 4;
-  if (!is_inexact(node.type) || node.op == Op::convert) return 3;
+  if (is_complex(node.type) && node.op != Op::convert) {
+    if (node.op == Op::exp) return 25;
+    if (is_analytic(node.op) || node.op == Op::power) return 250;
+    return node.op == Op::divide || node.op == Op::abs ? 8 : 1.5;
+  }
+  if (!is_inexact(node.type) || node.op == Op::convert) return 1.3;
   if (node.op == Op::divide) return is_double ? 3 : 2;
   if (node.op == Op::sqrt) return is_double ? 5.5 : 3;
   if (node.op == Op::exp) return is_double ? 7 : 5;
@@ -24,7 +27,7 @@ constexpr double passes_of(const MapNode& node) {
 
 constexpr double passes_of(Reduction reduction, DType type) {
   if (reduction == Reduction::logsumexp) return 1.5 + passes_of(MapNode{Op::exp, type});
-  return is_inexact(type) && !is_complex(type) ? 0.5 : 4;
+  return !is_inexact(type) ? 1.3 : is_complex(type) && reduction != Reduction::sum ? 4 : 0.5;
 }
 
 /// For each vector of a map's widest loop.

@@ -10,7 +10,8 @@ namespace {
 
 /// Of what either of two may be.
 Typing either(const Typing& first, const Typing& second) {
-  return {std::max({first.sort, second.sort, Sort::whole}), std::max(first.bound, second.bound)};
+  return {std::max({first.sort, second.sort, Sort::whole}), std::max(first.bound, second.bound),
+          first.grows || second.grows};
 }
 
 Typing fractional(const Typing& typing) { return {std::max(typing.sort, Sort::real_valued)}; }
@@ -30,11 +31,15 @@ DType type_of(const Typing& typing, DType dtype) {
 
 DType output_dtype_of(const Typing& typing, DType dtype) {
   if (typing.sort <= Sort::count) return typing.sort == Sort::truth ? DType::boolean : DType::int64;
+  // A narrow dtype would soon wrap or round a count or a place.
+  if (typing.is_whole() && typing.grows && size_of(dtype) < 4)
+    return is_half(dtype) ? DType::float32 : DType::int64;
   return typing.sort == Sort::real ? real_of(dtype) : dtype;
 }
 
 Typing added(const Typing& first, const Typing& second) {
-  return {std::max({first.sort, second.sort, Sort::count}), first.bound + second.bound};
+  return {std::max({first.sort, second.sort, Sort::count}), first.bound + second.bound,
+          first.grows || second.grows};
 }
 
 void FormulaTyper::check(const Expression& number) const {
@@ -42,7 +47,7 @@ void FormulaTyper::check(const Expression& number) const {
     coefficient_of("the number", number.number, dtype_);
     if (casting_ != unchecked) check_number("the number", number.number, dtype_);
   } catch (const Error& error) {
-    fail_at(error.kind(), number.spot, error.what());
+    fail_at(error.kind(), number.spot, error.what(), "; ask for a wider dtype for the program");
   }
 }
 
@@ -137,7 +142,8 @@ FormulaTyper::Typed FormulaTyper::power(const Expression& written, Typed base, T
     return joined(either(of_base, exponent), written.op, base, exponent);
   }
   if (base.is_whole())
-    base = as(base, {Sort::whole, std::min(std::pow(std::max(base.bound, 1.0), times), 0x1p1000)});
+    base = as(base, {Sort::whole, std::min(std::pow(std::max(base.bound, 1.0), times), 0x1p1000),
+                     base.grows});
   // The exponent only counts, so the dtype need not hold it.
   const DType type = builder_.type(base.node);
   base.node = base.is_whole() || !is_inexact(type)
@@ -150,6 +156,12 @@ FormulaTyper::Typed FormulaTyper::power(const Expression& written, Typed base, T
 FormulaTyper::Typed FormulaTyper::comparison(Op op, Typed first, Typed second) {
   // A place or a count is compared as it is, where a number takes the other side's dtype.
   const auto argument = [&](const Typed& own, const Typed& other) {
+    // An input of 16-bit floats has been rounded, and so is a number that it is compared with.
+    const MapNode read = builder_[other.node];
+    if (is_half(dtype_) && builder_[own.node].op == Op::number &&
+        (!own.is_whole() || own.digits != nullptr) && read.op == Op::load &&
+        formulas_.values[builder_.mention(other.node).value].input >= 0)
+      return builder_.convert(builder_.convert(as(own, other).node, dtype_), DType::float32);
     const bool adapts = own.digits != nullptr && builder_[own.node].op == Op::number;
     return wrapped(adapts && !other.is_whole() ? as(own, other) : own).node;
   };
@@ -176,7 +188,8 @@ FormulaTyper::Typed FormulaTyper::arithmetic(const Expression& written, Typed fi
   if (op == Op::add || op == Op::subtract) typing = added(first, second);
   if (op == Op::divide) typing = fractional(typing);
   if (op == Op::multiply)
-    typing = {std::max(first.sort, second.sort), std::min(first.bound * second.bound, 0x1p1000)};
+    typing = {std::max(first.sort, second.sort), std::min(first.bound * second.bound, 0x1p1000),
+              typing.grows};
   if (dtype_ == DType::boolean && !typing.is_whole()) {
     if (op == Op::subtract)
       fail_at(ErrorKind::dtype, written.spot, "bools cannot be subtracted; ask for another dtype");
@@ -188,7 +201,7 @@ FormulaTyper::Typed FormulaTyper::arithmetic(const Expression& written, Typed fi
 Typing FormulaTyper::summed_along(const Typing& typing, const Labels& labels) const {
   if (labels.empty()) return typing;
   return {std::max(typing.sort, Sort::count),
-          std::min(typing.bound * std::max(builder_.elements_with(labels), 1.0), 0x1p1000)};
+          std::min(typing.bound * std::max(builder_.elements_with(labels), 1.0), 0x1p1000), true};
 }
 
 FormulaTyper::Typed FormulaTyper::reduction(const Expression& written, Typed inside,
@@ -209,7 +222,7 @@ FormulaTyper::Typed FormulaTyper::reduction(const Expression& written, Typed ins
     inside = wrapped(as(inside, either(inside, inside)));
   }
   Typed made = inside;
-  if (kind >= Reduction::argmin) made = {{Sort::count, count}};
+  if (kind >= Reduction::argmin) made = {{Sort::count, count, true}};
   const DType type = type_of(made, dtype_);
   const Mention mention = builder_.mention(builder_.named(inside.node, formulas_, labels, kind));
   Value& value = formulas_.values[mention.value];
@@ -245,7 +258,7 @@ FormulaTyper::Typed FormulaTyper::part(const Expression& written, const Relabel&
             may_exceed};
   }
   const std::int64_t size = builder_.sizes()[mention.labels[0]];
-  const Typing typing{Sort::whole, static_cast<double>(size)};
+  const Typing typing{Sort::whole, static_cast<double>(size), true};
   if (written.kind == Kind::size)
     return {typing, builder_.number(typing.bound, type_of(typing, dtype_))};
   mention.value = formulas_.counter(size);

@@ -22,6 +22,8 @@ struct Typing {
   Sort sort = Sort::general;
   double bound = 0;  ///< On the magnitude of whole numbers.
 
+  bool grows = false;  ///< Whether that bound depends on the sizes of labels.
+
   bool is_whole() const { return sort <= Sort::whole; }
 };
 

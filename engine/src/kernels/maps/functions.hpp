@@ -236,27 +236,30 @@ struct Functions {
     return mended(is_hard, x, y, easy, scalar);
   }
 
-  /// The sine of x plus so many quarter turns.
-  template <int Quarters>
-  static V sine(V x) {
+  /// The sine of x plus so many quarter turns, but for the lanes that it marks as hard.
+  static V easy_sine(V x, Bits quarters, V& is_hard) {
     const V shifted = rounded(fma(x, of(0.6366197723675814), of(rounder)));
     const V turns = shifted - rounder;
-    // The parts of pi / 2 but the last are short, so that their multiples are exact.
-    V r = x;
-    if constexpr (is_double) {
-      for (const T part : {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69})
-        r = fma(turns, of(-part), r);
-    } else {
-      for (const T part : {0x1.92p0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F})
-        r = fma(turns, of(-part), r);
-    }
+    // With no fused multiply-add, the parts of pi / 2 must be short, to have exact multiples.
+    constexpr bool fuses = Isa::id != InstructionSet::sse2;
+    const auto rest = [&](auto... parts) {
+      V left = x;
+      ((left = fma(turns, of(static_cast<T>(-parts)), left)), ...);
+      return left;
+    };
+    const V r = !fuses ? (is_double ? rest(0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69)
+                                    : rest(0x1.92p0, 0x1.fb4p-12, 0x1.444p-24, 0x1.68c234p-39))
+                : is_double
+                    ? rest(0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110)
+                    : rest(0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50);
     const V square = r * r;
-    const V odd = fma(r * square,
+    const V sum = fma(r * square,
                       is_double ? polynomial(square, -0.16666666666666666, 0.008333333333330887,
                                              -0.0001984126983666588, 2.755731605459391e-06,
                                              -2.5051121875169608e-08, 1.5917412836707387e-10)
                                 : polynomial(square, -0.166666646, 0.0083327423, -0.000195866053),
                       r);
+    const V odd = x == 0 ? x : sum;
     const V even =
         fma(square,
             is_double ? polynomial(square, -0.5, 0.04166666666666664, -0.0013888888888880567,
@@ -264,14 +267,21 @@ struct Functions {
                                    2.087587785361131e-09, -1.1367476269782768e-11)
                       : polynomial(square, -0.5, 0.0416666504, -0.00138875759, 2.44620746e-05),
             of(1));
-    const Bits quarter = Bits(shifted) + Quarters;
+    const Bits quarter = Bits(shifted) + quarters;
     const Bits takes_even = -(quarter & 1);
     const V easy = V(((Bits(even) & takes_even) | (Bits(odd) & ~takes_even)) ^
                      (quarter & 2) << (8 * sizeof(T) - 2));
-    constexpr T largest = is_double ? 1e6 : 1e4;
+    constexpr T largest = fuses ? (is_double ? 1e12 : 2.5e5) : (is_double ? 1e6 : 1e4);
     constexpr T least_rest = is_double ? 0x1p-40 : 0x1p-14;
-    const V is_hard = abs(x) < largest ? (abs(r) < least_rest ? turns : V{}) : of(1);
-    return mended(is_hard, x, x, Quarters == 0 ? (x == 0 ? x : easy) : easy, [](double a, double) {
+    is_hard = abs(x) < largest ? (abs(r) < least_rest ? turns : V{}) : of(1);
+    return easy;
+  }
+
+  template <int Quarters>
+  static V sine(V x) {
+    V is_hard{};
+    const V easy = easy_sine(x, Bits{} + Quarters, is_hard);
+    return mended(is_hard, x, x, easy, [](double a, double) {
       return Quarters == 0 ? __builtin_sin(a) : __builtin_cos(a);
     });
   }

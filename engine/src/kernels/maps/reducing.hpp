@@ -31,13 +31,13 @@ class Reducer {
     return Kind == Reduction::min ? F::minimum(y, x) : F::maximum(y, x);
   }
 
-  /// Every lane gets the result of all.
-  template <int Distance = Ops::lanes / 2>
+  /// Every lane gets the result of all, or of those that lie at even distances.
+  template <int Distance = Ops::lanes / 2, int LeftApart = 0>
   static V across(V x) {
-    if constexpr (Distance == 0) {
+    if constexpr (Distance == LeftApart) {
       return x;
     } else {
-      return across<Distance / 2>(joined(x, shuffle<Apart<Distance>>(x, x)));
+      return across<Distance / 2, LeftApart>(joined(x, shuffle<Apart<Distance>>(x, x)));
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/dtypes.hpp"
 #include "core/scalar_functions.hpp"
 
 namespace einloom::detail {
@@ -97,17 +98,29 @@ template <class T>
 constexpr MapKernels kernels_for{find_operation<T>, find_reduction<T>, splat_bytes<sizeof(T)>,
                                  nullptr};
 
+/// `find` gives null for a kernel that a table lacks.
+template <class Find>
+TileKernel first_found(const KernelSet& kernels, DType type, const Find& find) {
+  if (!is_inexact(type)) return find(kernels.integer_maps(type == DType::uint64));
+  const bool is_double = real_of(type) == DType::float64;
+  if (const TileKernel found = find(kernels.maps(is_double, is_complex(type)))) return found;
+  return find(is_double ? kernels_for<std::complex<double>> : kernels_for<std::complex<float>>);
+}
+
 }  // namespace
 
-const MapKernels& map_kernels(const KernelSet& kernels, DType type) {
-  if (type == DType::float32 || type == DType::float64) return kernels.maps(type == DType::float64);
-  if (type == DType::complex64) return kernels_for<std::complex<float>>;
-  if (type == DType::complex128) return kernels_for<std::complex<double>>;
-  return type == DType::uint64 ? kernels_for<std::uint64_t> : kernels_for<std::int64_t>;
+TileKernel operation_kernel(const KernelSet& kernels, DType type, Op op) {
+  return first_found(kernels, type, [&](const MapKernels& table) { return table.operation(op); });
+}
+
+TileKernel reduction_kernel(const KernelSet& kernels, DType type, const ReductionShape& shape) {
+  return first_found(kernels, type,
+                     [&](const MapKernels& table) { return table.reduction(shape); });
 }
 
 TileKernel splat_kernel(const KernelSet& kernels, std::int64_t element_bytes) {
-  if (element_bytes == 4 || element_bytes == 8) return kernels.maps(element_bytes == 8).splat;
+  if (element_bytes == 4 || element_bytes == 8)
+    return kernels.maps(element_bytes == 8, false).splat;
   if (element_bytes < 4) return element_bytes == 1 ? splat_bytes<1> : splat_bytes<2>;
   return element_bytes == 16 ? splat_bytes<16> : splat_bytes<32>;
 }

@@ -6,8 +6,9 @@
 
 namespace einloom::detail {
 
-/// For a type that maps compute in. Integers and complex numbers go one at a time.
-const MapKernels& map_kernels(const KernelSet& kernels, DType type);
+/// For a type that maps compute in. The rarer work on complex numbers goes one at a time.
+TileKernel operation_kernel(const KernelSet& kernels, DType type, Op op);
+TileKernel reduction_kernel(const KernelSet& kernels, DType type, const ReductionShape& shape);
 
 /// Makes a splat of elements of any size.
 TileKernel splat_kernel(const KernelSet& kernels, std::int64_t element_bytes);

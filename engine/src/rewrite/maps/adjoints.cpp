@@ -78,7 +78,8 @@ class Adjoints {
       const int shift = apply(Op::where, is_empty, number(0, result), result);
       return apply(Op::scale, adjoint, apply(Op::exp, apply(Op::subtract, root_, shift)));
     }
-    const int is_tied = apply(Op::equal, root_, result);
+    const int is_tied =
+        apply(Op::maximum, apply(Op::equal, root_, result), apply(Op::not_equal, root_, root_));
     const int ties = builder_.named(is_tied, formulas_, lacking(result, all_labels(term_)));
     return apply(Op::scale, is_tied, apply(Op::divide, adjoint, ties));
   }
@@ -117,8 +118,6 @@ class Adjoints {
         return y;
       case Op::expm1:
         return apply(Op::exp, x);
-      case Op::log:
-        return apply(Op::divide, one, x);
       case Op::log1p:
         return apply(Op::divide, one, apply(Op::add, one, x));
       case Op::sqrt:
@@ -159,6 +158,10 @@ class Adjoints {
     const int x = node.arguments[place];
     const int other = node.arguments[place == 0 ? 1 : 0];
     const int zero = number(0, x);
+    // The reciprocal of a tiny number would overflow, where its gradient is often as tiny.
+    if (node.op == Op::log)
+      return apply(Op::scale, apply(Op::not_equal, adjoint, zero),
+                   apply(Op::divide, adjoint, apply(Op::conj, x)));
     if (is_analytic(node.op)) return times(derivative(node.op, x, y));
     // Their results have a complex type, but only a real part.
     if (node.op == Op::abs || node.op == Op::imag)
@@ -185,7 +188,11 @@ class Adjoints {
         return times(place == 0 ? apply(Op::divide, number(1, x), other)
                                 : apply(Op::negate, apply(Op::divide, y, x)));
       case Op::power:
-        return times(place == 0 ? by_base(x, other) : apply(Op::scale, y, apply(Op::log, other)));
+        return times(place == 0
+                         ? by_base(x, other)
+                         : apply(Op::scale, y,
+                                 apply(Op::log, apply(Op::where, apply(Op::equal, other, zero),
+                                                      number(1, x), other))));
       case Op::maximum:
         return apply(Op::scale, share_of_larger(x, other), adjoint);
       case Op::minimum:

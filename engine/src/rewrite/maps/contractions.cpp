@@ -143,9 +143,31 @@ class Factoring {
   bool scales_ = false;
 };
 
+/// The sum of the real or imaginary parts of a contraction is that part of its sum.
+std::optional<Product> part_of_sum(const Product& term, Formulas& formulas, bool as_written) {
+  const MapNode& root = term.map->root();
+  if (root.op != Op::convert || !is_complex(term.map->nodes[root.arguments[0]].type))
+    return std::nullopt;
+  MapBuilder builder = builder_for(term);
+  const int whole = builder[builder.include(term)].arguments[0];
+  const bool is_imaginary = builder[whole].op == Op::imag;
+  const int product = is_imaginary ? builder[whole].arguments[0] : whole;
+  if (builder[product].op != Op::multiply) return std::nullopt;
+  Labels summed = all_labels(term);
+  std::erase_if(summed, [&](Label label) { return std::ranges::count(term.output, label) > 0; });
+  const int sum = builder.named(product, formulas, summed);
+  const int value = builder.mention(sum).value;
+  Product inner = lowered_sum(Product(formulas.values[value].terms[0]), formulas, as_written);
+  formulas.values[value].terms[0] = std::move(inner);
+  return builder.term(builder.convert(is_imaginary ? builder.apply(Op::imag, sum) : sum, root.type),
+                      term.output);
+}
+
 }  // namespace
 
 Product lowered_sum(const Product& term, Formulas& formulas, bool as_written) {
+  if (std::optional<Product> part = part_of_sum(term, formulas, as_written))
+    return *std::move(part);
   Factoring factoring(term);
   if (as_written && (factoring.divides() || factoring.scales())) return term;
   if (factoring.is_covered()) return factoring.with_reciprocals();

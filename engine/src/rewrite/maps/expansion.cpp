@@ -61,7 +61,7 @@ void expand_maps(Formulas& formulas) {
     int& output = formulas.outputs[index];
     const Value& own = formulas.values[output];
     const DType dtype = formulas.output_dtypes[index];
-    if (!own.storage && (is_inexact(dtype) || dtype == formulas.dtype)) continue;
+    if (!own.storage && real_of(dtype) == real_of(formulas.dtype)) continue;
     MapBuilder builder({own.shape.begin(), own.shape.end()});
     const Labels axes = first_labels(own.shape.size());
     const DType type = type_of_whole(output);

@@ -110,7 +110,7 @@ class Joining {
     const Reduction reduction = term.map->reduction;
     if (reduction != Reduction::sum) return term;
     if (!formulas_.values[value].storage) term = lowered_sum(term, formulas_, as_written_);
-    if (!term.map) return term;
+    if (!term.map || !sums(term)) return term;
     MapBuilder builder = builder_for(term);
     const int root = builder.include(term);
     const bool is_negated = builder[root].op == Op::negate;

@@ -31,8 +31,9 @@ enum class SharedBy : std::uint8_t {
 };
 
 /// Has values of over `elements` computed again, so that each copy can be sliced with its readers.
-/// Empty if that changes nothing, or makes the program far longer.
-std::optional<Formulas> with_recomputation(const Formulas& formulas, double elements,
+/// A diagonal is computed by itself, and written under a mask. Empty if that changes nothing, or
+/// makes the program far longer.
+std::optional<Formulas> with_recomputation(const Formulas& given, double elements,
                                            SharedBy shared_by);
 
 }  // namespace einloom::detail
