@@ -62,3 +62,36 @@ def test_a_kernel_and_its_gradients_fit(text, shapes, result_shape, dtype):
 def test_the_memory_limit_holds():
     shapes = {"gamma": (), "x": (POINTS, 3), "y": (POINTS, 3), "w": (POINTS,)}
     assert bytes_needed(einloom.program(KERNEL_SUM, memory_limit=2**18), shapes, threads=1) <= 2**18
+
+
+DISTANCES = "r[i,j] = sum[d]((x[i,d] - y[j,d])**2)\n"
+LOGITS = "s[i,j] = x[i,d] * y[j,d]\n"
+SINKHORN = "f[i] = -logsumexp[j](g[j] - r[i,j]); g[j] = -logsumexp[i](f[i] - r[i,j])\n"
+LOSSES = {
+    "chamfer": DISTANCES + "o[] = sum[i](min[j](r[i,j])) + sum[j](min[i](r[i,j]))",
+    "diameter": DISTANCES + "o[] = max[i,j](r[i,j])",
+    "shifted": LOGITS + "o[] = sum[i,j](exp(s[i,j] - max[i,j](s[i,j])))",
+    "mutual": LOGITS + "o[] = s[i,j] * (s[i,j] == max[j](s[i,j])) * (s[i,j] == max[i](s[i,j]))",
+    "contrastive": LOGITS + "o[] = sum[i](logsumexp[j](s[i,j])) - s[i,i]",
+    "hinge": LOGITS + "o[] = sum[i,j](maximum(0, 1 + s[i,j] - s[i,i]))",
+    "sinkhorn": DISTANCES + "g[j] = 0 * y[j,d]\n" + 3 * SINKHORN + "o[] = g[j]",
+}
+
+
+@pytest.mark.parametrize("text", LOSSES.values(), ids=LOSSES)
+def test_a_matrix_that_is_read_in_several_passes_is_computed_again(text):
+    shapes = {"x": (30_000, 16), "y": (30_000, 16)}
+    loss = einloom.program(text)
+    assert bytes_needed(loss, shapes) < LIMIT
+    assert bytes_needed(loss.gradient("o", wrt=["x", "y"]), shapes) < LIMIT
+
+
+def test_the_gradient_of_many_iterations_keeps_only_their_vectors():
+    loss = einloom.program(DISTANCES + "g[j] = 0 * y[j,d]\n" + 25 * SINKHORN + "o[] = g[j]")
+    shapes = {"x": (30_000, 3), "y": (30_000, 3)}
+    assert bytes_needed(loss.gradient("o", wrt=["x"]), shapes) < 2 * LIMIT
+
+
+def test_the_gradient_of_a_trace_is_sliced():
+    loss = einloom.program("e[n,i,j] = f[n,k,i] * f[n,k,j]; o[] = sum[n](exp(sum[k](e[n,k,k])))")
+    assert bytes_needed(loss.gradient("o", wrt=["f"]), {"f": (10**7, 3, 3)}) < LIMIT

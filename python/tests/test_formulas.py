@@ -235,3 +235,44 @@ def test_a_subnormal_divisor_in_a_sum(text, dtype):
 def test_products_that_would_leave_the_range_in_another_order(formula, size):
     a, b = np.full(40, size, "float32"), np.full((40, 40), 1 / size, "float32")
     assert_allclose(run("s[] = " + formula, a=a, b=b, c=a), 1600 * size, rtol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "float16"])
+@pytest.mark.parametrize(
+    ("formula", "right"),
+    [
+        ("sum[i](1 - (x[i] < 0))", 70_000),
+        ("sum[i](maximum(x[i] > 0, x[i] > 1))", 70_000),
+        ("sum[i](where(x[i] > 0, 1, 0))", 70_000),
+        ("max[i](where(x[i] > 0, index(i), 0))", 69_999),
+    ],
+)
+def test_a_count_or_a_place_outgrows_a_narrow_dtype(formula, right, dtype):
+    assert run("n[] = " + formula, x=np.ones(70_000, dtype)) == right
+
+
+def test_a_16_bit_input_is_compared_with_a_number_of_its_dtype():
+    x = np.array([0.1, 0.3, 2048], "float16")
+    for number in (0.1, 0.3, 2049):
+        assert_array_equal(run(f"y[i] = x[i] == {number}", x=x), x == number)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "right"),
+    [
+        ("sum[i](1e-42 * log(x[i]))", [1e-42, 1e-42], [1, 1]),
+        ("max[i](x[i])", [1, np.nan, 2], [0, 1, 0]),
+        ("sum[i](0 ** x[i])", [0, 2], [0, 0]),
+    ],
+)
+def test_gradients_at_the_edges(formula, x, right):
+    slope = einloom.program("s[] = " + formula).gradient("s", wrt=["x"])
+    assert_array_equal(slope(x=np.array(x, "float32"))[0], right)
+
+
+@pytest.mark.parametrize("part", ["real", "imag"])
+def test_a_part_of_a_complex_product_is_summed_by_a_gemm(part):
+    a = normal(200, 90) + 1j * normal(200, 90, seed=1)
+    gram = einloom.program(f"g[i,j] = sum[k]({part}(a[i,k] * conj(a[j,k])))")
+    assert_allclose(gram(a=a)[0], getattr(a @ a.conj().T, part), atol=1e-11)
+    assert "m 200, n 200, k 90" in gram.explain(a=a)
