@@ -10,7 +10,7 @@
 
 namespace einloom::detail {
 
-struct Instruction : Chain {
+struct Instruction : MapChain {
   /// A link and a sum of rows broadcast for themselves.
   enum class Role : std::uint8_t { other, splat, link, sum_of_rows };
   Role role = Role::other;

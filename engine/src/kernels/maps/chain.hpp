@@ -11,7 +11,7 @@ class Chains {
  public:
   [[gnu::flatten]] static void run(const TileOp& op, std::byte* const* pointers, std::int64_t rows,
                                    std::int64_t count, bool /*continues*/) {
-    const auto& chain = static_cast<const Chain&>(op);
+    const auto& chain = static_cast<const MapChain&>(op);
     Decoded decoded[max_links];
     Decoded* const end = decoded + chain.link_count;
     for (int index = 0; index < chain.link_count; ++index) {

@@ -35,7 +35,7 @@ struct Link {
   TileOperand operand = {};
 };
 
-struct Chain : TileOp {
+struct MapChain : TileOp {
   const Link* links = nullptr;
   int link_count = 0;
 
