@@ -195,7 +195,7 @@ class FormulaWriter {
 
   /// Mostly away from poles and cuts, since NaN would soon be all that is left.
   std::string positive(const Scope& scope, int depth) {
-    const std::string inside = formula(scope, depth);
+    std::string inside = formula(scope, depth);
     if (random_.chance(0.15)) return inside;
     if (is_complex_ && random_.chance(0.6)) return concat("(", inside, " + 0.3j)");
     return is_complex_ || random_.chance(0.5) ? concat("(abs(", inside, ") + 0.5)")

@@ -1,6 +1,7 @@
 # Run clang-format, ruff, mypy and clang-tidy. Arguments limit clang-tidy to paths that hold them.
 need_format_tools
-need "clang-tidy-19 libomp-19-dev libeigen3-dev gfortran" run-clang-tidy-19 "clang-tidy 19."
+# From 22 on, clang-tidy skips system headers, which took most of its time.
+need "clang-tidy-22 libomp-22-dev libeigen3-dev gfortran" run-clang-tidy-22 "clang-tidy 22."
 
 say clang-format
 sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format-19 --dry-run --Werror
@@ -26,5 +27,5 @@ if ((${#patterns[@]} == 0)); then
   say "no C++ source has '$*' in its path"
   exit 2
 fi
-run-clang-tidy-19 -quiet -j "$jobs" -p build/release "${patterns[@]}" 2>&1 |
+run-clang-tidy-22 -quiet -j "$jobs" -p build/release "${patterns[@]}" 2>&1 |
   awk '!/^([0-9]+ warnings? generated\.)?$/'

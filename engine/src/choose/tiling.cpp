@@ -135,8 +135,9 @@ Tiling traded(Tiling best, const Scheme& scheme, const CostModel& model) {
     return even_chunk(nest.axes[index].extent, wanted,
                       grain(scheme, model.blocks(), index, wanted));
   };
-  for (double trials = best.cycles / cycles_per_trial; trials > axes * axes;
-       trials -= axes * axes) {
+  double trials = best.cycles / cycles_per_trial;
+  while (trials > axes * axes) {
+    trials -= axes * axes;
     const Tiling start = best;
     for (int shrunk = 0; shrunk < axes; ++shrunk) {
       if (start.chunks[shrunk] == 1) continue;

@@ -49,8 +49,8 @@ bool holds(DType dtype, const ScalarValue& value) {
            !vanishes(value.number, DType::float32);
   }
   // A float of -2^63 may be the rounding of an integer below it.
-  if (!value.integer && !(std::trunc(real) == real && real > -0x1p63 && real < 0x1p64))
-    return false;
+  const bool is_whole = std::trunc(real) == real && real > -0x1p63 && real < 0x1p64;
+  if (!value.integer && !is_whole) return false;
   if (real < 0 && !is_signed_integer(dtype)) return false;
   const std::uint64_t bits = value.integer ? *value.integer : truncate_to_integer(real);
   return static_cast<int>(std::bit_width(real < 0 ? ~bits : bits)) <= value_bits(dtype);

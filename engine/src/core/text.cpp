@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 
 #include <array>
+#include <cmath>
 #include <iomanip>
 
 namespace einloom::detail {
@@ -31,10 +32,10 @@ std::string bytes_text(double bytes) {
   if (bytes >= 0x1p64) return large_number_text(bytes) + " bytes";
   std::string exact = concat(std::fixed, std::setprecision(0), bytes, " bytes");
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  if (bytes < 1024) return exact;
-  std::size_t unit = 0;
-  for (bytes /= 1024; bytes >= 1024; bytes /= 1024) ++unit;
-  return concat(exact, " (", std::fixed, std::setprecision(1), bytes, ' ', units[unit], ')');
+  if (!(bytes >= 1024)) return exact;
+  const int power = std::ilogb(bytes) / 10;
+  return concat(exact, " (", std::fixed, std::setprecision(1), std::ldexp(bytes, -10 * power), ' ',
+                units[power - 1], ')');
 }
 
 }  // namespace einloom::detail

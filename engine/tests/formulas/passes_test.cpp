@@ -28,6 +28,7 @@ class Bound {
   /// The reference takes values by their statements, which the passes do not keep in order.
   std::vector<testing::Values> results() const {
     std::vector<Tensor> outs;
+    outs.reserve(formulas.outputs.size());
     for (const int output : formulas.outputs)
       outs.emplace_back(DType::float64, formulas.values[output].shape);
     Formulas ordered = formulas;
@@ -40,6 +41,7 @@ class Bound {
     }
     reference::run_formulas(ordered, {inputs_.begin(), inputs_.end()}, {outs.begin(), outs.end()});
     std::vector<testing::Values> values;
+    values.reserve(outs.size());
     for (const Tensor& out : outs) values.push_back(testing::elements(out));
     return values;
   }

@@ -285,7 +285,8 @@ int ExpressionParser::comparison(std::vector<Summand>* outermost) {
                 : sign.size() == 2 ? Op::less_equal
                                    : Op::less;
   const int made = operation(op, spot, {first, second, -1});
-  const std::string_view source(left[0].source.data(), text_.rest().data());
+  const char* const start = left[0].source.data();
+  const std::string_view source(start, text_.rest().data() - start);
   if (outermost != nullptr) *outermost = {{false, made, {{}, false}, left[0].spot, source}};
   return made;
 }

@@ -56,7 +56,8 @@ class ProgramParser {
     }
     if (term.is_plain) return;
     if (!parsed_.first_formula) parsed_.first_formula = term.spot;
-    if ((formula_parts_ += term.formula.size()) > max_formula_parts) {
+    formula_parts_ += term.formula.size();
+    if (formula_parts_ > max_formula_parts) {
       fail_at(ErrorKind::limit, term.spot,
               "the program's formulas have more operands and operators than the limit of ",
               max_formula_parts);

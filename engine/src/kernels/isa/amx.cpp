@@ -59,6 +59,7 @@ class Amx {
 
   template <int C, int A, int B>
   void multiply_add() {
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not compare the instructions.
     if constexpr (Sums::arithmetic == Arithmetic::float32) {
       asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(C), "i"(A), "i"(B));
     } else if constexpr (Words::a_is_signed && Words::b_is_signed) {

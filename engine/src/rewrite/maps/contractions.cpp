@@ -116,8 +116,8 @@ class Factoring {
                         term_.map->nodes[first].type == real_of(node.type);
     const bool is_product = node.op == Op::multiply || node.op == Op::scale;
     const bool is_unary = node.op == Op::negate || node.op == Op::conj || widens;
-    if (!is_unary && (uses_[part.node] > 1 || !(is_product || node.op == Op::divide)))
-      return factors_.push_back(part);
+    const bool has_factors = is_product || node.op == Op::divide;
+    if (!is_unary && (uses_[part.node] > 1 || !has_factors)) return factors_.push_back(part);
     scales_ = scales_ || node.op == Op::scale;
     is_negated_ = is_negated_ != (node.op == Op::negate);
     if (is_product) waiting.push_back({second, part.is_conjugated});

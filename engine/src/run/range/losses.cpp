@@ -35,8 +35,8 @@ bool LossLimits::may_show(const Loss& loss, const Reals& reals, const void* data
   const double ordinary = std::exp2(hiding(loss) + digits());
   if (may_be_a_tail && glance(reals, data, ordinary) > 0) return false;
   const Magnitudes found = magnitudes_of(reals, data, kernels);
-  return std::log2(found.least) < hiding(loss) &&
-         !(may_be_a_tail && found.largest_finite >= ordinary);
+  const bool is_a_tail = may_be_a_tail && found.largest_finite >= ordinary;
+  return !is_a_tail && std::log2(found.least) < hiding(loss);
 }
 
 // Pieces end in any order, so they are joined by maxima, which do not depend on that.

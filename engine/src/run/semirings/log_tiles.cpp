@@ -343,8 +343,9 @@ class TileSums {
       for (int column = 0; column < columns; ++column) wanted[column] = pending[column];
       for (int column = 0; column < columns; ++column) {
         const T gap = of_rows[row] + of_columns[column] - most[column];
-        const bool serves = (wanted[column] != 0) & (std::abs(gap) <= widest_gap) &
-                            (std::abs(most[column]) >= least_size);
+        const bool is_near = std::abs(gap) <= widest_gap;
+        const bool is_large = std::abs(most[column]) >= least_size;
+        const bool serves = (wanted[column] != 0) & is_near & is_large;
         gaps[column] = serves ? gap : -infinity;
       }
     }
