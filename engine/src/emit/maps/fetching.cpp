@@ -22,6 +22,16 @@ double passes_of(const Instruction& instruction, DType type) {
   return 1;
 }
 
+/// The CPU itself runs ahead of one long stream of stores, but not of slices that take turns.
+bool is_worth_fetching(const MapNest& nest, int tensor, const Machine& machine) {
+  if (nest.tensors[tensor].is_counter) return false;
+  const double far = machine.threshold(least_footprint_share * machine.bytes(Level::l2));
+  const double since_use = nest.tensors[tensor].descriptor.bytes_since_use;
+  if (tensor != nest.result()) return std::max(nest.bytes(tensor), since_use) > far;
+  return nest.bytes(tensor) <= least_footprint_share * machine.bytes(Level::l2) &&
+         since_use > machine.threshold(machine.bytes(Level::l3));
+}
+
 void pace(Instructions& body, double lines, const MapTile& tile, DType type) {
   double total = 0;
   for (const Instruction& instruction : body) total += passes_of(instruction, type);
@@ -43,16 +53,12 @@ void pace(Instructions& body, double lines, const MapTile& tile, DType type) {
 
 void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& target,
                      MapStep& step) {
-  const double far =
-      target.machine.threshold(least_footprint_share * target.machine.bytes(Level::l2));
   Chunks chunks;
   for (int axis = 0; axis < std::ssize(nest.axes); ++axis)
     chunks.push_back(tile.chunk_of(nest, axis));
   std::int64_t lines = 0;
-  for (int tensor = 0; tensor < nest.result() && !tile.loops.empty(); ++tensor) {
-    const double own =
-        std::max(nest.bytes(tensor), nest.tensors[tensor].descriptor.bytes_since_use);
-    if (nest.tensors[tensor].is_counter || own <= far ||
+  for (int tensor = 0; tensor <= nest.result() && !tile.loops.empty(); ++tensor) {
+    if (!is_worth_fetching(nest, tensor, target.machine) ||
         variation_of(nest, tile, tensor).steady_loops > 0)
       continue;
     const Nest alone = nest.alone(tensor);
