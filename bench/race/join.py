@@ -10,7 +10,7 @@ from race.results import WHOLE_JOBS, Results, require_same_conditions
 
 def join(races: Sequence[Results]) -> Results:
     """Where races share a case, the last one counts, whole."""
-    if any(race.machine != races[0].machine for race in races):
+    if any(_host(race) != _host(races[0]) for race in races):
         raise InputError("the races ran on different machines")
     first = next(filter(_depends_on_seed, races), races[0])
     for race in races:
@@ -19,7 +19,7 @@ def join(races: Sequence[Results]) -> Results:
     cases = {(case.workload, case.name): case for race in races for case in race.cases}
     return Results(
         date=", ".join(_distinct(race.date for race in races)),
-        machine=races[0].machine,
+        machine=_merge([race.machine for race in races]),
         method=_merge([race.method for race in races]),
         libraries=_merge([race.libraries for race in races]),
         notes=_distinct(note for race in races for note in race.notes),
@@ -29,6 +29,11 @@ def join(races: Sequence[Results]) -> Results:
         peaks=next((race.peaks for race in reversed(races) if race.peaks), None),
         cases=list(cases.values()),
     )
+
+
+def _host(race: Results) -> dict[str, str]:
+    """Whole jobs run on an interpreter of their own."""
+    return {fact: value for fact, value in race.machine.items() if fact != "Python"}
 
 
 def _depends_on_seed(race: Results) -> bool:

@@ -57,7 +57,8 @@ def test_whole_jobs_join_a_race_of_any_seed(tmp_path):
     subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
     jobs = read_results(tmp_path / "jobs.json")
     race = results_of(timed_case("one", einloom=1.0, numpy=2.0))
-    joined = join([jobs, replace(race, machine=jobs.machine, jitter=7)])
+    joined = join([jobs, replace(race, machine=jobs.machine | {"Python": "3.0"}, jitter=7)])
     assert joined.jitter == 7
+    assert joined.machine["Python"] == jobs.machine["Python"] + " / 3.0"
     assert [(case.name, case.ratio()) for case in joined.cases] == [("mine", 1), ("one", 2)]
     assert "whole jobs" in overview.report(joined)
