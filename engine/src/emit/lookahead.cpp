@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "choose/policies.hpp"
+#include "emit/line_list.hpp"
 #include "emit/parts.hpp"
 
 namespace einloom::detail {
@@ -119,8 +120,7 @@ void add_lookahead(const Scheme& scheme, const TileGrid& grid, const Target& tar
     shared_lines += packing.tiles_per_k_block > 0 ? packing.tile_bytes / line_bytes : 0;
   step.looks_ahead = true;
   step.prefetch_level = target.machine.policies.prefetch_level;
-  step.lookahead_offset =
-      reserve_scratch(step, (lines + shared_lines + lookahead_batch) * sizeof(std::uintptr_t));
+  step.lookahead_offset = reserve_scratch(step, line_list_bytes(lines + shared_lines));
   const CostModel model(scheme, target);
   for (TileShape& shape : step.shapes) pace_lookahead(shape, scheme, model, step);
 }

@@ -1,5 +1,7 @@
 #include "plan/fetching.hpp"
 
+#include "emit/line_list.hpp"
+
 namespace einloom::detail {
 namespace {
 
@@ -7,8 +9,6 @@ namespace {
 constexpr double max_fetched_share = 0.4;
 constexpr double least_footprint_share = 4;
 constexpr double early_share = 0.8;  // Of a piece's time, by which all has been asked for.
-
-constexpr std::size_t list_divisor = 32;  // By design: of a thread's scratch.
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
           nest.footprint(side) > target.machine.threshold(least_footprint_share * l2_bytes);
       if (!is_far ||
           static_cast<double>((lines + more) * line_bytes) > max_fetched_share * l2_bytes ||
-          (lines + more) * sizeof(std::uintptr_t) > target.scratch_bytes / list_divisor)
+          !line_list_fits(lines + more, target))
         continue;
       lines += more;
       planned.fetched.push_back({static_cast<int>(&placed - planned.steps.data()), side,
@@ -46,8 +46,8 @@ void fetch_next_piece(const Subtree& subtree, const Tensors& tensors, const Exte
   }
   if (cycles == 0) planned.fetched.clear();
   if (planned.fetched.empty()) return;
-  planned.line_list = storage.add_local(0, static_cast<int>(subtree.operations.size()),
-                                        (lines + lookahead_batch) * sizeof(std::uintptr_t));
+  planned.line_list =
+      storage.add_local(0, static_cast<int>(subtree.operations.size()), line_list_bytes(lines));
   for (PlacedStep& placed : planned.steps) {
     if (placed.contraction() == nullptr) continue;
     Step& step = placed.contraction()->step;

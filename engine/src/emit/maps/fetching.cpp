@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "emit/line_list.hpp"
 #include "ir/maps/prices.hpp"
 
 namespace einloom::detail {
@@ -10,8 +11,6 @@ namespace {
 // Fitted on Zen 5.
 constexpr double least_footprint_share = 2;  // Of L2.
 constexpr double passes_of_a_move = 2;
-
-constexpr std::size_t list_divisor = 32;  // By design: of a thread's scratch.
 
 /// Roughly. What does not run for every tile asks for nothing.
 double passes_of(const Instruction& instruction, DType type) {
@@ -63,13 +62,13 @@ void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& tar
       continue;
     const Nest alone = nest.alone(tensor);
     const std::int64_t more = runs_of(alone, side_b, chunks).lines();
-    if ((lines + more) * sizeof(std::uintptr_t) > target.scratch_bytes / list_divisor) continue;
+    if (!line_list_fits(lines + more, target)) continue;
     lines += more;
     step.fetched.push_back({tensor, lines_of(alone, side_b, chunks, step.tables)});
   }
   if (lines == 0) return;
   step.line_list = step.scratch_bytes;
-  step.scratch_bytes += round_up((lines + lookahead_batch) * sizeof(std::uintptr_t), line_bytes);
+  step.scratch_bytes += round_up(line_list_bytes(lines), line_bytes);
   for (MapRoutine& routine : step.routines)
     pace(routine.body, static_cast<double>(lines), tile, nest.map->root().type);
 }

@@ -5,7 +5,7 @@
 namespace einloom::detail {
 
 /// Has the instructions of each tile ask for the next tile's lines, in those inputs that L2 does
-/// not hold. On Zen 5, asking for the result's too gains nothing.
+/// not hold, and in a result that is one slice of a tensor in main memory.
 void fetch_next_tile(const MapNest& nest, const MapTile& tile, const Target& target, MapStep& step);
 
 }  // namespace einloom::detail
