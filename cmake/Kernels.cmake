@@ -21,7 +21,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 
 # The compiler vectorises these.
-set_source_files_properties(src/kernels/maps/loops.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set(plain_loops src/kernels/maps/loops.cpp src/kernels/indexed/vectors.cpp)
+set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -O3)
 
 set(einloom_kernel_objects "")
 
@@ -34,7 +35,7 @@ function(einloom_kernels name)
   if(set_EXTENSION)
     target_compile_options(${target} PRIVATE ${microkernel_options})
   else()
-    target_sources(${target} PRIVATE ${families} src/kernels/maps/loops.cpp)
+    target_sources(${target} PRIVATE ${families} ${plain_loops})
     string(TOUPPER ${name} upper_name)
     target_compile_definitions(${target} PRIVATE EINLOOM_FOR_${upper_name})
   endif()

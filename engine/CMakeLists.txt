@@ -18,6 +18,7 @@ add_library(einloom_core
   src/core/program/expressions.cpp
   src/core/program/readings.cpp
   src/core/program/statements.cpp
+  src/core/program/subscripts.cpp
   src/core/program/tokens.cpp
   src/core/scaling.cpp
   src/core/tensor.cpp
@@ -29,6 +30,9 @@ add_library(einloom_core
   src/ir/maps/typing.cpp
   src/ir/problem.cpp
   src/ir/statement.cpp
+  src/ir/subscripts/accesses.cpp
+  src/ir/subscripts/checks.cpp
+  src/ir/subscripts/sizes.cpp
   src/platform/cpu.cpp)
 einloom_target(einloom_core)
 target_link_libraries(einloom_core PRIVATE ${CMAKE_DL_LIBS} -pthread)

@@ -117,6 +117,9 @@ class Indices {
     return offset;
   }
 
+  /// By label. One that no loop runs over may be set.
+  std::vector<std::int64_t>& values() { return values_; }
+
  private:
   bool advance(const Labels& labels) {
     for (auto label = labels.rbegin(); label != labels.rend(); ++label) {

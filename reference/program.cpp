@@ -7,6 +7,7 @@
 #include "loops.hpp"
 #include "maps.hpp"
 #include "statements.hpp"
+#include "ties.hpp"
 
 namespace einloom::reference {
 namespace {
@@ -78,6 +79,41 @@ void add_in_semiring(const detail::Product& product, const Formulas& formulas,
   });
 }
 
+/// A gather or a scatter. Places that no entry reaches stay as they are.
+template <class Wide>
+void add_tied(const detail::Product& term, int index, const Formulas& formulas,
+              const std::vector<View>& inputs, const std::vector<Layout>& layouts,
+              const Elements<Wide>& known, std::vector<Wide>& elements) {
+  const detail::Value& value = formulas.values[index];
+  const auto sum_of = [&](Wide x, Wide y) {
+    if constexpr (std::is_same_v<Wide, Real>) {
+      if (formulas.semiring != Semiring::sum_product) return semiring_plus(formulas.semiring, x, y);
+    }
+    return plus(x, y);
+  };
+  std::vector<std::optional<Wide>> sums(elements.size());
+  for_each_entry(term, formulas, inputs, layouts, known, [&](const Indices& indices) {
+    const detail::Mention& factor = term.factors[0];
+    const Wide next = known[factor.value][indices.offset(factor.labels, layouts[factor.value])];
+    std::optional<Wide>& sum = sums[indices.offset(term.output, layouts[index])];
+    sum = sum ? sum_of(*sum, next) : next;
+  });
+  const bool is_first = &term == value.terms.data();
+  const DType dtype = value.storage.value_or(formulas.dtype);
+  for (std::size_t place = 0; place < sums.size(); ++place) {
+    const std::optional<Wide>& sum = sums[place];
+    if (!sum) continue;
+    Wide& element = elements[place];
+    if (is_first && !term.scatters()) {
+      element = *sum;
+    } else if (formulas.semiring == Semiring::sum_product) {
+      element = added(element, *sum, 0, dtype);
+    } else {
+      element = added(Wide{}, sum_of(element, *sum), 0, dtype);
+    }
+  }
+}
+
 /// Adds a term to the elements of its value.
 template <class Wide>
 void add_term(const detail::Product& term, const detail::Value& value, const Formulas& formulas,
@@ -121,8 +157,10 @@ void run_statements(const Formulas& formulas, const std::vector<View>& inputs,
     } else if constexpr (std::is_same_v<Wide, Real>) {
       std::ranges::fill(elements, detail::zero_of(formulas.semiring));
     }
-    for (const detail::Product& term : value.terms)
-      add_term(term, value, formulas, layouts, known, elements);
+    for (const detail::Product& term : value.terms) {
+      if (term.ties.empty()) add_term(term, value, formulas, layouts, known, elements);
+      if (!term.ties.empty()) add_tied(term, index, formulas, inputs, layouts, known, elements);
+    }
     known[index] = std::move(elements);
   }
   for (std::size_t index = 0; index < outs.size(); ++index) {
@@ -146,6 +184,7 @@ std::vector<int> running_order(const Formulas& formulas) {
 
 void run_formulas(const Formulas& formulas, const std::vector<View>& inputs,
                   const std::vector<MutableView>& outs) {
+  for (const detail::IndexCheck& check : formulas.checks) detail::check_each_index(check, inputs);
   // Comparisons of bools can be counted.
   const bool counts = formulas.has_maps && formulas.dtype == DType::boolean;
   with_wide_type(counts ? DType::int64 : formulas.dtype,
@@ -154,15 +193,18 @@ void run_formulas(const Formulas& formulas, const std::vector<View>& inputs,
 
 Call bind_call(std::string_view text, const std::map<std::string, View>& inputs,
                const ProgramOptions& options) {
-  const detail::ParsedProgram parsed = detail::parse_program(text);
+  const detail::ParsedProgram parsed = detail::parse_program(text, options.sizes);
   std::vector<std::string> outputs = detail::output_names(parsed, options.outputs);
   std::vector<View> views = detail::in_order(inputs, detail::input_names(parsed), "input", &parsed);
   detail::check_arithmetic(parsed, options);
   if (options.strip_exponent)
     detail::fail(ErrorKind::argument, "the reference engine strips only an einsum's exponent");
   Formulas formulas = detail::bind_program(parsed, detail::layouts_of(views), options);
-  for (std::size_t input = 0; input < views.size() && detail::keeps_integers(options); ++input)
-    detail::check_integers(parsed.values[parsed.inputs[input]].name, views[input], formulas.dtype);
+  for (std::size_t input = 0; input < views.size() && detail::keeps_integers(options); ++input) {
+    if (!detail::is_only_index(parsed, input))
+      detail::check_integers(parsed.values[parsed.inputs[input]].name, views[input],
+                             formulas.dtype);
+  }
   return {std::move(views), std::move(outputs), std::move(formulas)};
 }
 

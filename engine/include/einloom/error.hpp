@@ -18,6 +18,7 @@ enum class ErrorKind : std::uint8_t {
   memory,     ///< Memory cannot be allocated, or the memory limit cannot be met.
   cancelled,  ///< The progress callback asked to stop.
   range,      ///< An overflow on the way to a result that is in range could not be undone.
+  index,      ///< An index array holds a place that its tensor does not have.
 };
 
 /// What every refused call throws. The message names the cause.

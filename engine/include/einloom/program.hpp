@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,9 @@ struct ProgramOptions {
 
   /// How long the searches for all long terms take together.
   std::optional<double> search_seconds = {};
+
+  /// For the labels that no axis gives a size, such as the window of a pooling.
+  std::map<std::string, std::int64_t> sizes = {};
 };
 
 /// Statements such as "r[i,a] += 2 * t[k,c] * g[k,c,i,a]", planned as one for fixed layouts.

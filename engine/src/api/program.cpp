@@ -42,7 +42,7 @@ Program::Program(std::shared_ptr<const detail::ProgramPlans> plans,
 Program::Program(std::string_view text, const std::map<std::string, Layout>& inputs,
                  const ProgramOptions& options)
     : Program(std::make_shared<const detail::ProgramPlans>(
-                  detail::ProgramSource(detail::parse_program(text), options)),
+                  detail::ProgramSource(detail::parse_program(text, options.sizes), options)),
               inputs) {}
 
 const std::vector<std::string>& Program::inputs() const { return state_->plans->inputs(); }

@@ -114,6 +114,7 @@ ProgramCall ProgramPlans::call_of(Operands inputs, std::span<const std::optional
 
 void ProgramPlans::check_value(const ProgramCall& call, int input, const View& view,
                                DType dtype) const {
+  if (is_only_index(*source_.parsed, input)) return;
   const std::string& name = source_.inputs[input];
   if (std::ranges::binary_search(call.weak_inputs, input)) check_weak_input(name, view, dtype);
   if (keeps_integers(source_.options)) check_integers(name, view, dtype);

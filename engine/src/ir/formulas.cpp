@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -15,9 +16,53 @@
 #include "ir/statement.hpp"
 
 namespace einloom::detail {
-DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> inputs,
-               const ProgramOptions& options) {
+namespace {
+
+/// An index array that is also read as numbers promotes only integers, which could wrap it.
+std::vector<Layout> promoting(const ParsedProgram& parsed, std::span<const Layout> inputs,
+                              std::span<const int> weak) {
+  std::vector<Layout> typed;
+  std::vector<Layout> untyped;
+  std::vector<Layout> indices;
+  for (int input = 0; input < std::ssize(inputs); ++input) {
+    const bool is_index =
+        input < std::ssize(parsed.inputs) && parsed.values[parsed.inputs[input]].is_index;
+    if (is_only_index(parsed, input)) continue;
+    (is_index                                  ? indices
+     : std::ranges::binary_search(weak, input) ? untyped
+                                               : typed)
+        .push_back(inputs[input]);
+  }
+  const auto has_floats = [](const Layout& layout) { return is_inexact(layout.dtype()); };
+  if (typed.empty()) typed = std::move(untyped);
+  if (std::ranges::none_of(typed, has_floats))
+    typed.insert(typed.end(), indices.begin(), indices.end());
+  return typed;
+}
+
+void check_input(const WrittenValue& written, const Layout& layout) {
+  if (layout.rank() != written.rank) {
+    fail_at(ErrorKind::shape, written.spot, "'", written.name, "' has ",
+            counted(written.rank, "label", "labels"), ", but ",
+            counted(layout.rank(), "axis", "axes"), ", shape ", to_text(layout.shape()));
+  }
+  if (written.is_index && (is_inexact(layout.dtype()) || layout.dtype() == DType::boolean)) {
+    fail_at(ErrorKind::dtype, written.spot, "'", written.name,
+            "' is an index array, so it must hold integers, but it is ", name_of(layout.dtype()));
+  }
+}
+
+}  // namespace
+
+bool is_only_index(const ParsedProgram& parsed, std::size_t input) {
+  return input < parsed.inputs.size() && !parsed.values[parsed.inputs[input]].is_data;
+}
+
+DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> all,
+               const ProgramOptions& options, std::span<const int> weak) {
+  const std::vector<Layout> inputs = promoting(parsed, all, weak);
   std::vector<DType> dtypes;
+  dtypes.reserve(inputs.size() + 1);
   for (const Layout& input : inputs) dtypes.push_back(input.dtype());
   if (options.semiring != Semiring::sum_product) dtypes.push_back(DType::float32);
   DType promoted = inputs.empty() ? DType::float64 : promote(dtypes);
@@ -46,6 +91,10 @@ void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options
             options.strip_exponent ? "strip_exponent"
                                    : concat("the semiring ", name_of(options.semiring)),
             " is for sums of products alone");
+  }
+  if (parsed.first_subscript && options.strip_exponent) {
+    fail_at(ErrorKind::argument, *parsed.first_subscript,
+            "with strip_exponent, every subscript must be a label");
   }
   if (options.semiring == Semiring::sum_product) return;
   for (const WrittenValue& value : parsed.values) {
@@ -85,25 +134,23 @@ Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> input
                       const ProgramOptions& options) {
   check_casting(options.casting);
   Formulas formulas{{}, {}, dtype_of(parsed, inputs, options), options.semiring};
-  formulas.has_maps = parsed.first_formula.has_value();
+  // As maps, the terms of a stencil are added in one pass.
+  formulas.has_maps =
+      parsed.first_formula || (parsed.first_subscript && is_inexact(formulas.dtype) &&
+                               options.semiring == Semiring::sum_product);
   formulas.values.resize(parsed.values.size());
-  std::vector<Typing> typings(parsed.values.size());
-  int input = 0;
-  for (int value = 0; value < std::ssize(parsed.values); ++value) {
-    const WrittenValue& written = parsed.values[value];
-    if (!written.terms.empty()) {
-      bind_statement(written, value, options.casting, formulas, typings);
-      continue;
-    }
-    const Dims& shape = inputs[input].shape();
-    if (shape.size() != written.rank) {
-      fail_at(ErrorKind::shape, written.spot, "'", written.name, "' has ",
-              counted(written.rank, "label", "labels"), ", but ",
-              counted(shape.size(), "axis", "axes"), ", shape ", to_text(shape));
-    }
+  Binding binding{formulas, std::vector<Typing>(parsed.values.size()), options};
+  std::vector<Typing>& typings = binding.typings;
+  for (int input = 0; input < std::ssize(parsed.inputs); ++input) {
+    const int value = parsed.inputs[input];
+    check_input(parsed.values[value], inputs[input]);
     if (!is_complex(inputs[input].dtype())) typings[value].sort = Sort::real_valued;
-    formulas.values[value] = {written.name, shape, {}, input++};
+    formulas.values[value] = {parsed.values[value].name, inputs[input].shape(), {}, input};
   }
+  for (int value = 0; value < std::ssize(parsed.values); ++value) {
+    if (!parsed.values[value].terms.empty()) bind_statement(parsed.values[value], value, binding);
+  }
+  binding.given.refuse_contradictions();
   for (const std::string& name : output_names(parsed, options.outputs)) {
     const int value = formulas.outputs.emplace_back(parsed.assigned.find(name)->second);
     formulas.output_dtypes.push_back(output_dtype_of(typings[value], formulas.dtype));
@@ -126,15 +173,17 @@ Labels first_labels(std::size_t count) {
 Product compacted(Product product, const std::vector<std::int64_t>& sizes) {
   std::unordered_map<Label, Label> numbers;
   std::vector<std::int64_t> kept;
-  const auto renumber = [&](Labels& labels) {
-    for (Label& label : labels) {
-      const auto [found, is_new] = numbers.try_emplace(label, static_cast<Label>(kept.size()));
-      if (is_new) kept.push_back(sizes[label]);
-      label = found->second;
-    }
+  const auto renumber = [&](Label& label) {
+    const auto [found, is_new] = numbers.try_emplace(label, static_cast<Label>(kept.size()));
+    if (is_new) kept.push_back(sizes[label]);
+    label = found->second;
   };
-  renumber(product.output);
-  for (Mention& factor : product.factors) renumber(factor.labels);
+  std::ranges::for_each(product.output, renumber);
+  for (Mention& factor : product.factors) std::ranges::for_each(factor.labels, renumber);
+  for (Tie& tie : product.ties) {
+    renumber(tie.label);
+    std::ranges::for_each(tie.shift.multiples, renumber, &Affine::Multiple::label);
+  }
   product.sizes = std::move(kept);
   return product;
 }
@@ -142,6 +191,17 @@ Product compacted(Product product, const std::vector<std::int64_t>& sizes) {
 Product compacted(Product product) {
   const std::vector<std::int64_t> sizes = std::move(product.sizes);
   return compacted(std::move(product), sizes);
+}
+
+Labels Product::free_labels(const Labels& labels) const {
+  std::set<Label> found(labels.begin(), labels.end());
+  for (const Tie& tie : std::views::reverse(ties)) {
+    if (found.erase(tie.label) == 0) continue;
+    for (const auto [label, times] : tie.shift.multiples) found.insert(label);
+    if (tie.index >= 0)
+      found.insert(factors[tie.index].labels.begin(), factors[tie.index].labels.end());
+  }
+  return {found.begin(), found.end()};
 }
 
 void Product::scale(const Coefficient& number, DType dtype) {

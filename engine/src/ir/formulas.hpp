@@ -14,6 +14,18 @@
 
 namespace einloom::detail {
 
+/// Gives a label of a term its value from the others, so that no loop runs over it. It stands on
+/// one axis of a factor, which is then gathered or shifted, or on one of the output, which is
+/// scattered.
+struct Tie {
+  Label label;
+  Affine shift;
+
+  /// Unless -1, an element of this factor is added to the shift. It is an index array, and is not
+  /// multiplied.
+  int index = -1;
+};
+
 /// A term: one einsum times a real number, or a map of its factors. Its labels are its own, and
 /// each axis has its label's size.
 struct Product {
@@ -36,6 +48,28 @@ struct Product {
   /// Unless null, it stands for the product and its sum. The coefficient is then 1, and no factor
   /// is conjugated. A reduction other than a sum is the only term of its value.
   std::shared_ptr<const Map> map = {};
+
+  /// Only in a product. Its index arrays are its last factors, and each one's own ties come first.
+  /// It has one other factor, which is not conjugated, until the fast engine fuses more into it.
+  std::vector<Tie> ties = {};
+
+  /// Whether it is an einsum and no more, whose factors may be regrouped.
+  bool is_einsum() const { return !map && ties.empty(); }
+
+  /// How many of its factors are no index arrays.
+  std::size_t data_factors() const {
+    return factors.size() - std::ranges::count_if(ties, [](const Tie& x) { return x.index >= 0; });
+  }
+
+  bool is_tied(Label label) const { return std::ranges::count(ties, label, &Tie::label) > 0; }
+
+  /// Whether its output has a tie.
+  bool scatters() const {
+    return std::ranges::any_of(output, [&](Label label) { return is_tied(label); });
+  }
+
+  /// The free labels that a label's value depends on: itself, unless it is tied. Sorted.
+  Labels free_labels(const Labels& labels) const;
 
   /// By a real number. The coefficient never overflows or underflows.
   void scale(const Coefficient& number, DType dtype);
@@ -67,6 +101,20 @@ struct Value {
   int spelling = -1;  ///< Of its axes.
 };
 
+/// That an index array, with its shift, leads to places that its tensor has.
+struct IndexCheck {
+  /// Its factors are index arrays, whose `value` is their number among the inputs. It has no
+  /// output, and its last tie is the one to check.
+  Product lookups;
+
+  // For the message.
+  Spot spot;
+  std::string array;
+  std::string subscript;
+  std::string tensor;
+  std::size_t axis;
+};
+
 struct Formulas {
   std::vector<Value> values;
   std::vector<int> outputs;
@@ -78,7 +126,7 @@ struct Formulas {
   /// By output. If empty, all have `dtype`.
   std::vector<DType> output_dtypes = {};
 
-  /// Whether the text has any formula.
+  /// Whether the text has any formula, or has subscripts and is treated as if it had.
   bool has_maps = false;
 
   /// Whether a contraction stands for products in which 0 is to hide infinity and NaN.
@@ -87,6 +135,9 @@ struct Formulas {
   /// Lists of labels, as they were written.
   std::vector<std::vector<std::string>> spellings = {};
   std::map<std::int64_t, int> counters = {};  ///< By size.
+
+  /// Those of a nested index array come before that of the array around it.
+  std::vector<IndexCheck> checks = {};
 
   DType output_dtype(std::size_t output) const {
     return output_dtypes.empty() ? dtype : output_dtypes[output];
@@ -108,9 +159,12 @@ Product compacted(Product product);
 /// `sizes` stands in for the product's own, which the parts of a long term need not each copy.
 Product compacted(Product product, const std::vector<std::int64_t>& sizes);
 
-/// Of a whole program.
+/// Of a whole program. The `weak` inputs, in ascending order, promote only if no others do.
 DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> inputs,
-               const ProgramOptions& options);
+               const ProgramOptions& options, std::span<const int> weak = {});
+
+/// Whether an input is read as an index array, and in no other way.
+bool is_only_index(const ParsedProgram& parsed, std::size_t input);
 
 /// Throws for a text or options that cannot go with the semiring, or with stripping the exponent.
 void check_arithmetic(const ParsedProgram& parsed, const ProgramOptions& options);

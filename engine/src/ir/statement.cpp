@@ -4,52 +4,105 @@
 #include <unordered_map>
 
 #include "core/casting.hpp"
+#include "ir/subscripts/accesses.hpp"
 
 namespace einloom::detail {
 namespace {
 
 constexpr std::size_t max_mapped_factors = 4;  // By design: more call for a search of their order.
 
-/// Gives one statement's labels their sizes: the target's from all terms, and the rest term by
-/// term.
 class StatementBinder {
  public:
-  StatementBinder(const WrittenValue& written, int value, Casting casting, Formulas& formulas,
-                  std::vector<Typing>& typings)
+  StatementBinder(const WrittenValue& written, int value, Binding& binding)
       : written_(written),
         statement_(value),
-        formulas_(formulas),
-        typings_(typings),
-        casting_(casting),
-        sightings_(written.label_names.size()) {}
+        binding_(binding),
+        formulas_(binding.formulas),
+        typings_(binding.typings),
+        casting_(binding.options.casting),
+        label_sizes_(written, formulas_, binding.given),
+        sizes_(label_sizes_.of_term(0)) {}
 
   Value bind() {
-    for (const WrittenTerm& term : written_.terms) {
-      forget_summed(term);
-      sight(term);
-    }
-    Value value{written_.name, {}};
-    for (std::size_t label = 0; label < written_.rank; ++label) {
-      const Sighting& seen = sightings_[label];
-      value.shape.push_back(seen.is_in_a_term ? seen.size
-                                              : formulas_.values[written_.earlier].shape[label]);
-    }
-    try {
-      static_cast<void>(Layout(formulas_.dtype, value.shape));
-    } catch (const Error& error) {
-      fail_at(error.kind(), written_.spot, "'", written_.name, "' is too large: ", error.what());
-    }
-    value.spelling = spelling_of(first_labels(written_.rank));
+    Value value{written_.name, label_sizes_.of_target()};
+    if (written_.scatter < 0) check_shape(value.shape, written_.spot, written_.name);
+    value.spelling = spelling_of(first_labels(written_.target_labels));
     add_terms(value);
-    return value;
+    return written_.scatter < 0 ? value : scattered(std::move(value));
   }
 
  private:
-  struct Sighting {
-    std::int64_t size = 1;
-    const std::pair<Mention, Spot>* factor = nullptr;
-    bool is_in_a_term = false;
-  };
+  void check_shape(const Dims& shape, const Spot& spot, const std::string& name) const {
+    try {
+      static_cast<void>(Layout(formulas_.dtype, shape));
+    } catch (const Error& error) {
+      fail_at(error.kind(), spot, "'", name, "' is too large: ", error.what());
+    }
+  }
+
+  /// The target's earlier value, and then each element of `source` at its place.
+  Value scattered(Value source) {
+    check_shape(source.shape, written_.spot, written_.name);
+    source.name.clear();
+    source.is_formed = true;
+    Product added = scatter_of(formulas_.add(std::move(source)), written_, sizes_, binding_);
+    const int old = written_.accesses[written_.scatter].value;
+    const Dims shape = formulas_.values[old].shape;
+    const Labels axes = first_labels(shape.size());
+    Product kept{{1, 1}, {{old, axes}}, axes, {shape.begin(), shape.end()}};
+    kept.statement = added.statement = statement_;
+    typings_[statement_].sort = std::max(typings_[statement_].sort, typings_[old].sort);
+    return {written_.name, shape, {std::move(kept), std::move(added)}};
+  }
+
+  /// The same for equal accesses, whatever their labels are called.
+  void add_key(const WrittenAccess& access, const Labels& labels, std::string& key) const {
+    key += concat(access.value, "[");
+    for (const WrittenSubscript& subscript : access.subscripts) {
+      key += concat(subscript.is_bare ? "=" : "+", subscript.shift.constant);
+      for (const auto [label, times] : subscript.shift.multiples)
+        key += concat(" ", times, "*", std::ranges::find(labels, label) - labels.begin());
+      key += ",";
+      if (subscript.index >= 0) add_key(written_.accesses[subscript.index], labels, key);
+    }
+    key += "]";
+  }
+
+  /// A tensor that is read through subscripts becomes a value of its own, with an axis for each of
+  /// its labels. Any other stays as it is.
+  Mention gathered(Mention mention, const Spot& spot) {
+    if (mention.value < 0 || written_.accesses.empty()) return mention;
+    const Dims& extents = formulas_.values[mention.value].shape;
+    const auto is_whole = [&](Label label, std::int64_t extent) {
+      return extent == 1 || extent == sizes_[label];
+    };
+    if (mention.access < 0 && std::ranges::equal(mention.labels, extents, is_whole)) return mention;
+    const WrittenAccess access =
+        mention.access < 0 ? bare_access(mention, spot) : written_.accesses[mention.access];
+    Labels labels;
+    Dims shape;
+    for (const Label label : mention.labels) {
+      if (std::ranges::count(labels, label) == 0)
+        shape.push_back(sizes_[labels.emplace_back(label)]);
+    }
+    std::string key = to_text(shape);
+    add_key(access, labels, key);
+    const auto [found, is_new] = gathers_.try_emplace(key, std::ssize(formulas_.values));
+    if (is_new) {
+      check_shape(shape, spot, formulas_.values[access.value].name);
+      Product term = gather_of(access, labels, written_, sizes_, binding_);
+      term.statement = statement_;
+      formulas_.add({.name = "",
+                     .shape = shape,
+                     .terms = {std::move(term)},
+                     .is_formed = true,
+                     .storage = formulas_.values[access.value].storage,
+                     .spelling = spelling_of(labels)});
+      typings_.resize(formulas_.values.size());
+      typings_.back() = typings_[access.value];
+    }
+    return {found->second, std::move(labels), mention.conjugated};
+  }
 
   /// A term that is read, but whose type waits for those of the others.
   struct Formula {
@@ -61,9 +114,9 @@ class StatementBinder {
   void add_terms(Value& value) {
     std::deque<Formula> waiting;
     std::optional<Typing> total;
+    if (written_.scatter >= 0) total = {Sort::real_valued};
     for (const WrittenTerm& term : written_.terms) {
-      forget_summed(term);
-      sight(term);
+      label_sizes_.of_term(static_cast<int>(value.terms.size()));
       Typing typing{Sort::real_valued};
       if (stays_a_product(term)) {
         for (const auto& [factor, spot] : term.factors)
@@ -77,7 +130,7 @@ class StatementBinder {
       total = total ? added(*total, typing) : typing;
     }
     for (auto& [place, typer, summed] : waiting)
-      value.terms[place] = typer.finish(*total, first_labels(written_.rank), summed);
+      value.terms[place] = typer.finish(*total, first_labels(written_.target_labels), summed);
     typings_[statement_] = *total;
     if (total->is_whole())
       value.storage = storage_for(type_of(*total, formulas_.dtype), formulas_.dtype);
@@ -85,7 +138,7 @@ class StatementBinder {
 
   /// Beside formulas a short product becomes a map too, which keeps its order and can be fused.
   bool stays_a_product(const WrittenTerm& term) const {
-    if (term.formula.empty()) return true;
+    if (!formulas_.has_maps) return true;
     const auto is_whole = [&](const auto& factor) {
       return typings_[factor.first.value].is_whole();
     };
@@ -102,8 +155,9 @@ class StatementBinder {
     for (const std::int64_t size : shape) builder.add_label(size);
     std::unordered_map<Label, Label> own;
     const auto fresh = [&](std::int64_t size) { return builder.add_label(size); };
-    formula.typer.read(term,
-                       [&](const Mention& written) { return relabelled(written, own, fresh); });
+    formula.typer.read(term, [&](const Expression& part) {
+      return relabelled(gathered(part.mention, part.spot), own, fresh);
+    });
     for (const Expression& part : term.formula) {
       if (part.kind != Expression::Kind::reduction) continue;
       for (const Label label : part.mention.labels) own.erase(label);
@@ -125,51 +179,15 @@ class StatementBinder {
     mention.conjugated = mention.conjugated && is_complex(formulas_.dtype);
     for (std::size_t axis = 0; axis < mention.labels.size(); ++axis) {
       Label& label = mention.labels[axis];
-      const std::int64_t size = sightings_[label].size;
+      const std::int64_t size = sizes_[label];
       if (mention.value >= 0 && formulas_.values[mention.value].shape[axis] != size) {
         label = fresh(1);
-      } else if (static_cast<std::size_t>(label) >= written_.rank) {
+      } else if (static_cast<std::size_t>(label) >= written_.target_labels) {
         const auto [found, is_new] = own.try_emplace(label);
         label = is_new ? found->second = fresh(size) : found->second;
       }
     }
     return mention;
-  }
-
-  void forget_summed(const WrittenTerm& term) {
-    for (const auto& [factor, spot] : term.factors) {
-      for (const Label label : factor.labels) {
-        if (static_cast<std::size_t>(label) >= written_.rank) sightings_[label] = {};
-      }
-    }
-  }
-
-  void sight(const WrittenTerm& term) {
-    for (const auto& placed : term.factors) {
-      const auto& [factor, spot] = placed;
-      const Value& read = formulas_.values[factor.value];
-      for (std::size_t axis = 0; axis < factor.labels.size(); ++axis) {
-        const Label label = factor.labels[axis];
-        const std::string& word = written_.label_names[label];
-        const std::int64_t size = read.shape[axis];
-        const std::int64_t first =
-            read.shape[std::ranges::find(factor.labels, label) - factor.labels.begin()];
-        if (size != first) {
-          fail_at(ErrorKind::shape, spot, "label '", word, "' is repeated in '", read.name,
-                  "' with sizes ", first, " and ", size);
-        }
-        Sighting& seen = sightings_[label];
-        seen.is_in_a_term = true;
-        if (size == 1 || size == seen.size) continue;
-        if (seen.size != 1) {
-          fail_at(ErrorKind::shape, spot, "label '", word, "' has size ", size, " in '", read.name,
-                  "' but size ", seen.size, " in '",
-                  formulas_.values[seen.factor->first.value].name, "' at ",
-                  to_text(seen.factor->second));
-        }
-        seen = {size, &placed, true};
-      }
-    }
   }
 
   /// Only -128 is an int8, and not 128. On unsigned integers a sign subtracts, and wraps.
@@ -208,24 +226,26 @@ class StatementBinder {
     };
     std::unordered_map<Label, Label> own;
     for (const auto& [written, spot] : term.factors)
-      product.factors.push_back(relabelled(written, own, fresh));
+      product.factors.push_back(relabelled(gathered(written, spot), own, fresh));
     return product;
   }
 
   const WrittenValue& written_;
   int statement_;
+  Binding& binding_;
   Formulas& formulas_;
   std::vector<Typing>& typings_;
   Casting casting_;
-  std::vector<Sighting> sightings_;
+  LabelSizes label_sizes_;
+  const std::vector<std::int64_t>& sizes_;  ///< For the present term.
+  std::map<std::string, int> gathers_;
 };
 
 }  // namespace
 
-void bind_statement(const WrittenValue& written, int value, Casting casting, Formulas& formulas,
-                    std::vector<Typing>& typings) {
-  Value bound = StatementBinder(written, value, casting, formulas, typings).bind();
-  formulas.values[value] = std::move(bound);
+void bind_statement(const WrittenValue& written, int value, Binding& binding) {
+  Value bound = StatementBinder(written, value, binding).bind();
+  binding.formulas.values[value] = std::move(bound);
 }
 
 }  // namespace einloom::detail

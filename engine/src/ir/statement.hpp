@@ -1,13 +1,19 @@
 #pragma once
 
-// Gives the labels of one statement their sizes, and makes its terms.
-
 #include "ir/maps/typing.hpp"
+#include "ir/subscripts/sizes.hpp"
 
 namespace einloom::detail {
 
-/// Fills in the value and its typing. All earlier ones are done, and more may be appended.
-void bind_statement(const WrittenValue& written, int value, Casting casting, Formulas& formulas,
-                    std::vector<Typing>& typings);
+/// What the statements of one program share while they are bound.
+struct Binding {
+  Formulas& formulas;
+  std::vector<Typing> typings;  ///< By value, as far as statements read them.
+  const ProgramOptions& options;
+  SizeOption given{options.sizes};
+};
+
+/// Fills in a statement's value and typing, and adds a value for each reduction and each gather.
+void bind_statement(const WrittenValue& written, int value, Binding& binding);
 
 }  // namespace einloom::detail

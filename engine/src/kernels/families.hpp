@@ -38,4 +38,9 @@ const MapKernels& integer_map_kernels(bool is_unsigned);
 template <InstructionSet Set>
 auto map_conversion(DType from, DType to) -> void (*)(const void*, void*, std::int64_t);
 
+struct IndexedKernels;
+
+template <InstructionSet Set>
+const IndexedKernels& indexed_kernels();
+
 }  // namespace einloom::detail

@@ -15,6 +15,7 @@ enum class DType : std::uint8_t;
 
 namespace einloom::detail {
 
+struct IndexedKernels;
 struct MapKernels;
 
 /// Converts `count` adjacent elements.
@@ -77,6 +78,8 @@ struct KernelSet {
 
   /// Null unless maps often need it.
   ConvertKernel (*conversion)(DType from, DType to) = nullptr;
+
+  const IndexedKernels& (*indexed)() = nullptr;
 
   /// Whether one instruction multiplies int16 pairs and adds them to a sum. Otherwise two do.
   bool fuses_pairs = false;

@@ -35,11 +35,7 @@ SearchRequest search_request(const ProgramOptions& options, DType dtype, const M
 }
 
 DType compute_dtype_of(const ProgramSource& source, const ProgramCall& call) {
-  std::vector<Layout> typed;
-  for (int input = 0; input < std::ssize(call.inputs); ++input) {
-    if (!std::ranges::binary_search(call.weak_inputs, input)) typed.push_back(call.inputs[input]);
-  }
-  const DType dtype = dtype_of(*source.parsed, typed.empty() ? call.inputs : typed, source.options);
+  const DType dtype = dtype_of(*source.parsed, call.inputs, source.options, call.weak_inputs);
   if (is_inexact(dtype) || source.derivatives.empty() || !source.parsed->first_formula)
     return dtype;
   // Tied maxima share their gradient.
@@ -272,6 +268,8 @@ ProgramSource ProgramSource::gradient(const Derivative& derivative) const {
   for (const std::string& name : wrt) {
     if (std::ranges::count(wrt, name) > 1)
       fail(ErrorKind::argument, "wrt names '", name, "' twice");
+    if (is_only_index(*parsed, place_of(name, inputs, "input")))
+      fail(ErrorKind::argument, "'", name, "' is an index array, which has no gradient");
     next.output_ranks.push_back(input_ranks[place_of(name, inputs, "input")]);
     next.outputs.push_back("d_" + name);
   }

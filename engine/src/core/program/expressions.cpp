@@ -50,14 +50,6 @@ Label ExpressionParser::label_of(std::string_view word) {
   return found->second;
 }
 
-Labels ExpressionParser::subscripts(std::string_view name) {
-  if (!text_.accept("["))
-    text_.expected(concat("'[' after '", name, "' (a scalar is written ", name, "[])"));
-  Labels labels;
-  for (const std::string_view word : text_.label_words(name)) labels.push_back(label_of(word));
-  return labels;
-}
-
 int ExpressionParser::add(Expression part, std::string_view source) {
   parts_.push_back(std::move(part));
   sources_.push_back(source);
@@ -132,7 +124,8 @@ int ExpressionParser::reduction(std::string_view name, const std::vector<std::st
     const auto has_it = [&](const Expression& part) {
       return part.kind == Kind::tensor && std::ranges::count(part.mention.labels, label) > 0;
     };
-    if (std::none_of(parts_.begin() + first, parts_.end(), has_it)) {
+    if (std::none_of(parts_.begin() + first, parts_.end(), has_it) &&
+        !sizes_.contains(label_names_[label])) {
       fail_at(ErrorKind::equation, spot, "label '", label_names_[label],
               "' is in no tensor inside ", name, "[...], so it has no size");
     }
@@ -168,10 +161,11 @@ int ExpressionParser::operand() {
     const double infinity = std::numeric_limits<double>::infinity();
     return add({.kind = Kind::number, .spot = spot, .number = {infinity, std::nullopt}});
   }
-  const std::vector<std::string_view> words = text_.label_words(name);
-  if (text_.accept("(")) return reduction(name, words, spot);
-  Mention mention{lookup_(name, words.size(), spot), {}};
-  for (const std::string_view word : words) mention.labels.push_back(label_of(word));
+  if (const auto words = text_.accept_reduced_labels()) return reduction(name, *words, spot);
+  Mention mention = tensor(name, spot);
+  if (text_.accept("("))
+    fail_at(ErrorKind::equation, spot,
+            "a reduction takes labels alone, and a product needs its '*'");
   return add({Kind::tensor, spot, std::move(mention)}, text_.since(start));
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/operators.hpp"
 #include "core/parser.hpp"
+#include "core/program/affine.hpp"
 #include "core/scanner.hpp"
 #include "einloom/options.hpp"
 
@@ -27,6 +28,27 @@ struct Mention {
 
   /// Once bound: which of the program's spellings names its labels, or -1.
   int spelling = -1;
+
+  /// Until then, if its subscripts are more than labels: which of its statement's accesses has
+  /// them. `labels` is then those that stand anywhere in them, each once.
+  int access = -1;
+};
+
+struct WrittenSubscript {
+  Affine shift = {};
+  int index = -1;  ///< The access to its index array, if any.
+
+  /// Whether it is a label and nothing else, which `i+0` is not.
+  bool is_bare = false;
+  Spot spot;
+  std::string text = {};
+};
+
+/// A value with its subscripts.
+struct WrittenAccess {
+  int value;
+  std::vector<WrittenSubscript> subscripts;
+  Spot spot;
 };
 
 /// One part of a formula.
@@ -59,19 +81,33 @@ struct WrittenTerm {
   std::vector<Expression> formula = {};
 };
 
-/// An input, or a statement. `+=` has the earlier value as its first term.
+/// An input, or a statement. Unless it scatters, `+=` has the earlier value as its first term.
 struct WrittenValue {
   std::string name;
   std::size_t rank;
   Spot spot;
 
-  /// The target's labels are the first `rank` of these. Each reduction has labels of its own.
+  /// The target's labels come first. Each reduction has labels of its own.
   std::vector<std::string> label_names = {};
   std::vector<WrittenTerm> terms = {};
 
   /// The value of its name and rank before it, if any, which gives the sizes that no term does.
   int earlier = -1;
+
+  std::size_t target_labels = rank;
+  bool is_update = false;
+
+  /// Each comes after those of its index arrays. If the target has one, the statement scatters.
+  std::vector<WrittenAccess> accesses = {};
+  int scatter = -1;
+
+  // Of an input: how it is read.
+  bool is_data = false;
+  bool is_index = false;
 };
+
+/// By a label's word.
+using GivenSizes = std::map<std::string, std::int64_t>;
 
 struct ParsedProgram {
   /// Each comes after all that it reads.
@@ -86,10 +122,13 @@ struct ParsedProgram {
   std::optional<Spot> first_formula;
   std::optional<std::pair<std::string_view, Spot>> needs_floats;
   bool is_complex = false;
+
+  /// The first tensor whose subscripts are more than labels.
+  std::optional<Spot> first_subscript;
 };
 
 /// Throws for every fault that shows without shapes.
-ParsedProgram parse_program(std::string_view text);
+ParsedProgram parse_program(std::string_view text, const GivenSizes& sizes = {});
 
 template <class... Parts>
 [[noreturn, gnu::cold]] void fail_at(ErrorKind kind, const Spot& spot, const Parts&... parts) {

@@ -13,19 +13,6 @@ bool contains(std::string_view outer, std::string_view part) {
   return outer.begin() <= part.begin() && part.end() <= outer.end();
 }
 
-/// On one line, and with no comments. A long text keeps its start, up to a whole character.
-std::string shown(std::string_view text) {
-  std::string line;
-  bool is_comment = false;
-  for (const char byte : text) {
-    is_comment = byte == '#' || (is_comment && byte != '\n' && byte != '\r');
-    const bool is_blank = is_comment || static_cast<unsigned char>(byte) <= ' ';
-    if (line.size() >= most_shown_bytes && (byte & 0xc0) != 0x80) return line + "...";
-    if (!is_blank || !line.ends_with(' ')) line += is_blank ? ' ' : byte;
-  }
-  return line;
-}
-
 std::optional<std::string_view> shortest_around(std::string_view part, std::string_view term,
                                                 std::span<const std::string_view> inner) {
   std::optional<std::string_view> best;
@@ -37,6 +24,18 @@ std::optional<std::string_view> shortest_around(std::string_view part, std::stri
 }
 
 }  // namespace
+
+std::string shown(std::string_view text) {
+  std::string line;
+  bool is_comment = false;
+  for (const char byte : text) {
+    is_comment = byte == '#' || (is_comment && byte != '\n' && byte != '\r');
+    const bool is_blank = is_comment || static_cast<unsigned char>(byte) <= ' ';
+    if (line.size() >= most_shown_bytes && (byte & 0xc0) != 0x80) return line + "...";
+    if (!is_blank || !line.ends_with(' ')) line += is_blank ? ' ' : byte;
+  }
+  return line;
+}
 
 std::string both_readings(std::string_view label, std::string_view term,
                           std::span<const std::string_view> uses,

@@ -70,17 +70,16 @@ ScalarValue Tokens::number() {
   return {real, std::nullopt};
 }
 
-std::vector<std::string_view> Tokens::label_words(std::string_view owner) {
-  const Spot start = spot();
+std::optional<std::vector<std::string_view>> Tokens::accept_reduced_labels() {
+  Tokens ahead = *this;
   std::vector<std::string_view> words;
-  for (skip_lines(); !accept("]"); skip_lines()) {
-    const bool follows_comma = !words.empty() && accept(",");
-    skip_lines();
-    if (words.emplace_back(word()).empty()) expected(follows_comma ? "a label" : "a label or ']'");
-    if (words.size() > max_rank)
-      fail_at(ErrorKind::limit, start, "'", owner, "' has more labels than the limit of ",
-              max_rank);
+  for (ahead.skip_lines(); !ahead.accept("]"); ahead.skip_lines()) {
+    if (!words.empty()) ahead.accept(",");
+    ahead.skip_lines();
+    if (words.emplace_back(ahead.word()).empty() || words.size() > max_rank) return std::nullopt;
   }
+  if (!ahead.accept("(")) return std::nullopt;
+  *this = ahead;
   return words;
 }
 

@@ -34,8 +34,8 @@ class Tokens : public Scanner {
   /// It has an `integer` if it is digits alone.
   ScalarValue number();
 
-  /// After a '[': the words up to the ']'.
-  std::vector<std::string_view> label_words(std::string_view owner);
+  /// After a '[': the words up to "](", if nothing else comes first.
+  std::optional<std::vector<std::string_view>> accept_reduced_labels();
 };
 
 }  // namespace einloom::detail

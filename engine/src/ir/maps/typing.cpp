@@ -16,6 +16,13 @@ Typing either(const Typing& first, const Typing& second) {
 
 Typing fractional(const Typing& typing) { return {std::max(typing.sort, Sort::real_valued)}; }
 
+/// Whether it is an input, or was gathered from one.
+bool is_given(const Formulas& formulas, int value) {
+  const std::vector<Product>& terms = formulas.values[value].terms;
+  const bool is_gathered = terms.size() == 1 && !terms[0].ties.empty();
+  return formulas.values[is_gathered ? terms[0].factors[0].value : value].input >= 0;
+}
+
 [[noreturn]] void refuse_complex(std::string_view name, const Spot& spot) {
   fail_at(ErrorKind::dtype, spot, name, " takes real numbers, but its argument is complex");
 }
@@ -160,7 +167,7 @@ FormulaTyper::Typed FormulaTyper::comparison(Op op, Typed first, Typed second) {
     const MapNode read = builder_[other.node];
     if (is_half(dtype_) && builder_[own.node].op == Op::number &&
         (!own.is_whole() || own.digits != nullptr) && read.op == Op::load &&
-        formulas_.values[builder_.mention(other.node).value].input >= 0)
+        is_given(formulas_, builder_.mention(other.node).value))
       return builder_.convert(builder_.convert(as(own, other).node, dtype_), DType::float32);
     const bool adapts = own.digits != nullptr && builder_[own.node].op == Op::number;
     return wrapped(adapts && !other.is_whole() ? as(own, other) : own).node;
@@ -246,7 +253,7 @@ FormulaTyper::Typed FormulaTyper::part(const Expression& written, const Relabel&
     return arity_of(written.op) == 1 ? function(written.op, argument(0), written.spot)
                                      : arithmetic(written, argument(0), argument(1));
   }
-  Mention mention = relabel(written.mention);
+  Mention mention = relabel(written);
   if (written.kind == Kind::reduction) return reduction(written, argument(0), mention.labels);
   if (written.kind == Kind::tensor) {
     const Typing typing = typings_[mention.value];

@@ -37,7 +37,7 @@ Typing added(const Typing& first, const Typing& second);
 class FormulaTyper {
  public:
   /// Gives the labels of a tensor, a reduction or an index their numbers in the builder.
-  using Relabel = std::function<Mention(const Mention& written)>;
+  using Relabel = std::function<Mention(const Expression& written)>;
 
   /// `typings` is by value. Each reduction adds a value to the formulas.
   FormulaTyper(Formulas& formulas, const std::vector<Typing>& typings, Casting casting)

@@ -1,0 +1,74 @@
+#pragma once
+
+// The kernels of gathers, scatters and their products. Each works on a tile of *entries*, and each
+// entry has a row of adjacent elements in every tensor, wherever a table says. Files built with
+// wide instructions include this, so it holds plain data.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace einloom::detail {
+
+inline constexpr int max_row_factors = 3;
+
+/// A kernel asks for the rows of an entry so many ahead. Tables have as many more offsets.
+inline constexpr int entries_ahead = 16;
+
+struct Rows {
+  std::byte* base = nullptr;
+  const std::int64_t* offsets = nullptr;  ///< In bytes, by entry.
+
+  /// Whether they lie where the CPU would not guess, and beyond its nearer caches.
+  bool are_far = false;
+};
+
+struct IndexedTile {
+  std::int64_t entries = 0;
+  std::int64_t row_bytes = 0;
+  Rows c = {};
+  Rows factors[max_row_factors] = {};
+
+  /// A real number for each entry.
+  const void* weights = nullptr;
+};
+
+using IndexedKernel = void (*)(const IndexedTile& tile);
+
+/// Whatever an index array holds, and whenever, it leads to no place beyond these.
+struct Clamp {
+  std::int64_t shift;  ///< Added first.
+  std::int64_t last;
+};
+
+/// to = from + stride * the clamped indices, which are adjacent.
+using OffsetKernel = void (*)(const void* indices, std::int64_t count, Clamp clamp,
+                              std::int64_t stride, const std::int64_t* from, std::int64_t* to);
+
+struct Interval {
+  std::int64_t least;
+  std::int64_t most;
+};
+
+/// Widens an interval to hold some adjacent integers.
+using IntervalKernel = void (*)(const void* integers, std::int64_t count, Interval& interval);
+
+/// For float32 or float64. The first two are by the number of factors, less one.
+struct ProductKernels {
+  /// c += weight * factors. A run of entries with one c is summed in registers first.
+  IndexedKernel add_rows[max_row_factors];
+
+  /// Writes weight * the sum along the row of the factors' product, to adjacent elements of c.
+  IndexedKernel dots[max_row_factors];
+};
+
+struct IndexedKernels {
+  /// c = the first factor, as bytes.
+  IndexedKernel copy_rows;
+  ProductKernels products[2];
+
+  // For int32, and for int64.
+  OffsetKernel add_offsets[2];
+  IntervalKernel widen[2];
+};
+
+}  // namespace einloom::detail

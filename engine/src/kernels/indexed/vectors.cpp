@@ -1,0 +1,103 @@
+// The kernels of gathers and scatters, for one instruction set. The compiler vectorises the loops
+// over index arrays.
+
+#include "kernels/indexed/products.hpp"
+#include "kernels/isa/current.hpp"
+
+namespace einloom::detail {
+namespace {
+
+template <class Copy>
+[[gnu::always_inline]] inline void for_each_row(const IndexedTile& tile, std::int64_t asked,
+                                                const Copy& copy) {
+  const Rows from = tile.factors[0];
+  const Rows to = tile.c;
+  for (std::int64_t entry = 0, end = tile.entries; entry < end; ++entry) {
+    ask_ahead(from, entry, 0, asked);
+    copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
+  }
+}
+
+/// For rows of at least `Piece` bytes. The last piece may overlap the one before it.
+template <std::int64_t Piece>
+void copy_in_pieces(const IndexedTile& tile) {
+  constexpr std::int64_t max_asked_bytes = 512;  // The CPU follows a longer row by itself.
+  const std::int64_t bytes = tile.row_bytes;
+  if constexpr (Piece > 1) {
+    if (bytes < Piece) return copy_in_pieces<Piece / 2>(tile);
+  }
+  const auto move = [](const std::byte* from, std::byte* to) {
+    store_bytes(to, load_bytes<Raw<char, Piece>>(from));
+  };
+  if (bytes == Piece) return for_each_row(tile, Piece, move);
+  for_each_row(tile, bytes < max_asked_bytes ? bytes : max_asked_bytes,
+               [&](const std::byte* from, std::byte* to) {
+                 move(from, to);
+                 for (std::int64_t at = Piece; Piece == CurrentIsa::bytes && at + Piece < bytes;
+                      at += Piece) {
+                   asm("");  // Keeps it from becoming a call of memcpy.
+                   move(from + at, to + at);
+                 }
+                 move(from + bytes - Piece, to + bytes - Piece);
+               });
+}
+
+template <class Index>
+void add_offsets(const void* indices, std::int64_t count, Clamp clamp, std::int64_t stride,
+                 const std::int64_t* from, std::int64_t* to) {
+  const auto* const all = static_cast<const Index*>(indices);
+  const auto last = static_cast<std::uint64_t>(clamp.last);
+  const auto fill = [&]<class Word>(Word shift, Word most, const auto& scaled) {
+#pragma GCC ivdep
+    for (std::int64_t entry = 0; entry < count; ++entry) {
+      const Word place = static_cast<Word>(all[entry]) + shift;
+      to[entry] = from[entry] + scaled(place < most ? place : most);
+    }
+  };
+  // Every instruction set has a vector product of 32 bits, and few have one of 64.
+  if (stride >= 0 && (last | static_cast<std::uint64_t>(stride)) >> 32 == 0 &&
+      (last * static_cast<std::uint64_t>(stride)) >> 32 == 0) {
+    return fill(static_cast<std::uint32_t>(clamp.shift), static_cast<std::uint32_t>(last),
+                [step = static_cast<std::uint32_t>(stride)](std::uint32_t place) {
+                  return static_cast<std::int64_t>(place * step);
+                });
+  }
+  fill(static_cast<std::uint64_t>(clamp.shift), last,
+       [stride](std::uint64_t place) { return static_cast<std::int64_t>(place) * stride; });
+}
+
+template <class Integer>
+void widen(const void* integers, std::int64_t count, Interval& interval) {
+  const auto* const all = static_cast<const Integer*>(integers);
+  if (count == 0) return;
+  Integer least = all[0];
+  Integer most = least;
+  for (std::int64_t place = 0; place < count; ++place) {
+    least = all[place] < least ? all[place] : least;
+    most = all[place] > most ? all[place] : most;
+  }
+  interval = {least < interval.least ? least : interval.least,
+              most > interval.most ? most : interval.most};
+}
+
+template <class T, int Factors>
+using Products = IndexedProducts<CurrentIsa, T, Factors>;
+
+template <class T>
+constexpr ProductKernels products_for{
+    {Products<T, 1>::add_rows, Products<T, 2>::add_rows, Products<T, 3>::add_rows},
+    {Products<T, 1>::dots, Products<T, 2>::dots, Products<T, 3>::dots}};
+
+constexpr IndexedKernels kernels{copy_in_pieces<CurrentIsa::bytes>,
+                                 {products_for<float>, products_for<double>},
+                                 {add_offsets<std::int32_t>, add_offsets<std::int64_t>},
+                                 {widen<std::int32_t>, widen<std::int64_t>}};
+
+}  // namespace
+
+template <>
+const IndexedKernels& indexed_kernels<CurrentIsa::id>() {
+  return kernels;
+}
+
+}  // namespace einloom::detail
