@@ -57,6 +57,8 @@ add_library(einloom
   src/choose/decision.cpp
   src/choose/formats.cpp
   src/choose/forms.cpp
+  src/choose/indexed/nest.cpp
+  src/choose/indexed/scheme.cpp
   src/choose/legal.cpp
   src/choose/maps/cost.cpp
   src/choose/maps/nest.cpp
@@ -67,6 +69,7 @@ add_library(einloom
   src/choose/scheme.cpp
   src/choose/tiling.cpp
   src/emit/buffers.cpp
+  src/emit/indexed/step.cpp
   src/emit/lookahead.cpp
   src/emit/loops.cpp
   src/emit/maps/assembler.cpp
@@ -83,6 +86,7 @@ add_library(einloom
   src/emit/walk.cpp
   src/kernels/conversion.cpp
   src/kernels/dispatch.cpp
+  src/kernels/indexed/scalars.cpp
   src/kernels/maps/scalars.cpp
   src/kernels/matrix_check.cpp
   src/machine/profiles.cpp
@@ -110,6 +114,7 @@ add_library(einloom
   src/plan/fitting.cpp
   src/plan/hidden_terms.cpp
   src/plan/in_place.cpp
+  src/plan/indexed/step.cpp
   src/plan/logarithms.cpp
   src/plan/lower.cpp
   src/plan/maps/attempts.cpp
@@ -133,9 +138,16 @@ add_library(einloom
   src/rewrite/products.cpp
   src/rewrite/rewrite.cpp
   src/rewrite/simplify.cpp
+  src/rewrite/subscripts/fusing.cpp
+  src/rewrite/subscripts/tables.cpp
+  src/rewrite/subscripts/ties.cpp
   src/run/all_or_nothing.cpp
   src/run/copies.cpp
   src/run/execute.cpp
+  src/run/indexed/checks.cpp
+  src/run/indexed/partition.cpp
+  src/run/indexed/tables.cpp
+  src/run/indexed/tiles.cpp
   src/run/invoke.cpp
   src/run/maps/tiles.cpp
   src/run/mirror.cpp
@@ -160,6 +172,7 @@ add_library(einloom
   src/run/threads/tbb_executor.cpp
   src/run/threads/thread_limits.cpp
   src/run/tiles.cpp
+  src/schedule/programs/aliases.cpp
   src/schedule/arrange.cpp
   src/schedule/branches.cpp
   src/schedule/classes.cpp
@@ -167,12 +180,12 @@ add_library(einloom
   src/schedule/graph.cpp
   src/schedule/grouping.cpp
   src/schedule/operands.cpp
-  src/schedule/program_graph.cpp
+  src/schedule/programs/program_graph.cpp
   src/schedule/schedule.cpp
   src/schedule/slicing.cpp
   src/schedule/staging.cpp
   src/schedule/tensors.cpp
-  src/schedule/term_order.cpp
+  src/schedule/programs/term_order.cpp
   src/schedule/waves.cpp)
 add_library(einloom::einloom ALIAS einloom)
 einloom_target(einloom)

@@ -1,5 +1,6 @@
 #include "api/program_plans.hpp"
 
+#include <cstring>
 #include <set>
 
 #include "api/cache.hpp"
@@ -7,6 +8,7 @@
 #include "core/casting.hpp"
 #include "einloom/einloom.hpp"
 #include "rewrite/simplify.hpp"
+#include "run/copies.hpp"
 #include "run/semirings/hidden_terms.hpp"
 #include "run/threads/search_host.hpp"
 
@@ -16,12 +18,23 @@ namespace {
 /// By design: beside `max_cached_bytes`, there is room for this many plans as large as the largest.
 constexpr std::size_t kept_large_plans = 3;
 
-/// Row-major, except that what was broadcast stays so.
-std::shared_ptr<const Tensor> copy_of(const View& view) {
+bool is_all_zero(const View& view) {
+  bool all = true;
+  for_each_run_of_bytes(
+      view.layout(), const_cast<void*>(view.data()), [&](const std::byte* run, std::size_t bytes) {
+        all = all && run[0] == std::byte{} && std::memcmp(run, run + 1, bytes - 1) == 0;
+      });
+  return all;
+}
+
+/// Row-major, except that what was broadcast stays so. The zeros that a scatter starts from are
+/// broadcast too, so that no run reads them.
+std::shared_ptr<const Tensor> copy_of(const View& view, bool is_scattered_to) {
   const Layout& layout = view.layout();
+  const bool is_one_number = is_scattered_to && view.size() > 0 && is_all_zero(view);
   Dims shape = layout.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] = varies_along(layout, axis) ? shape[axis] : 1;
+    shape[axis] = varies_along(layout, axis) && !is_one_number ? shape[axis] : 1;
   const Layout dense(layout.dtype(), shape);
   Dims strides = dense.strides();
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
@@ -31,6 +44,15 @@ std::shared_ptr<const Tensor> copy_of(const View& view) {
   Plan("...->...", {layout.conjugated() ? source.layout().conj() : source.layout()})
       .run({layout.conjugated() ? source.conj() : source}, MutableView(copy->data(), dense));
   return copy;
+}
+
+bool is_scattered_to(const ParsedProgram& parsed, std::size_t input) {
+  return input < parsed.inputs.size() &&
+         std::ranges::any_of(
+             parsed.values,
+             [&](const WrittenValue& x) {
+               return x.scatter >= 0 && x.accesses[x.scatter].value == parsed.inputs[input];
+             });
 }
 
 /// With `has_outs` false, that of the same call with new outputs.
@@ -62,7 +84,8 @@ std::shared_ptr<const ProgramPlans> ProgramPlans::bind(const std::map<std::strin
   Constants all = constants_;
   for (std::size_t input = 0; input < all.size(); ++input) {
     const auto found = constants.find(source_.inputs[input]);
-    if (found != constants.end()) all[input] = copy_of(found->second);
+    if (found != constants.end())
+      all[input] = copy_of(found->second, is_scattered_to(*source_.parsed, input));
   }
   weak.insert(weak_.begin(), weak_.end());
   return std::make_shared<const ProgramPlans>(source_, std::move(all), std::move(weak));

@@ -138,6 +138,7 @@ Formulas bind_program(const ParsedProgram& parsed, std::span<const Layout> input
   formulas.has_maps =
       parsed.first_formula || (parsed.first_subscript && is_inexact(formulas.dtype) &&
                                options.semiring == Semiring::sum_product);
+  formulas.has_ties = parsed.first_subscript.has_value();
   formulas.values.resize(parsed.values.size());
   Binding binding{formulas, std::vector<Typing>(parsed.values.size()), options};
   std::vector<Typing>& typings = binding.typings;

@@ -128,6 +128,7 @@ struct Formulas {
 
   /// Whether the text has any formula, or has subscripts and is treated as if it had.
   bool has_maps = false;
+  bool has_ties = false;
 
   /// Whether a contraction stands for products in which 0 is to hide infinity and NaN.
   bool may_make_nan = false;

@@ -63,11 +63,46 @@ class Explanation {
                                    : concat("t#", stored);
   }
 
+  std::string subscript_text(Affine subscript) {
+    std::string text;
+    for (const auto [label, times] : subscript.multiples) {
+      if (const auto found = shifts_.find(label); found != shifts_.end())
+        subscript.constant += times * found->second;
+      text += concat(times < 0      ? "-"
+                     : text.empty() ? ""
+                                    : "+",
+                     std::abs(times) == 1 ? "" : concat(std::abs(times), "*"), names_[label]);
+    }
+    if (text.empty()) return concat(subscript.constant);
+    return subscript.constant == 0 ? text : concat(text, std::showpos, subscript.constant);
+  }
+
+  /// A position is named by its index array.
+  void name_positions(const IndexedOperation& operation) {
+    for (const auto [position, array, counter, shift, last] : operation.lookups) {
+      std::string text = tensor_text(operation.inputs[array]);
+      if (counter >= 0) {
+        const int tensor = operation.inputs[counter];
+        const Alias& alias = plan_.graph.alias(tensor);
+        text += concat(
+            "+", alias.is_tied(0) ? subscript_text(alias.subscripts[0]) : names_[alias.axes[0]]);
+      }
+      names_[position] = std::move(text);
+      shifts_[position] = shift;
+    }
+  }
+
   std::string tensor_text(int tensor) {
     const Graph& graph = plan_.graph;
     std::string labels;
-    for (const Label label : graph.axes_of(tensor))
-      labels += concat(labels.empty() ? "" : " ", names_[label]);
+    const Alias& alias = graph.alias(tensor);
+    for (std::size_t axis = 0; axis < graph.axes_of(tensor).size(); ++axis) {
+      labels += concat(axis == 0                ? ""
+                       : graph.has_ties(tensor) ? ", "
+                                                : " ",
+                       alias.is_tied(axis) ? subscript_text(alias.subscripts[axis])
+                                           : names_[graph.axes_of(tensor)[axis]]);
+    }
     if (graph.is_counter(graph.stored(tensor))) return concat("index(", labels, ")");
     const std::string text = concat(tensor_name(tensor), "[", labels, "]");
     return graph.alias(tensor).conjugated ? concat("conj(", text, ")") : text;
@@ -102,11 +137,12 @@ class Explanation {
       while (!taken.insert(word).second) word += "'";
       names_[label] = word;
     }
+    if (operation.indexed >= 0) name_positions(graph.indexed[operation.indexed]);
     words_.resize(graph.sizes.size());
     const Labels& axes = graph.axes_of(operation.c);
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       std::string& word = words_[graph.labels[graph.stored(operation.c)][axis]];
-      if (word.empty()) word = names_[axes[axis]];
+      if (word.empty() && !graph.alias(operation.c).is_tied(axis)) word = names_[axes[axis]];
     }
   }
 
@@ -188,16 +224,39 @@ class Explanation {
                     step.splits > 1 ? concat(", reduced in ", step.splits, " parts") : "", "\n");
   }
 
+  void add_indexed(const PlacedStep& placed, double pieces, const char* indent) {
+    using Kind = IndexedScheme::Kind;
+    const auto& [step, target, elements] = *placed.indexed();
+    const IndexedOperation& own = plan_.graph.indexed[placed.operation->indexed];
+    const double flops = pieces * elements * (own.factors - (placed.adds ? 0 : 1));
+    flops_ += flops;
+    const bool scatters = plan_.graph.has_ties(placed.operation->c);
+    const std::int64_t columns = step.row_bytes / step.element_bytes;
+    text_ += concat(
+        indent, heading(*placed.operation, placed.adds), indent,
+        scatters ? "  scatter: " : "  gather: ", figure(elements), " elements; ", figure(flops),
+        " flops\n", indent, "  tile: ", counted(step.inner.entries, "entry", "entries"), " of ",
+        counted(step.lanes, step.kind == Kind::rows ? "lane" : "summed lane",
+                step.kind == Kind::rows ? "lanes" : "summed lanes"),
+        step.kind == Kind::gemm ? concat(", in a GEMM of ", columns, " columns for each matrix")
+                                : "",
+        step.packing && step.kind != Kind::gemm ? "; converts" : "",
+        target >= 0 ? "; threads copy the places that they share" : "", "\n");
+  }
+
   std::string heading(const Operation& operation, bool adds = false) {
-    const auto [a, b, c, map] = operation;
+    const auto [a, b, c, map, indexed] = operation;
     const Graph& graph = plan_.graph;
     name_labels(operation);
     std::string text = concat("step ", ++steps_, ": ", tensor_text(c), adds ? " += " : " = ");
     if (map >= 0) return text + map_text(operation) + "\n";
     if (graph.alias(c).coefficient.number != 1.0)
       text += concat(graph.alias(c).coefficient.number.real(), " * ");
-    if (a != no_tensor) text += tensor_text(a) + " * ";
-    return concat(text, tensor_text(b), "\n");
+    const TensorList inputs = graph.inputs_of(operation);
+    const int factors = indexed < 0 ? inputs.size() : graph.indexed[indexed].factors;
+    for (int place = 0; place < factors; ++place)
+      text += tensor_text(inputs[place]) + (place + 1 < factors ? " * " : "\n");
+    return text;
   }
 
   void add_subtree(const PlannedSubtree& subtree, const PlannedWave& wave) {
@@ -221,6 +280,7 @@ class Explanation {
 
   void add_step(const PlacedStep& placed, bool adds, double pieces, const char* indent) {
     if (placed.map() != nullptr) return add_map(placed, pieces, indent);
+    if (placed.indexed() != nullptr) return add_indexed(placed, pieces, indent);
     if (placed.contraction() == nullptr) {
       const Graph& graph = plan_.graph;
       const double flops = graph.size_of(graph.labels_of(*placed.operation)) * flops_per_product_;
@@ -230,7 +290,7 @@ class Explanation {
       return;
     }
     const Step& step = placed.contraction()->step;
-    const auto [a, b, c, map] = *placed.operation;
+    const auto [a, b, c, map, indexed] = *placed.operation;
     const double products =
         pieces * step.extent[0] * step.extent[1] * step.extent[2] * step.extent[3];
     const double flops = step.copies ? 0 : products * step.flops_per_product;
@@ -261,7 +321,8 @@ class Explanation {
   double flops_per_product_;
   const PlannedSubtree* subtree_ = nullptr;
   std::vector<std::string> words_ = plan_.label_names;
-  std::map<Label, std::string> names_;  ///< Of the present step.
+  std::map<Label, std::string> names_;    ///< Of the present step.
+  std::map<Label, std::int64_t> shifts_;  ///< What each position adds to its index array.
   double flops_ = 0;
   int steps_ = 0;
   std::string text_;

@@ -73,15 +73,17 @@ void plan_extended_step(const Nest& nest, const Target& target, PlacedStep& plac
 }
 
 void spread_temporaries(PlannedEinsum& plan) {
-  const auto spread = [](PlacedStep& placed) {
-    if (PlacedMap* const map = placed.map()) {
-      for (PlacedMap::Input& input : map->inputs)
-        input.place.at *= input.place.is_temporary() ? extended_growth : 1;
-      map->parts.at *= extended_growth;
-    }
+  const auto move = [](Place& place) {
+    if (!place.is_temporary()) return;
+    place.at *= extended_growth;
+    place.offset *= extended_growth;
+  };
+  const auto spread = [&](PlacedStep& placed) {
+    std::ranges::for_each(placed.inputs, move, &PlacedInput::place);
+    if (PlacedMap* const map = placed.map()) move(map->parts);
     for (const Side side : all_sides) {
       if (!placed.places[side].is_temporary()) continue;
-      placed.places[side].at *= extended_growth;
+      move(placed.places[side]);
       for (PerSide<std::int64_t>& stride : placed.piece_strides) stride[side] *= extended_growth;
       if (side == side_c) placed.partial_bytes *= extended_growth;
     }
@@ -94,6 +96,9 @@ void spread_temporaries(PlannedEinsum& plan) {
     for (PlannedSubtree& subtree : wave.subtrees) {
       std::ranges::for_each(subtree.steps, spread);
       std::ranges::for_each(subtree.edge_steps, spread);
+      if (!subtree.scatters) continue;
+      move(subtree.scatters->copies);
+      std::ranges::for_each(subtree.scatters->targets, move, &ScatterTarget::place);
     }
   }
 }

@@ -9,6 +9,7 @@ namespace {
 double products_of(const Graph& graph, const Operation& operation) {
   const Labels all = graph.labels_of(operation);
   if (operation.map >= 0) return graph.size_of(all);
+  if (operation.indexed >= 0) return graph.adds_entries(operation) ? graph.size_of(all) : 0;
   const bool sums_operand =
       operation.b < graph.operand_count && all.size() > graph.labels[operation.c].size();
   return operation.a != no_tensor || sums_operand ? graph.size_of(all) : 0;
@@ -17,6 +18,7 @@ double products_of(const Graph& graph, const Operation& operation) {
 std::size_t bytes_of(const PlacedStep& placed) {
   const std::size_t own = sizeof(PlacedStep) + (placed.tensors ? sizeof(StepTensors) : 0);
   if (placed.map() != nullptr) return own + placed.map()->step.memory_bytes();
+  if (placed.indexed() != nullptr) return own + placed.indexed()->step.memory_bytes();
   const Contraction* const contraction = placed.contraction();
   if (contraction == nullptr) return own + std::max(sizeof(LogPass), sizeof(ExtendedStep));
   return own - sizeof(Step) + contraction->step.memory_bytes() +

@@ -38,6 +38,8 @@ void note_risks_to_range(PlannedEinsum& plan) {
       if (std::ranges::any_of(own.map->nodes, &MapNode::is_guarded))
         plan.multiplies_temporaries = true;
     }
+    if (placed.indexed() != nullptr && placed.indexed()->step.is_guarded)
+      plan.multiplies_temporaries = true;
     if (!placed.tensors) return;
     const auto [a, b, c] = placed.tensors->stored;
     if (a != no_tensor && (is_chosen(a) || is_chosen(b))) plan.multiplies_temporaries = true;
@@ -70,7 +72,8 @@ class Planner {
 
   void plan(Graph graph, std::optional<std::size_t> limit) {
     setting_.poll();
-    if (graph.operations.size() > 1 || limit || setting_.copies_tensors) note_tensors(graph);
+    if (graph.operations.size() > 1 || !graph.indexed.empty() || limit || setting_.copies_tensors)
+      note_tensors(graph);
     setting_.poll();
     if (limit) return plan_within(graph, *limit);
     plan_freely(std::move(graph));
@@ -84,7 +87,9 @@ class Planner {
       for (const int tensor : graph.tensors_of(operation)) {
         const bool counts = setting_.copies_tensors ||
                             (tensor == operation.c && graph.is_temporary(graph.stored(tensor)));
-        all += counts ? graph.size_of(graph.labels[tensor]) : 0;
+        all += counts ? graph.size_of(
+                            graph.labels[graph.has_ties(tensor) ? graph.stored(tensor) : tensor])
+                      : 0;
       }
       elements = std::max(elements, all);
     }
@@ -119,7 +124,7 @@ class Planner {
     for (int tensor = 0; tensor < std::ssize(graph.labels); ++tensor) {
       if (tensors[tensor].is_laid_out && setting_.touches[graph.stored(tensor)] > 0 &&
           !(boundary_.arranges_result && graph.is_result(tensor)))
-        setting_.memory_orders[tensor] = tensors.memory_order(tensor);
+        setting_.memory_orders[tensor] = tensors.axis_order(tensor);
     }
   }
 

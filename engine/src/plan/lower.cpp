@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "plan/fetching.hpp"
+#include "plan/indexed/step.hpp"
 #include "plan/steps.hpp"
 #include "schedule/arrange.hpp"
 
@@ -88,6 +89,7 @@ PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& 
       add_steps(subtree, index, tensors, extents, target, plan, storage, planned.edge_steps);
     }
   }
+  if (!tensors.graph().indexed.empty()) plan_scatters(subtree, tensors, target, storage, planned);
   for (const Slice& slice : subtree.slices) set_extent(slice, slice.size);
   if (subtree.partial_label >= 0) extents[subtree.partial_label] = planned.partials;
   return planned;

@@ -22,6 +22,9 @@ struct Place {
   Kind kind = Kind::nowhere;
   std::size_t at = 0;
 
+  /// In bytes from there: what constant subscripts and shifts add.
+  std::int64_t offset = 0;
+
   bool is_temporary() const { return kind == Kind::workspace || kind == Kind::local; }
 };
 

@@ -17,6 +17,7 @@
 #include "ir/problem.hpp"
 #include "order/search.hpp"
 #include "plan/extended.hpp"
+#include "plan/indexed/placed.hpp"
 #include "plan/log_pass.hpp"
 #include "plan/loss.hpp"
 #include "plan/maps/placed.hpp"
@@ -42,11 +43,14 @@ struct Contraction {
 struct PlacedStep {
   /// The rare kinds are far larger, so they lie apart.
   std::variant<Contraction, std::unique_ptr<LogPass>, std::unique_ptr<ExtendedStep>,
-               std::unique_ptr<PlacedMap>>
+               std::unique_ptr<PlacedMap>, std::unique_ptr<PlacedIndexed>>
       work;
 
   /// In the nest's terms.
   PerSide<Place> places = {};
+
+  /// Of a map or an indexed step, which has only c among its places.
+  std::vector<PlacedInput> inputs = {};
 
   /// The term's own number, and whether c holds earlier terms.
   Coefficient coefficient = {1, 1};
@@ -77,7 +81,14 @@ struct PlacedStep {
     return own != nullptr ? own->get() : nullptr;
   }
 
+  PlacedIndexed* indexed() const {
+    const auto* const own = std::get_if<std::unique_ptr<PlacedIndexed>>(&work);
+    return own != nullptr ? own->get() : nullptr;
+  }
+
   Load load() const {
+    if (const PlacedIndexed* own = indexed())
+      return {own->step.cycles, false, own->step.scratch_bytes};
     if (const PlacedMap* own = map())
       return {own->step.cycles, own->step.parallel, own->step.scratch_bytes};
     if (const auto* pass = std::get_if<std::unique_ptr<LogPass>>(&work)) return (*pass)->load;
@@ -117,6 +128,9 @@ struct PlannedSubtree {
   };
   std::vector<Fetched> fetched;
   Place line_list;
+
+  /// Unless null, its partial results scatter to tensors that they share.
+  std::unique_ptr<PlannedScatters> scatters = {};
 
   std::int64_t tasks() const { return output_pieces * partials; }
   double pieces() const { return static_cast<double>(output_pieces * summed_pieces); }

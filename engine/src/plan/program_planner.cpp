@@ -11,7 +11,8 @@
 #include "rewrite/maps/passes.hpp"
 #include "rewrite/rewrite.hpp"
 #include "rewrite/simplify.hpp"
-#include "schedule/program_graph.hpp"
+#include "rewrite/subscripts/passes.hpp"
+#include "schedule/programs/program_graph.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -111,6 +112,13 @@ TensorLayout tensor_layout(const Layout& layout, DType compute_dtype) {
   return strided;
 }
 
+/// Whether its elements fill their extent, with no stride below 0.
+bool is_dense(const Layout& layout) {
+  const Extent extent = extent_of(layout);
+  return extent.begin == 0 &&
+         extent.end == layout.size() * static_cast<std::int64_t>(size_of(layout.dtype()));
+}
+
 class ProgramPlanner {
  public:
   ProgramPlanner(const ProgramCall& call, std::optional<std::size_t> limit, const Target& target,
@@ -124,7 +132,8 @@ class ProgramPlanner {
                            {call_.inputs, {}, temporary_dtype(dtype), target_.machine}};
     for (const int value : constants.outputs)
       planned.main.operands.emplace_back(temporary_dtype(dtype), constants.values[value].shape);
-    planned.main.has_maps = planned.prologue.has_maps = steps.has_maps;
+    planned.checks = steps.checks;
+    planned.main.has_maps = planned.prologue.has_maps = steps.has_maps || steps.has_ties;
     planned.main.multiplies_temporaries = planned.main.may_make_nan = steps.may_make_nan;
     planned.main.is_extended = call_.is_extended;
     planned.main.semiring = planned.prologue.semiring = steps.semiring;
@@ -170,7 +179,7 @@ class ProgramPlanner {
     std::vector<Destination> destinations;
     for (const Layout& layout : plan.results) {
       destinations.push_back({accumulates(layout.dtype(), plan.compute_dtype) && !plan.is_extended,
-                              held_inputs[results.size()]});
+                              held_inputs[results.size()], is_dense(layout)});
       // A comparison or a count does not pass through the program's dtype.
       const bool is_whole = steps.values[steps.outputs[results.size()]].storage.has_value();
       results.push_back(tensor_layout(
@@ -332,7 +341,9 @@ PlannedProgram plan_formulas(Formulas formulas, const ProgramCall& call,
   }
   const SearchRequest request = search_request(options, formulas.dtype, target.machine);
   const std::optional<std::size_t> limit = options.memory_limit;
+  if (formulas.has_ties && !call.is_extended) contract_before_gathering(formulas);
   const Attempt planned = [&](Formulas steps, bool shares) {
+    if (steps.has_ties && !call.is_extended) fuse_gathers(steps, call.inputs);
     rewrite_as_steps(steps, {target.machine, request, host, shares});
     return ProgramPlanner(call, limit, target, host.poll).plan(std::move(steps), results);
   };

@@ -56,6 +56,8 @@ struct PlannedProgram {
 
   /// Computes what depends on constants alone, from the inputs.
   PlannedEinsum prologue;
+
+  std::vector<IndexCheck> checks = {};
 };
 
 /// Takes a program through every stage. The plan depends on these arguments alone.

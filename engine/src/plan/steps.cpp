@@ -5,6 +5,7 @@
 #include "choose/formats.hpp"
 #include "choose/forms.hpp"
 #include "core/dtypes.hpp"
+#include "plan/indexed/step.hpp"
 #include "plan/logarithms.hpp"
 #include "plan/maps/step.hpp"
 
@@ -63,9 +64,8 @@ void note_nearness(Nest& nest, const Subtree& subtree, const Operation& operatio
 PlacedStep placement(const Subtree& subtree, const Operation& operation, const Tensors& tensors,
                      const Storage& storage) {
   const Graph& graph = tensors.graph();
-  const auto bytes_along = [&](int tensor, Label label) {
-    return tensors.stride(tensor, label) *
-           static_cast<std::int64_t>(size_of(tensors[tensor].descriptor.stored));
+  const auto bytes_of = [&](int tensor) {
+    return static_cast<std::int64_t>(size_of(tensors[tensor].descriptor.stored));
   };
   const PerSide<int> sides{operation.a, operation.b, operation.c};
   PlacedStep placed;
@@ -77,16 +77,17 @@ PlacedStep placement(const Subtree& subtree, const Operation& operation, const T
   for (const Side side : all_sides) {
     if (sides[side] == no_tensor) continue;
     placed.places[side] = storage.place(sides[side]);
+    placed.places[side].offset = tensors.offset_bytes(sides[side]);
     EINLOOM_INVARIANT(placed.places[side].kind != Place::Kind::nowhere);
-    if (placed.places[side].kind == Place::Kind::local) continue;
+    const bool is_local = placed.places[side].kind == Place::Kind::local;
     for (std::size_t loop = 0; loop < subtree.slices.size(); ++loop) {
-      const Slice& slice = subtree.slices[loop];
-      for (const Label label : slice.labels)
-        placed.piece_strides[loop][side] += bytes_along(sides[side], label) * slice.chunk;
+      placed.piece_strides[loop][side] =
+          tensors.piece_stride(sides[side], subtree.slices[loop], is_local) * bytes_of(sides[side]);
     }
   }
   if (subtree.partial_label >= 0)
-    placed.partial_bytes = bytes_along(operation.c, subtree.partial_label);
+    placed.partial_bytes =
+        tensors.stride(operation.c, subtree.partial_label) * bytes_of(operation.c);
   return placed;
 }
 
@@ -119,6 +120,10 @@ void add_steps(const Subtree& subtree, int index, const Tensors& tensors, const 
   if (operation.map >= 0) {
     return plan_map_step(subtree, index, tensors, extents, target, plan, storage,
                          steps.emplace_back(std::move(placed)));
+  }
+  if (operation.indexed >= 0) {
+    return plan_indexed_step(subtree, index, tensors, extents, target, plan, storage,
+                             steps.emplace_back(std::move(placed)));
   }
   Nest nest = tensors.nest_of(operation, extents);
   note_nearness(nest, subtree, operation, tensors, storage, *target.machine.kernels);

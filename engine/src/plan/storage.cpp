@@ -62,15 +62,17 @@ void resolve(PlannedSubtree& subtree, Place::Kind kind, const std::vector<Lifeti
     if (place.kind == kind) place.at = spans[place.at].offset;
   };
   settle(subtree.line_list);
+  if (subtree.scatters) {
+    settle(subtree.scatters->copies);
+    std::ranges::for_each(subtree.scatters->targets, settle, &ScatterTarget::place);
+  }
   for (std::vector<PlacedStep>* steps : {&subtree.steps, &subtree.edge_steps}) {
     for (PlacedStep& placed : *steps) {
       std::ranges::for_each(placed.places, settle);
       if (auto* pass = std::get_if<std::unique_ptr<LogPass>>(&placed.work))
         std::ranges::for_each((*pass)->buffers, settle);
-      if (PlacedMap* const map = placed.map()) {
-        std::ranges::for_each(map->inputs, settle, &PlacedMap::Input::place);
-        settle(map->parts);
-      }
+      std::ranges::for_each(placed.inputs, settle, &PlacedInput::place);
+      if (PlacedMap* const map = placed.map()) settle(map->parts);
     }
   }
 }
@@ -147,6 +149,11 @@ void Storage::add(int tensor, int index, std::size_t bytes) {
 Place Storage::add_local(int first, int last, std::size_t bytes) {
   local_.push_back({bytes, first, last});
   return {Place::Kind::local, local_.size() - 1};
+}
+
+Place Storage::add_for_wave(std::size_t bytes) {
+  workspace_.push_back({bytes, wave_, wave_});
+  return {Place::Kind::workspace, workspace_.size() - 1};
 }
 
 void Storage::finish(PlannedSubtree& subtree, PlannedWave& wave) {

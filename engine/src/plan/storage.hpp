@@ -47,6 +47,9 @@ class Storage {
   /// Memory for a subtree's operations from `first` to `last`.
   Place add_local(int first, int last, std::size_t bytes);
 
+  /// Memory that all threads share while the present wave runs.
+  Place add_for_wave(std::size_t bytes);
+
   void finish(PlannedSubtree& subtree, PlannedWave& wave);
   void finish(PlannedWave& wave);
   void finish(PlannedEinsum& plan);

@@ -18,8 +18,9 @@ Product adjoint_term(const Product& product, std::size_t place, int adjoint, DTy
   const Mention& factor = product.factors[place];
   term.output = factor.labels;
   // PyTorch's convention: the other factors are conjugated, and then all if this one was.
-  for (Mention& other : term.factors)
+  for (Mention& other : std::span(term.factors).first(term.data_factors()))
     other.conjugated = is_complex(dtype) && other.conjugated == factor.conjugated;
+  // The ties stay, which turns a gather into a scatter, and the reverse.
   term.factors[place] = {adjoint, product.output, factor.conjugated};
   return compacted(std::move(term));
 }
@@ -33,7 +34,7 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
   for (const int value : needed_values(formulas, {&output, 1})) {
     for (std::size_t index = 0; index < formulas.values[value].terms.size(); ++index) {
       const Product& written = formulas.values[value].terms[index];
-      if (written.map || written.factors.size() <= max_flat_factors) continue;
+      if (!written.is_einsum() || written.factors.size() <= max_flat_factors) continue;
       const int statement = written.statement;
       const Naming name = [&](Product part) {
         part.statement = statement;
@@ -59,7 +60,7 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
   const auto varies = [&](const Mention& factor) { return adjoints[factor.value] >= 0; };
   for (const int value : order) {
     const auto reads_varying = [&](const Product& x) {
-      return std::ranges::any_of(x.factors, varies);
+      return std::ranges::any_of(std::span(x.factors).first(x.data_factors()), varies);
     };
     if (value == output || std::ranges::any_of(formulas.values[value].terms, reads_varying))
       add_adjoint(value);
@@ -81,7 +82,7 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
     for (const auto& [value, index] : terms) {
       Product product = formulas.values[value].terms[index];
       // Beside maps, a product too must let a gradient of 0 hide what `where` has left out.
-      if (formulas.has_maps && product.exponent == 0) {
+      if (formulas.has_maps && product.exponent == 0 && product.ties.empty()) {
         if (!product.map) product = as_map(product, formulas.dtype);
         product.statement = statement;
         const auto has_adjoint = [&](int read) { return adjoints[read] >= 0; };
@@ -91,7 +92,7 @@ int differentiate(Formulas& formulas, int output, std::span<const int> wrt, int 
           formulas.values[adjoints[read]].terms.push_back(std::move(term));
         continue;
       }
-      for (std::size_t place = 0; place < product.factors.size(); ++place) {
+      for (std::size_t place = 0; place < product.data_factors(); ++place) {
         if (!varies(product.factors[place])) continue;
         Product term = adjoint_term(product, place, adjoints[value], formulas.dtype);
         term.statement = statement;

@@ -37,7 +37,7 @@ Subexpressions::Subexpressions(const Formulas& formulas, Keys& keys, const Machi
 Ordered Subexpressions::describe(Product given) {
   Ordered ordered{std::move(given), {}};
   const Product& product = ordered.product;
-  const std::size_t count = product.map ? 0 : product.factors.size();  // A map has no order.
+  const std::size_t count = product.is_einsum() ? product.factors.size() : 0;
   ordered.parts.resize(std::size_t{1} << count);
   // Which factors have each label. The output counts as one more.
   std::vector<Subset> holders(product.sizes.size());

@@ -1,6 +1,7 @@
 #include "rewrite/products.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "core/dtypes.hpp"
 
@@ -42,17 +43,55 @@ bool sums(const Product& product) {
   return !std::ranges::includes(distinct(product.output), labels_of(product.factors));
 }
 
+Labels free_labels_of(const Product& term) {
+  const Labels all = united(labels_of(term.factors), distinct(term.output));
+  return term.ties.empty() ? all : term.free_labels(all);
+}
+
+bool only_adds(const Product& term) {
+  return writes_diagonal(term) ||
+         (!term.ties.empty() && free_labels_of(term) != distinct(term.output));
+}
+
+bool is_strided(const Product& term) {
+  if (term.ties.empty() || term.factors.size() > 1) return false;
+  // A place gives a label if its multiple is more than all the smaller ones can add up to.
+  Labels open = free_labels_of(term);
+  std::erase_if(open, [&](Label label) { return std::ranges::count(term.output, label) > 0; });
+  for (const Tie& tie : term.ties) {
+    if (std::ranges::count(term.output, tie.label) == 0) continue;
+    std::vector<Affine::Multiple> steps = tie.shift.multiples;
+    std::erase_if(steps, [&](const auto& step) { return !holds(open, step.label); });
+    std::ranges::sort(steps, {}, [](const auto& step) { return std::abs(step.times); });
+    std::int64_t reach = 0;
+    const bool are_apart = std::ranges::all_of(steps, [&](const auto& step) {
+      const std::int64_t times = std::abs(step.times);
+      return std::exchange(reach, saturated(reach, term.sizes[step.label] - 1, times)) < times;
+    });
+    if (are_apart) std::erase_if(open, [&](Label label) { return tie.shift.times(label) != 0; });
+  }
+  return open.empty();
+}
+
+const Product* indexed_gather_of(const Value& value) {
+  if (value.terms.size() != 1) return nullptr;
+  const Product& term = value.terms[0];
+  return term.data_factors() == 1 && term.factors.size() > 1 && !only_adds(term) ? &term : nullptr;
+}
+
 int max_exponent_of(DType dtype) { return real_of(dtype) == DType::float64 ? 1022 : 126; }
 
 bool may_regroup(const Product& term, DType dtype) {
   const double number = term.coefficient.number.real();
-  return !term.keeps_place && !term.map &&
+  return !term.keeps_place && term.is_einsum() &&
          (!is_inexact(dtype) || number == 0 ||
           3 * std::abs(std::logb(number)) <= max_exponent_of(dtype));
 }
 
 Product substituted(Product product, std::size_t place, const Product& inner, DType dtype) {
   const Ring ring{dtype};
+  const auto data = static_cast<int>(product.data_factors());
+  const auto inner_data = static_cast<int>(inner.data_factors());
   const Mention replaced = std::move(product.factors[place]);
   product.factors.erase(product.factors.begin() + static_cast<std::ptrdiff_t>(place));
   product.scale(inner.coefficient, dtype);
@@ -62,14 +101,24 @@ Product substituted(Product product, std::size_t place, const Product& inner, DT
   product.sizes.insert(product.sizes.end(), inner.sizes.begin(), inner.sizes.end());
   for (std::size_t axis = 0; axis < inner.output.size(); ++axis)
     outer[inner.output[axis]] = replaced.labels[axis];
-  for (Mention factor : inner.factors) {
+  for (Tie& tie : product.ties) tie.index += tie.index < 0 ? 0 : inner_data - 1;
+  for (const Tie& tie : inner.ties) {
+    const int index = tie.index < 0 ? -1 : tie.index + static_cast<int>(product.factors.size());
+    Affine shift{tie.shift.constant};
+    for (const auto [label, times] : tie.shift.multiples) shift.add(outer[label], times);
+    product.ties.push_back({outer[tie.label], std::move(shift), index});
+  }
+  for (int index = 0; index < std::ssize(inner.factors); ++index) {
+    Mention factor = inner.factors[index];
     for (Label& label : factor.labels) label = outer[label];
     factor.conjugated = factor.conjugated != replaced.conjugated;
-    product.factors.push_back(std::move(factor));
+    product.factors.insert(
+        index < inner_data ? product.factors.begin() + data - 1 + index : product.factors.end(),
+        std::move(factor));
   }
 
   // A sum along a label that `inner` broadcast has equal terms.
-  const Labels left = united(labels_of(product.factors), distinct(product.output));
+  const Labels left = free_labels_of(product);
   for (const Label label : distinct(replaced.labels)) {
     if (!holds(left, label)) product.scale(ring.whole(product.sizes[label]), dtype);
   }

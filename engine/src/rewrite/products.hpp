@@ -30,6 +30,20 @@ inline bool writes_diagonal(const Product& product) {
 
 bool sums(const Product& product);
 
+/// Those that its loops run over, sorted.
+Labels free_labels_of(const Product& term);
+
+/// Whether it cannot be the first term of its value, since it writes only some places, or adds to
+/// them one entry at a time.
+bool only_adds(const Product& term);
+
+/// Whether it has ties, and yet is a copy with strides: it has no index array, and reaches no place
+/// twice.
+bool is_strided(const Product& term);
+
+/// The one term of a value that only gathers by an index array, or null.
+const Product* indexed_gather_of(const Value& value);
+
 /// The largest exponent of the normal numbers that an inexact dtype is summed in, both ways.
 int max_exponent_of(DType dtype);
 
@@ -38,6 +52,7 @@ int max_exponent_of(DType dtype);
 bool may_regroup(const Product& term, DType dtype);
 
 /// `product` with the factor at `place` replaced by `inner`, the only term of that factor's value.
+/// That factor has no tied label, and `inner` does not scatter.
 Product substituted(Product product, std::size_t place, const Product& inner, DType dtype);
 
 /// Whether it has factors, and all are constant.

@@ -7,6 +7,7 @@
 #include "core/dtypes.hpp"
 #include "rewrite/factoring.hpp"
 #include "rewrite/simplify.hpp"
+#include "rewrite/subscripts/passes.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -119,7 +120,7 @@ Product gathered(std::vector<Product> terms, Formulas& formulas, Keys& keys) {
 void gather_constants(int value, Formulas& formulas, Keys& keys) {
   std::vector<Product> terms = std::move(formulas.values[value].terms);
   const auto is_fixed = [&](const Product& term) {
-    return is_constant(term, formulas) && !writes_diagonal(term) && !term.map;
+    return is_constant(term, formulas) && !writes_diagonal(term) && term.is_einsum();
   };
   const auto is_known = [&](const Product& term) {
     return is_fixed(term) || (term.factors.empty() && !writes_diagonal(term) && !term.map);
@@ -193,7 +194,7 @@ void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   };
   // Only the search for one term's order knows of slices.
   const auto is_searched = [&](const Product& term) {
-    return !term.map && term.factors.size() > (rewriting.shares ? max_shared_factors : 2);
+    return term.is_einsum() && term.factors.size() > (rewriting.shares ? max_shared_factors : 2);
   };
   SearchRequest request = rewriting.request;
   if (request.seconds) {
@@ -237,6 +238,7 @@ void rewrite_as_steps(Formulas& formulas, const Rewriting& rewriting) {
   compute_in_outputs(formulas);
   inline_values(formulas, false, poll);
   merge_sums(formulas, poll);
+  set_scatters_apart(formulas);
 }
 
 Formulas split_off_constants(Formulas& formulas, int input_count) {

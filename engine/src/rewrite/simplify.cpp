@@ -6,6 +6,7 @@
 
 #include "core/dtypes.hpp"
 #include "ir/maps/builder.hpp"
+#include "rewrite/subscripts/passes.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -23,7 +24,7 @@ bool may_fold(const Coefficient& outer, const Coefficient& inner, DType dtype) {
 }
 
 bool is_only_term(const Value& value) {
-  return value.terms.size() == 1 && !writes_diagonal(value.terms[0]) && !value.terms[0].map;
+  return value.terms.size() == 1 && !writes_diagonal(value.terms[0]) && value.terms[0].is_einsum();
 }
 
 /// A number, or a tensor that is at most permuted, scaled and broadcast.
@@ -33,15 +34,15 @@ bool is_restatement(const Value& value) {
 
 /// Whether it adds each element of its one factor to one element of its value.
 bool is_permutation(const Product& product) {
-  return product.factors.size() == 1 && !writes_diagonal(product) && !product.map &&
+  return product.factors.size() == 1 && !writes_diagonal(product) && product.is_einsum() &&
          std::ranges::is_permutation(product.factors[0].labels, product.output);
 }
 
-/// Whether a permutation can take over the terms that it reads. A map is not scaled or conjugated.
+/// Whether a permutation can take over the terms that it reads. Only an einsum is scaled or
+/// conjugated.
 bool may_take_over(const Product& permutation, const Value& read) {
-  const auto is_map = [](const Product& term) { return term.map != nullptr; };
   return read.input < 0 && !read.storage &&
-         (std::ranges::none_of(read.terms, is_map) ||
+         (std::ranges::all_of(read.terms, &Product::is_einsum) ||
           (permutation.coefficient.number == 1.0 && !permutation.factors[0].conjugated));
 }
 
@@ -67,18 +68,6 @@ bool is_exact(const Product& restatement) {
          std::abs(std::frexp(restatement.coefficient.number.real(), &exponent)) == 0.5;
 }
 
-/// By value. An output has one more.
-std::vector<int> count_readers(const Formulas& formulas, std::span<const int> needed) {
-  std::vector<int> readers(formulas.values.size());
-  for (const int value : needed) {
-    for (const Product& term : formulas.values[value].terms) {
-      for (const Mention& factor : term.factors) ++readers[factor.value];
-    }
-  }
-  for (const int output : formulas.outputs) ++readers[output];
-  return readers;
-}
-
 class Inliner {
  public:
   Inliner(Formulas& formulas, std::span<const int> needed, bool joins_products)
@@ -92,7 +81,7 @@ class Inliner {
     bool reads_constant = false;
     bool reads_other = false;
     for (Product& term : value.terms) {
-      if (!term.map) absorb_factors(term);
+      if (term.is_einsum()) absorb_factors(term);
       for (const Mention& factor : term.factors)
         (formulas_.values[factor.value].is_constant ? reads_constant : reads_other) = true;
     }
@@ -162,6 +151,17 @@ std::vector<int> needed_values(const Formulas& formulas, std::span<const int> ro
   return order;
 }
 
+std::vector<int> count_readers(const Formulas& formulas, std::span<const int> needed) {
+  std::vector<int> readers(formulas.values.size());
+  for (const int value : needed) {
+    for (const Product& term : formulas.values[value].terms) {
+      for (const Mention& factor : term.factors) ++readers[factor.value];
+    }
+  }
+  for (const int output : formulas.outputs) ++readers[output];
+  return readers;
+}
+
 void drop_idle_axes(Formulas& formulas, std::span<const Layout> inputs) {
   const Ring ring{formulas.dtype};
   const auto kept_axes = [&](const Value& value, const auto& per_axis) {
@@ -189,15 +189,19 @@ void drop_idle_axes(Formulas& formulas, std::span<const Layout> inputs) {
         factor.labels = kept_axes(read, factor.labels);
         respell(read, factor.spelling);
       }
-      if (term.map) {
+      if (!term.ties.empty()) drop_idle_ties(term);
+      if (term.map || (value.storage && term.ties.empty())) {
         MapBuilder builder = builder_for(term);
-        term =
-            builder.term(builder.include(term), term.output, all_labels(term), term.map->reduction);
+        const int root =
+            term.map ? builder.include(term) : builder.read(term.factors[0], *value.storage);
+        term = builder.term(root, term.output, all_labels(term),
+                            term.map ? term.map->reduction : Reduction::sum);
         continue;
       }
-      const Labels left = united(labels_of(term.factors), distinct(term.output));
+      const Labels left = free_labels_of(term);
       for (Label label = 0; label < std::ssize(term.sizes); ++label) {
-        if (!holds(left, label)) term.scale(ring.whole(term.sizes[label]), formulas.dtype);
+        if (!holds(left, label) && !term.is_tied(label))
+          term.scale(ring.whole(term.sizes[label]), formulas.dtype);
       }
       term = compacted(std::move(term));
     }

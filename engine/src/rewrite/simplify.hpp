@@ -9,6 +9,9 @@ namespace einloom::detail {
 /// The values that `roots` depend on, and they too, each after all that it reads.
 std::vector<int> needed_values(const Formulas& formulas, std::span<const int> roots);
 
+/// By value. An output has one more.
+std::vector<int> count_readers(const Formulas& formulas, std::span<const int> needed);
+
 /// Whether a value keeps this axis of its layout: the rest add nothing but a count.
 inline bool varies_along(const Layout& layout, std::size_t axis) {
   return layout.shape()[axis] != 1 && (layout.strides()[axis] != 0 || layout.size() == 0);

@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "core/semirings.hpp"
+#include "run/indexed/partition.hpp"
 #include "run/maps/tiles.hpp"
 #include "run/mirror.hpp"
+#include "run/pieces.hpp"
 #include "run/range/extended.hpp"
 #include "run/range/losses.hpp"
 #include "run/range/magnitudes.hpp"
@@ -70,32 +72,6 @@ bool is_mirrored(const Step& step, const BlockOperands& operands) {
          (operands.conjugate_a == operands.conjugate_b || operands.update == Update::assign);
 }
 
-/// Counts through a subtree's kept loops, and through its summed ones.
-using Piece = std::array<std::int64_t, 2>;
-
-PerAxis<std::int64_t> indices_of(const PlannedSubtree& subtree, Piece piece) {
-  PerAxis<std::int64_t> indices;
-  for (const PlannedSubtree::Loop& loop : subtree.loops) {
-    std::int64_t& rest = piece[loop.summed ? 1 : 0];
-    indices.push_back(rest % loop.count);
-    rest /= loop.count;
-  }
-  return indices;
-}
-
-bool is_at_edge(const PlannedSubtree& subtree, const PerAxis<std::int64_t>& indices) {
-  return !subtree.edge_steps.empty() && indices[0] + 1 == subtree.loops[0].count;
-}
-
-PerSide<std::int64_t> offsets_of(const PlacedStep& placed, const PerAxis<std::int64_t>& indices) {
-  PerSide<std::int64_t> offsets{};
-  for (int loop = 0; loop < indices.size(); ++loop) {
-    for (const Side side : all_sides)
-      offsets[side] += indices[loop] * placed.piece_strides[loop][side];
-  }
-  return offsets;
-}
-
 bool writes_result(const PlannedWave& wave) {
   return std::ranges::any_of(wave.subtrees, [](const PlannedSubtree& subtree) {
     return std::ranges::any_of(subtree.steps, is_result);
@@ -132,7 +108,7 @@ class Execution {
       const PlannedSubtree& subtree = wave.subtrees[index];
       run_tasks(subtree, {0, subtree.tasks()}, workspace_ + wave.local_offset, team_.caller());
     }
-    if (wave.concurrent) run_concurrently(wave);
+    if (wave.concurrent) wave.subtrees[0].scatters ? scatter(wave) : run_concurrently(wave);
     if (team_.is_stopped()) fail(ErrorKind::cancelled, "the einsum was cancelled");
   }
 
@@ -182,6 +158,28 @@ class Execution {
                 });
   }
 
+  /// A task is a block of partial results, whose pieces add up in turn.
+  void scatter(const PlannedWave& wave) {
+    const PlannedSubtree& subtree = wave.subtrees[0];
+    const ScatterCopies copies(
+        subtree, [&](const Place& place) { return address(place, nullptr); }, team_);
+    copies_ = &copies;
+    const std::int64_t length = copies.partials_in_a_block();
+    const std::int64_t kept = subtree.output_pieces;
+    team_.share_tasks(
+        {wave.cycles, true}, divide_up(subtree.partials, length) * kept, team_.caller(),
+        [&](std::int64_t task, const Worker& by) {
+          const Worker inner{by.scratch + wave.local_bytes, by.pace};
+          const std::int64_t end = std::min((task / kept + 1) * length, subtree.partials);
+          for (std::int64_t partial = task / kept * length; partial < end; ++partial) {
+            const std::int64_t own = partial * kept + task % kept;
+            run_tasks(subtree, {own, own + 1}, by.scratch, inner);
+          }
+        });
+    copies.add_to_targets();
+    copies_ = nullptr;
+  }
+
   void run_tasks(const PlannedSubtree& subtree, TaskQueue::Range tasks, std::byte* local,
                  const Worker& worker) {
     if (subtree.loops.empty()) {
@@ -191,8 +189,8 @@ class Execution {
     }
     for (std::int64_t task = tasks.begin; task < tasks.end; ++task) {
       const std::int64_t partial = task / subtree.output_pieces;
-      const std::int64_t begin = subtree.summed_pieces * partial / subtree.partials;
-      const std::int64_t end = subtree.summed_pieces * (partial + 1) / subtree.partials;
+      const std::int64_t begin = first_piece_of(subtree, partial);
+      const std::int64_t end = first_piece_of(subtree, partial + 1);
       for (std::int64_t summed = begin; summed < end; ++summed) {
         if (team_.is_stopped()) return;
         const std::int64_t kept = task % subtree.output_pieces;
@@ -226,16 +224,14 @@ class Execution {
     PieceLosses losses(plan_, care_.losses, team_, worker);
     std::int64_t power = 0;
     bool is_zero = false;
-    for (const PlacedStep& placed :
-         is_at_edge(subtree, indices) ? subtree.edge_steps : subtree.steps) {
+    for (const PlacedStep& placed : steps_at(subtree, indices)) {
       PerSide<std::int64_t> offsets = offsets_of(placed, indices);
       offsets[side_c] += partial * placed.partial_bytes;
       const auto start = [&](Side side) {
         return address(placed.places[side], local) + offsets[side];
       };
-      if (const PlacedMap* const map = placed.map()) {
-        run_placed_map(*map, indices, start(side_c), placed.adds || (placed.sums_pieces && adds),
-                       local, worker, losses);
+      if (placed.map() != nullptr || placed.indexed() != nullptr) {
+        run_on_inputs(placed, indices, start(side_c), {partial, adds}, local, worker, losses);
         continue;
       }
       if (std::holds_alternative<std::unique_ptr<ExtendedStep>>(placed.work)) {
@@ -263,19 +259,32 @@ class Execution {
     return power;
   }
 
-  [[gnu::noinline]] void run_placed_map(const PlacedMap& map, const PerAxis<std::int64_t>& indices,
-                                        std::byte* result, bool adds, std::byte* local,
-                                        const Worker& worker, PieceLosses& losses) {
+  /// The partial result that a piece goes to, and whether that holds earlier pieces.
+  struct Turn {
+    std::int64_t partial;
+    bool adds;
+  };
+
+  /// A map or an indexed step.
+  [[gnu::noinline]] void run_on_inputs(const PlacedStep& placed,
+                                       const PerAxis<std::int64_t>& indices, std::byte* result,
+                                       Turn turn, std::byte* local, const Worker& worker,
+                                       PieceLosses& losses) {
     if (team_.is_stopped()) return;
     SmallVector<std::byte*, 16> tensors;
-    for (const PlacedMap::Input& input : map.inputs) {
-      std::int64_t offset = 0;
-      for (int loop = 0; loop < indices.size(); ++loop)
-        offset += indices[loop] * input.piece_strides[loop];
-      tensors.push_back(offset_by(address(input.place, local), offset));
+    for (const PlacedInput& input : placed.inputs) {
+      tensors.push_back(offset_by(address(input.place, local), offset_of(input, indices)));
       if (input.reals) losses.check_input(input.stored, *input.reals, tensors.back());
     }
     tensors.push_back(result);
+    if (const PlacedIndexed* const own = placed.indexed()) {
+      const Redirection redirection =
+          own->target < 0 ? Redirection{} : copies_->redirection(turn.partial, own->target);
+      if (run_indexed(own->step, tensors, redirection, worker)) losses.ask_for_redo();
+      return;
+    }
+    const PlacedMap& map = *placed.map();
+    const bool adds = placed.adds || (placed.sums_pieces && turn.adds);
     if (run_map(map.step, tensors, address(map.parts, local), adds, team_, worker))
       losses.ask_for_redo();
   }
@@ -295,6 +304,10 @@ class Execution {
   }
 
   std::byte* address(Place place, std::byte* local) const {
+    return offset_by(start_of(place, local), place.offset);
+  }
+
+  std::byte* start_of(Place place, std::byte* local) const {
     // Inputs are only ever read through these pointers.
     switch (place.kind) {
       case Place::Kind::operand:
@@ -386,6 +399,7 @@ class Execution {
   std::atomic<std::int64_t> power_ = 0;
   std::optional<CommonPower> common_;
 
+  const ScatterCopies* copies_ = nullptr;  ///< While a wave has some.
   Team team_;
 };
 

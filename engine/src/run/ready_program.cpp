@@ -1,5 +1,7 @@
 #include "run/ready_program.hpp"
 
+#include "run/indexed/checks.hpp"
+#include "run/indexed/partition.hpp"
 #include "run/range/losses.hpp"
 #include "run/scratch.hpp"
 #include "run/tiles.hpp"
@@ -14,6 +16,7 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
   std::vector<const void*> inputs;
   inputs.reserve(constants_.size());
   for (const auto& constant : constants_) inputs.push_back(constant ? constant->data() : nullptr);
+  check_constants(std::move(planned.checks), options);
   check_machine_memory(planned.prologue, false, {});
   std::vector<void*> results;
   for (const Layout& layout : planned.prologue.results) {
@@ -32,8 +35,45 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
     for (PlannedSubtree& subtree : wave.subtrees) {
       for (PlacedStep& placed : subtree.steps) pack_tiles(placed, scratch.data());
       for (PlacedStep& placed : subtree.edge_steps) pack_tiles(placed, scratch.data());
+      if (subtree.scatters) share_out(subtree, scratch.data(), options);
     }
   }
+}
+
+std::vector<bool> ReadyProgram::are_constant() const {
+  std::vector<bool> all;
+  for (const auto& constant : constants_) all.push_back(constant != nullptr);
+  return all;
+}
+
+/// Keeps the other checks for each run.
+void ReadyProgram::check_constants(std::vector<IndexCheck> checks, const RunOptions& options) {
+  if (checks.empty()) return;
+  std::vector<View> views;
+  for (const auto& constant : constants_)
+    views.push_back(constant ? View(*constant) : View(nullptr, Layout(DType::int8, {0})));
+  const std::vector<bool> is_bound = are_constant();
+  for (IndexCheck& check : checks) {
+    if (!is_constant(check, is_bound)) {
+      checks_.push_back(std::move(check));
+    } else {
+      check_indices(check, views, *plan_.machine.kernels, options.threads);
+    }
+  }
+}
+
+void ReadyProgram::share_out(PlannedSubtree& subtree, std::byte* scratch,
+                             const RunOptions& options) {
+  if (!has_constant_places(subtree, are_constant())) return;
+  const RunOptions quiet{.threads = options.threads};
+  Team team(plan_, quiet, scratch);
+  const auto address = [&](const Place& place) {
+    const bool is_there = place.kind == Place::Kind::operand && constants_[place.at];
+    return offset_by(
+        is_there ? static_cast<const std::byte*>(constants_[place.at]->data()) : nullptr,
+        place.offset);
+  };
+  subtree.scatters->known = partition_of(subtree, address, team);
 }
 
 // Whether a constant's underflow matters shows only in a run, so each inherits what was lost here.
@@ -60,7 +100,8 @@ void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
     memory_bytes_ += step.constant_bytes(side);
     Pass pass{};
     pass.operands.a = pass.operands.b =
-        static_cast<const std::byte*>(constants_[place.at]->data()) + step.origin[side];
+        static_cast<const std::byte*>(constants_[place.at]->data()) + place.offset +
+        step.origin[side];
     pass.shared[side] = static_cast<std::byte*>(packed[side].get());
     const std::function<bool(double)> no_callback;
     Progress progress{no_callback, 0};
@@ -76,13 +117,17 @@ void ReadyProgram::run(Operands inputs, Results results, bool is_callers,
                        const RunOptions& options) const {
   if (value_of(options.alpha).number != 1.0 || value_of(options.beta).number != 0.0)
     fail(ErrorKind::argument, "a program takes no alpha or beta: write the numbers in its text");
-  if (inputs.size() == constants_.size())
-    return invoke(plan_, inputs, results, is_callers, options);
   std::vector<View> operands;
-  operands.reserve(constants_.size());
-  auto next = inputs.begin();
-  for (const auto& constant : constants_) operands.push_back(constant ? View(*constant) : *next++);
-  invoke(plan_, operands, results, is_callers, options);
+  if (inputs.size() < constants_.size()) {
+    operands.reserve(constants_.size());
+    auto next = inputs.begin();
+    for (const auto& constant : constants_)
+      operands.push_back(constant ? View(*constant) : *next++);
+    inputs = operands;
+  }
+  for (const IndexCheck& check : checks_)
+    check_indices(check, inputs, *plan_.machine.kernels, options.threads);
+  invoke(plan_, inputs, results, is_callers, options);
 }
 
 }  // namespace einloom::detail

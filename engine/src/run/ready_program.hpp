@@ -10,8 +10,9 @@ namespace einloom::detail {
 
 class ReadyProgram {
  public:
-  /// Computes what depends on constants alone, and packs the tiles that steps keep. `bound` has an
-  /// entry for each input, which is null unless that is a constant.
+  /// Computes what depends on constants alone, packs the tiles that steps keep, and checks and
+  /// analyses the bound index arrays. `bound` has an entry for each input, which is null unless
+  /// that is a constant.
   ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<const Tensor>> bound,
                const RunOptions& options);
 
@@ -26,10 +27,14 @@ class ReadyProgram {
  private:
   void run_prologue(const PlannedEinsum& prologue, const Call& call);
   void pack_tiles(PlacedStep& placed, std::byte* scratch);
+  std::vector<bool> are_constant() const;
+  void check_constants(std::vector<IndexCheck> checks, const RunOptions& options);
+  void share_out(PlannedSubtree& subtree, std::byte* scratch, const RunOptions& options);
 
   PlannedEinsum plan_;
   std::vector<std::shared_ptr<const Tensor>> constants_;  ///< By operand.
   std::size_t memory_bytes_;
+  std::vector<IndexCheck> checks_;  ///< Of index arrays that are not constants.
 };
 
 }  // namespace einloom::detail

@@ -1,6 +1,7 @@
 #include "schedule/arrange.hpp"
 
 #include "choose/decision.hpp"
+#include "choose/indexed/scheme.hpp"
 #include "choose/maps/tiling.hpp"
 
 namespace einloom::detail {
@@ -76,7 +77,7 @@ std::vector<Labels> map_orders(const Tensors& tensors, int tensor, const Usage& 
 /// Orders that suit the producer, the likeliest first: each group of its labels innermost.
 std::vector<Labels> producer_orders(const Tensors& tensors, const Usage& usage,
                                     bool only_likeliest) {
-  if (usage.operation.map >= 0) return map_orders(tensors, usage.operation.c, usage, {});
+  if (!usage.operation.is_contraction()) return map_orders(tensors, usage.operation.c, usage, {});
   const Graph& graph = tensors.graph();
   int small = usage.operation.a;
   int large = usage.operation.b;
@@ -141,7 +142,7 @@ Labels translated(const Graph& graph, const Labels& order, int from, int to) {
 std::vector<Labels> consumer_orders(const Tensors& tensors, int tensor, const Usage& usage,
                                     const Labels& native) {
   const Operation& consumer = usage.operation;
-  if (consumer.map >= 0) return map_orders(tensors, tensor, usage, native);
+  if (!consumer.is_contraction()) return map_orders(tensors, tensor, usage, native);
   const Graph& graph = tensors.graph();
   const int partner = consumer.a == tensor ? consumer.b : consumer.a;
   const auto known_or_native = [&](int other) {
@@ -169,6 +170,8 @@ double step_cycles(const Tensors& tensors, const Operation& operation, const Ext
                    const Target& target) {
   if (operation.map >= 0)
     return choose_tile(tensors.map_nest_of(operation, extents), target).cycles;
+  if (operation.indexed >= 0)
+    return choose_scheme(tensors.indexed_nest_of(operation, extents), target).cycles;
   const Nest nest = tensors.nest_of(operation, extents);
   const auto is_one_axis = [&](Group group) {
     return std::ranges::count(nest.axes, group, &Axis::group) == 1;

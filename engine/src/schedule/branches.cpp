@@ -22,7 +22,7 @@ int Branches::Trial::root_of(int branch) {
 }
 
 bool Branches::is_small(const FusedGroup& group) const {
-  return group.operations.size() == 1 &&
+  return group.operations.size() == 1 && group.slices.empty() &&
          group.cycles < max_branch_wakings * setting_.machine.prices.waking;
 }
 

@@ -14,6 +14,8 @@ class Joiner {
     for (int index = 0; index < std::ssize(operations); ++index) {
       for (const Label label : graph.labels_of(operations[index]))
         owners.emplace_back(label, index);
+      for (const Label label : graph.tied_labels_of(operations[index]))
+        tied_.push_back(owners.emplace_back(label, index).first);
     }
     std::ranges::sort(owners);
     for (const auto& [label, index] : owners) {
@@ -29,6 +31,8 @@ class Joiner {
   /// Axis by axis. Unless it `must`, no operation gets two labels of one class.
   void join(int first, int second, bool must) {
     for (std::size_t axis = 0; first != second && axis < graph_.axes_of(first).size(); ++axis) {
+      if (!must && (graph_.alias(first).is_tied(axis) || graph_.alias(second).is_tied(axis)))
+        continue;
       const int kept = root_of(graph_.axes_of(first)[axis]);
       const int joined = root_of(graph_.axes_of(second)[axis]);
       if (kept == joined) continue;
@@ -50,6 +54,7 @@ class Joiner {
       found.labels.push_back(label);
       found.may_slice = std::ranges::adjacent_find(loopers) == loopers.end();
     }
+    for (const Label label : tied_) all[root_of(label)].first.may_slice = false;
     std::erase_if(all, [](const auto& entry) { return entry.first.labels.empty(); });
     return all;
   }
@@ -63,6 +68,7 @@ class Joiner {
 
   const Graph& graph_;
   Labels labels_;
+  Labels tied_;
   std::vector<int> parents_;
   std::vector<std::vector<int>> operations_;
 };
@@ -83,7 +89,7 @@ class Flow {
         tensors_.push_back({stored, holds(leaving, stored)});
       TensorList inputs = graph.inputs_of(operation);
       for (int& input : inputs) input = number_of(input);
-      steps_.push_back({inputs, number_of(stored), operation.c, operation.map});
+      steps_.push_back({inputs, number_of(stored), operation});
     }
   }
 
@@ -93,31 +99,27 @@ class Flow {
   bool allows_slicing(LabelClass& found, std::span<const int> loopers) {
     for (Written& tensor : tensors_) tensor.share = Share::unwritten;
     for (int index = 0; index < std::ssize(steps_); ++index) {
-      const auto& [inputs, made, c, map] = steps_[index];
+      const auto& [inputs, made, operation] = steps_[index];
       const bool loops = !loopers.empty() && loopers.front() == index;
       loopers = loopers.subspan(loops ? 1 : 0);
       int parts = 0;
       for (const int input : inputs) {
-        if (tensors_[input].share != Share::part_of_sum) continue;
-        if (map >= 0 || tensors_[input].leaves || graph_.alias(tensors_[input].writer).is_formed)
+        const Written& read = tensors_[input];
+        if (read.share == Share::shifted) return false;
+        if (read.share != Share::part_of_sum) continue;
+        if (!operation.is_contraction() || graph_.has_ties(operation.c) || read.leaves ||
+            graph_.alias(read.writer->c).is_formed)
           return false;
         ++parts;
       }
       if (parts + (loops ? 1 : 0) > 1) return false;
-      if (loops && map >= 0 && graph_.maps[map].map->has_fixed_order &&
-          !meet(graph_.labels[c], found.labels))
+      const Share share = loops       ? share_of(operation, found)
+                          : parts > 0 ? Share::part_of_sum
+                                      : Share::whole;
+      if (share == Share::part_of_sum && operation.map >= 0 &&
+          graph_.maps[operation.map].map->has_fixed_order)
         return false;
-      const Share share = loops && meet(graph_.labels[c], found.labels) ? Share::range
-                          : loops || parts > 0                          ? Share::part_of_sum
-                                                                        : Share::whole;
-      Written& tensor = tensors_[made];
-      const Share earlier = std::exchange(tensor.share, share);
-      if (earlier == Share::unwritten) tensor.writer = c;
-      if ((earlier != Share::unwritten && earlier != share) ||
-          (share == Share::whole && tensor.leaves) ||
-          (share == Share::part_of_sum &&
-           graph_.alias(tensor.writer).statement != graph_.alias(c).statement))
-        return false;
+      if (!take(tensors_[made], share, operation)) return false;
     }
     for (const Written& tensor : tensors_) {
       if (tensor.leaves && tensor.share == Share::part_of_sum)
@@ -128,20 +130,38 @@ class Flow {
   }
 
  private:
-  enum class Share : std::uint8_t { unwritten, whole, range, part_of_sum };
+  /// What is `shifted` has places of its own for each range, which no other operation knows of.
+  enum class Share : std::uint8_t { unwritten, whole, range, shifted, part_of_sum };
 
   struct Written {
     int stored = no_tensor;
     bool leaves = false;
     Share share = Share::unwritten;
-    int writer = no_tensor;  ///< The first.
+    const Operation* writer = nullptr;  ///< The first.
   };
   struct Numbered {
     TensorList inputs;
     int made;
-    int c;
-    int map;
+    Operation operation;
   };
+
+  /// Of an operation that loops over the class.
+  Share share_of(const Operation& operation, const LabelClass& found) const {
+    if (meet(graph_.axes_of(operation.c), found.labels)) return Share::range;
+    return graph_.has_ties(operation.c) && !graph_.adds_entries(operation) ? Share::shifted
+                                                                           : Share::part_of_sum;
+  }
+
+  bool take(Written& tensor, Share share, const Operation& operation) const {
+    const Share earlier = std::exchange(tensor.share, share);
+    if (earlier == Share::unwritten) tensor.writer = &operation;
+    if (share == Share::shifted) return earlier == Share::unwritten;
+    if (earlier != Share::unwritten && earlier != share) return false;
+    if (share != Share::part_of_sum) return share != Share::whole || !tensor.leaves;
+    // Pieces share out the two kinds of sums in different ways.
+    return graph_.alias(tensor.writer->c).statement == graph_.alias(operation.c).statement &&
+           graph_.adds_entries(*tensor.writer) == graph_.adds_entries(operation);
+  }
 
   const Graph& graph_;
   std::vector<Written> tensors_{1};  ///< The first stands for all that are only read.

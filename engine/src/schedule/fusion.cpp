@@ -25,6 +25,16 @@ constexpr std::size_t max_neighbours_mixed = 4;  // Of more, an operation joins 
 constexpr double forced_pieces = 5;
 constexpr double forced_partial_elements = 1000;
 
+FusedGroup shared_out(std::vector<Operation> operations, Slicer& slicer, const Graph& graph,
+                      const Setting& setting) {
+  slicer.cut_for_threads(true);
+  FusedGroup group{{std::move(operations), slicer.slices()}};
+  const double tasks = tasks_of(graph, group, partial_elements_for(slicer.cycles(), setting));
+  // One task takes twice as long as two, and the loss fades with more.
+  group.cycles = slicer.cycles() * (1 + 1 / (tasks * tasks));
+  return group;
+}
+
 std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& graph,
                                 const Setting& setting) {
   if (operations.empty() || operations.size() > max_fused) return std::nullopt;
@@ -34,11 +44,7 @@ std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& 
   if (!slicer.fit(room, true)) return std::nullopt;
   slicer.fit(smaller_piece_share * setting.machine.bytes(Level::l2), true,
              smaller_pieces_slowdown * slicer.cycles());
-  FusedGroup group{{std::move(operations), slicer.slices()}};
-  const double tasks = tasks_of(graph, group, partial_elements_for(slicer.cycles(), setting));
-  // One task takes twice as long as two, and the loss fades with more.
-  group.cycles = slicer.cycles() * (1 + 1 / (tasks * tasks));
-  return group;
+  return shared_out(std::move(operations), slicer, graph, setting);
 }
 
 /// A temporary with several readers stays in cache only once the last has joined, so none of them
@@ -75,7 +81,9 @@ double partial_elements_for(double cycles, const Setting& setting) {
 }
 
 FusedGroup group_of(const Operation& operation, const Graph& graph, const Setting& setting) {
-  return {{{operation}}, Slicer(graph, {operation}, setting, SlicingFor::cache).cycles()};
+  Slicer slicer(graph, {operation}, setting, SlicingFor::cache);
+  if (slicer.has_indexed()) return shared_out({operation}, slicer, graph, setting);
+  return {{{operation}}, slicer.cycles()};
 }
 
 std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting) {
@@ -110,7 +118,9 @@ std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting)
     grouper.add(std::move(best), best_members);
   }
   std::vector<FusedGroup> groups = std::move(grouper).finish();
-  return graph.maps.empty() ? groups : joined_in_turn(std::move(groups), graph, setting);
+  return graph.maps.empty() && graph.indexed.empty()
+             ? groups
+             : joined_in_turn(std::move(groups), graph, setting);
 }
 
 }  // namespace einloom::detail

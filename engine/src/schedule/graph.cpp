@@ -26,7 +26,7 @@ std::vector<Operation> running_order(const Graph& graph) {
     const int tensor = waiting.back();
     waiting.pop_back();
     if (tensor < graph.operand_count) continue;
-    const auto [a, b, c, map] = order.emplace_back(*makers[tensor]);
+    const auto [a, b, c, map, indexed] = order.emplace_back(*makers[tensor]);
     waiting.push_back(need(a) >= need(b) ? a : b);
     waiting.push_back(need(a) >= need(b) ? b : a);
   }
@@ -69,10 +69,12 @@ Operation Graph::add_map(std::shared_ptr<const Map> map, std::vector<int> inputs
 TensorList Graph::inputs_of(const Operation& operation) const {
   TensorList inputs;
   if (operation.a != no_tensor) inputs.push_back(operation.a);
-  if (operation.map < 0) {
+  if (operation.is_contraction()) {
     inputs.push_back(operation.b);
   } else {
-    for (const int input : maps[operation.map].inputs) inputs.push_back(input);
+    for (const int input :
+         operation.map >= 0 ? maps[operation.map].inputs : indexed[operation.indexed].inputs)
+      inputs.push_back(input);
   }
   return inputs;
 }
@@ -91,9 +93,30 @@ Labels Graph::labels_of(const Operation& operation) const {
   return all;
 }
 
+bool Graph::is_shifted_by(int tensor, Label label) const {
+  const Alias& own = alias(tensor);
+  for (std::size_t axis = 0; axis < own.subscripts.size(); ++axis) {
+    if (own.is_tied(axis) && own.subscripts[axis].times(label) != 0) return true;
+  }
+  return false;
+}
+
+Labels Graph::tied_labels_of(const Operation& operation) const {
+  Labels tied;
+  for (const int tensor : tensors_of(operation)) {
+    const Alias& own = alias(tensor);
+    for (std::size_t axis = 0; axis < own.subscripts.size(); ++axis) {
+      if (own.is_tied(axis)) tied.push_back(own.axes[axis]);
+    }
+  }
+  return tied;
+}
+
 TensorList Graph::needs_of(const Operation& operation) const {
   TensorList needs = inputs_of(operation);
-  if (is_diagonal(operation.c) || alias(operation.c).statement >= 0) needs.push_back(operation.c);
+  if (is_diagonal(operation.c) || has_ties(operation.c) || adds_entries(operation) ||
+      alias(operation.c).statement >= 0)
+    needs.push_back(operation.c);
   for (int& tensor : needs) tensor = stored(tensor);
   return needs;
 }

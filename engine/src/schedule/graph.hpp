@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/program/affine.hpp"
 #include "core/scaling.hpp"
 #include "einloom/small_vector.hpp"
 #include "ir/maps/map.hpp"
@@ -25,6 +26,43 @@ struct Operation {
 
   /// Unless -1, it has neither a nor b, and reduces this one of the graph's maps into c.
   int map = -1;
+
+  /// Likewise, of the graph's indexed operations.
+  int indexed = -1;
+
+  bool is_contraction() const { return map < 0 && indexed < 0; }
+};
+
+/// An index array, and the label that it gives a value at each entry. No loop runs over that label.
+struct Lookup {
+  Label position;
+
+  /// Among the operation's inputs: the array, and a counter to add to it, or -1.
+  int array;
+  int counter;
+
+  /// With this added too, the position lies from 0 to `last`.
+  std::int64_t shift;
+  std::int64_t last;
+};
+
+/// A gather, a scatter, or both with a product between. Its *entries* are the places of the labels
+/// that its index arrays have.
+struct IndexedOperation {
+  /// So many factors, and then index arrays and counters.
+  std::vector<int> inputs;
+  int factors;
+
+  /// That of a nested array comes first.
+  std::vector<Lookup> lookups;
+
+  /// Otherwise it writes each place of c once.
+  bool only_adds;
+
+  /// A gathered factor that entries can share as one side of a GEMM, or -1.
+  int matrix;
+
+  double products = 0;  ///< As for a map.
 };
 
 struct MapOperation {
@@ -53,6 +91,14 @@ struct Alias {
 
   /// Whether what is written to it must be complete before it is read.
   bool is_formed = false;
+
+  /// Empty, or the place on each axis. An axis that is not a label alone is *tied*: it has a label
+  /// of its own in `axes`, which is never sliced and is not among the tensor's.
+  std::vector<Affine> subscripts = {};
+
+  bool is_tied(std::size_t axis) const {
+    return !subscripts.empty() && subscripts[axis].alone() != axes[axis];
+  }
 };
 
 /// The operands come first among the tensors. All writers of a tensor come before its readers.
@@ -73,6 +119,7 @@ struct Graph {
   std::vector<int> prefilled = {};
 
   std::vector<MapOperation> maps = {};
+  std::vector<IndexedOperation> indexed = {};
 
   /// The temporaries that have a dtype of their own, and the first operand that is a counter.
   std::map<int, DType> storages = {};
@@ -89,7 +136,18 @@ struct Graph {
   const Labels& axes_of(int tensor) const {
     return is_alias(tensor) ? aliases[tensor].axes : labels[tensor];
   }
-  bool is_diagonal(int tensor) const { return labels[tensor].size() < axes_of(tensor).size(); }
+  bool has_ties(int tensor) const { return !alias(tensor).subscripts.empty(); }
+  bool is_diagonal(int tensor) const {
+    return labels[tensor].size() < axes_of(tensor).size() && !has_ties(tensor);
+  }
+
+  /// Whether a multiple of the label is in the subscript of a tied axis.
+  bool is_shifted_by(int tensor, Label label) const;
+
+  /// Whether it adds its entries to c one at a time, at places that pieces may have in common.
+  bool adds_entries(const Operation& operation) const {
+    return operation.indexed >= 0 && indexed[operation.indexed].only_adds;
+  }
 
   // Of stored tensors.
   bool is_result(int tensor) const {
@@ -114,6 +172,7 @@ struct Graph {
   TensorList tensors_of(const Operation& operation) const;
 
   double products_per_element(const Operation& operation) const {
+    if (operation.indexed >= 0) return indexed[operation.indexed].products;
     return operation.map < 0 ? 1 : maps[operation.map].products;
   }
 
@@ -123,8 +182,11 @@ struct Graph {
   /// All the labels that an operation loops over.
   Labels labels_of(const Operation& operation) const;
 
+  /// Those of the tied axes of its tensors.
+  Labels tied_labels_of(const Operation& operation) const;
+
   /// The stored tensors that must be written before an operation runs. A writer
-  /// counts its c if it keeps its order, or writes a diagonal and so cannot be the first.
+  /// counts its c if it keeps its order, or writes only some places and so cannot be the first.
   TensorList needs_of(const Operation& operation) const;
 
   /// For each stored tensor, how many times operations read or write it.

@@ -42,7 +42,7 @@ bool Grouper::needs(std::span<const Operation> operations, const std::set<int>& 
 }
 
 std::vector<int> Grouper::with_between(std::vector<int> members, const Operation& operation) const {
-  if (graph_.maps.empty() || members.empty() ||
+  if ((graph_.maps.empty() && graph_.indexed.empty()) || members.empty() ||
       std::ssize(groups_) - members.front() > max_groups_between)
     return members;
   std::vector<int> later;

@@ -168,16 +168,26 @@ BoundedSchedule sliced_schedule(Graph& graph, const Setting& setting, double byt
     if (!group.slices.empty())
       std::ranges::move(hoist_invariants(group, graph, spare),
                         std::back_inserter(bounded.schedule));
-    add_wave(std::move(group), best->concurrent[index], spare, setting, graph, bounded.schedule);
+    add_wave(std::move(group), best->concurrent[index], {spare, spare}, setting, graph,
+             bounded.schedule);
   }
   return bounded;
+}
+
+/// Threads cannot share an indexed operation, but only take whole pieces of it.
+bool fits_pieces_for_threads(Slicer& slicer, double room, bool may_sum) {
+  const double own = Room{room}.for_one_thread();
+  if (!slicer.has_indexed() || !Slicer(slicer).fit(own, may_sum)) return false;
+  slicer.fit(own, may_sum);
+  slicer.cut_for_threads(may_sum);
+  return slicer.pieces() > 1;
 }
 
 void add_group(FusedGroup group, Graph& graph, const Setting& setting, Schedule& schedule) {
   if (group.is_staged) stage(group, graph, setting);
   const bool concurrent = !group.slices.empty();
   const double partial_elements = partial_elements_for(group.cycles, setting);
-  add_wave(std::move(group), concurrent, partial_elements, setting, graph, schedule);
+  add_wave(std::move(group), concurrent, {partial_elements, endless}, setting, graph, schedule);
 }
 
 enum class Way : std::uint8_t { apart, fused, staged };
@@ -217,6 +227,11 @@ std::vector<FusedGroup> judged(std::vector<FusedGroup> groups, const Graph& grap
           std::accumulate(cycles.begin() + ends[index], cycles.begin() + ends[index + 1], 0.0);
       // In tests, one way is as good as another.
       if (setting.fuses_all) total = way == Way::apart ? endless : std::fmod(total, 1.0);
+      // What is gathered or scattered is never worth storing whole.
+      const auto is_indexed = [](const Operation& x) { return x.indexed >= 0; };
+      if (way == Way::apart && !groups[index].slices.empty() &&
+          std::ranges::any_of(groups[index].operations, is_indexed))
+        total = endless;
       if (total >= clear_gain * least[index]) continue;
       least[index] = total;
       ways[index] = way;
@@ -235,10 +250,9 @@ std::vector<FusedGroup> judged(std::vector<FusedGroup> groups, const Graph& grap
 Schedule quickest_schedule(Graph& graph, const Setting& setting, const Judge& judge) {
   Schedule schedule;
   schedule.reserve(graph.operations.size());
-  const double cycles =
-      graph.operations.size() == 1 ? 0 : graph.cycles(setting.arithmetic, setting.machine);
-  if (graph.operations.size() == 1 ||
-      (!setting.fuses_all && cycles < setting.machine.prices.waking)) {
+  const bool is_alone = graph.operations.size() == 1 && graph.indexed.empty();
+  const double cycles = is_alone ? 0 : graph.cycles(setting.arithmetic, setting.machine);
+  if (is_alone || (!setting.fuses_all && cycles < setting.machine.prices.waking)) {
     for (const Operation& operation : graph.operations) schedule.push_back({{{{operation}}}});
     return schedule;
   }
@@ -268,6 +282,7 @@ BoundedSchedule bounded_schedule(Graph& graph, const Setting& setting, double by
   return sliced_schedule(
       graph, setting, bytes, [&](Slicer& slicer, const FusedGroup& group, double room) {
         slicer.fit(room, may_sum);
+        if (fits_pieces_for_threads(slicer, room, may_sum)) return true;
         // Steps too small to share leave whole pieces to the threads, and each needs room of its
         // own.
         const double step_cycles =
@@ -291,7 +306,7 @@ BoundedSchedule thrifty_schedule(Graph& graph, const Setting& setting, double by
                          [&](Slicer& slicer, const FusedGroup&, double room) {
                            slicer.fit(room, slicer.cycles() <= max_unasked_cycles && may_sum,
                                       std::max(slowdown * slicer.cycles(), max_cycles));
-                           return false;
+                           return fits_pieces_for_threads(slicer, room, may_sum);
                          });
 }
 

@@ -17,6 +17,13 @@ constexpr std::int64_t least_rounded_chunk = 25;  // unless that would be far fr
 constexpr std::int64_t max_divisor_sought = 4096;
 constexpr double unsliced_share = 0.999;  // Allows for rounding, as cuts are tried and taken back.
 
+// By design, for `cut_for_threads`: the pieces that it wants, and what it pays for them.
+constexpr double least_thread_pieces = 4;
+constexpr double most_thread_pieces = 256;
+constexpr double few_pieces_slowdown = 1.6;
+constexpr double many_pieces_slowdown = 1.08;
+constexpr double summing_slowdown = 1.02;
+
 constexpr double clear_trade = 0.995;
 constexpr double outcome_work_cycles = 150;  // What pricing one operation takes.
 
@@ -44,8 +51,7 @@ Slicer::Slicer(const Graph& graph, const std::vector<Operation>& operations, con
     for (const Label label : all) cut(label).works.push_back(index);
   }
   for (int index = 0; index < std::ssize(touches_); ++index) {
-    for (const Label label : graph.labels[touches_[index].tensor])
-      cut(label).touches.push_back(index);
+    for (const Label label : touches_[index].labels) cut(label).touches.push_back(index);
   }
   now_ = outcome();
 }
@@ -58,18 +64,24 @@ std::vector<int> Slicer::add_touches(const std::vector<Operation>& operations) {
     bool is_written = false;
   };
   std::map<int, Seen> seen;
-  const auto touch = [&](int tensor, bool writes) {
+  const auto touch = [&](int tensor, bool writes, bool is_shared = false) {
     Seen& stored = seen[graph_.stored(tensor)];
-    const double size = graph_.size_of(graph_.labels[tensor]);
-    touches_.push_back({tensor, size, size, size * setting_.element_bytes, false, stored.last});
+    const Labels& labels = is_shared ? graph_.axes_of(tensor) : graph_.labels[tensor];
+    const double size = graph_.size_of(labels);
+    touches_.push_back(
+        {tensor, labels, size, size, size * setting_.element_bytes, false, stored.last});
     stored = {static_cast<int>(touches_.size()) - 1, stored.count + 1, stored.is_written || writes};
     return stored.last;
   };
   for (const Operation& operation : operations) {
     setting_.poll();
     const auto first = static_cast<int>(touches_.size());
-    for (const int input : graph_.inputs_of(operation)) touch(input, false);
-    works_.push_back({first, touch(operation.c, true), 0});
+    // A GEMM reads each matrix once, however many entries have it.
+    const int matrix = operation.indexed < 0 ? -1 : graph_.indexed[operation.indexed].matrix;
+    for (const int input : graph_.inputs_of(operation))
+      touch(input, false, std::ssize(touches_) - first == matrix);
+    has_indexed_ = has_indexed_ || operation.indexed >= 0;
+    works_.push_back({first, touch(operation.c, true), 0, operation.indexed >= 0});
   }
   std::vector<int> leaving;
   for (const auto& [tensor, uses] : seen) {
@@ -142,11 +154,14 @@ void Slicer::find_held() {
   for (Touch& touch : touches_) {
     touch.varies = touch.piece < unsliced_share * touch.whole;
     touch.leaves_held = false;
+    touch.held = touch.piece;
     if (touch.earlier < 0) continue;
     Touch& earlier = touches_[touch.earlier];
     touch.finds_held =
         touch.is_local || (room_ == SlicingFor::cache && are_one_piece(earlier, touch));
     earlier.leaves_held = touch.finds_held;
+    if (touch.finds_held && (graph_.has_ties(touch.tensor) || earlier.held != earlier.piece))
+      touch.held = earlier.held;
   }
 }
 
@@ -179,7 +194,7 @@ Slicer::Outcome Slicer::outcome() {
       const Touch& touch = touches_[index];
       const double copy = setting_.copies_tensors ? touch.piece : 0;
       const double taken = copy + (touch.leaves_held && !touch.finds_held ? touch.piece : 0);
-      released += copy + (touch.finds_held && !touch.leaves_held ? touch.piece : 0);
+      released += copy + (touch.finds_held && !touch.leaves_held ? touch.held : 0);
       live += taken;
       outcome.bulk += taken * taken;
     }
@@ -220,6 +235,33 @@ bool Slicer::fit(double bytes, bool may_sum, double max_cycles) {
     now_ = outcome();
   }
   return true;
+}
+
+void Slicer::cut_for_threads(bool may_sum) {
+  const double least_cycles = setting_.machine.threshold(setting_.machine.prices.joining);
+  const double most_pieces = setting_.fuses_all ? least_thread_pieces : most_thread_pieces;
+  const double unsliced = now_.cycles;
+  while (has_indexed_ && pieces_ < most_pieces && now_.cycles > 2 * least_cycles * pieces_) {
+    Cut* best = nullptr;
+    double least = (pieces_ < least_thread_pieces ? few_pieces_slowdown : many_pieces_slowdown) *
+                   (setting_.fuses_all ? endless : unsliced);
+    for (Cut& cut : cuts_) {
+      const auto is_indexed = [&](int work) { return works_[work].is_indexed; };
+      if (!may_cut(cut, may_sum) || std::ranges::none_of(cut.works, is_indexed)) continue;
+      const std::int64_t before = cut.chunk;
+      set_chunk(cut, next_chunk(cut));
+      // The rough model sees neither what short loops cost, nor what partial sums do.
+      const double cycles = outcome().cycles * (1 + 1 / static_cast<double>(cut.chunk)) *
+                            (cut.partial.empty() ? 1 : summing_slowdown);
+      set_chunk(cut, before);
+      if (cycles >= least) continue;
+      best = &cut;
+      least = cycles;
+    }
+    if (best == nullptr) return;
+    set_chunk(*best, next_chunk(*best));
+    now_ = outcome();
+  }
 }
 
 void Slicer::trade_cuts(double bytes, bool may_sum, double effort) {

@@ -61,6 +61,11 @@ class Slicer {
   /// `effort`, in cycles, lasts.
   void trade_cuts(double bytes, bool may_sum, double effort);
 
+  /// An indexed operation runs on one thread, so with one of those it slices on, until all threads
+  /// can have pieces.
+  void cut_for_threads(bool may_sum);
+  bool has_indexed() const { return has_indexed_; }
+
   double cycles() const { return now_.cycles; }
   double peak_bytes() const { return now_.peak * setting_.element_bytes; }
   double pieces() const { return pieces_; }
@@ -72,6 +77,7 @@ class Slicer {
   /// One use of a stored tensor by one operation.
   struct Touch {
     int tensor;
+    std::span<const Label> labels;  ///< Those that its size depends on.
     double whole;
     double piece;
     double run_bytes;
@@ -81,6 +87,7 @@ class Slicer {
     // `outcome` sets the rest.
     bool finds_held = false;
     bool leaves_held = false;
+    double held = 0;      ///< More than `piece`, if a subscript picks a part of what is held.
     bool varies = false;  ///< Whether a sliced label is in it or in anything it is made from.
   };
   /// Its inputs are the touches from `first` up to `c`.
@@ -88,6 +95,7 @@ class Slicer {
     int first;
     int c;
     double products;
+    bool is_indexed;
   };
   struct Cut : Slice {
     std::vector<int> touches = {};
@@ -120,6 +128,7 @@ class Slicer {
   std::vector<Cut> cuts_;
   std::vector<std::pair<Label, int>> cut_numbers_;  ///< Sorted.
   const Cut* barred_ = nullptr;
+  bool has_indexed_ = false;
   double outcomes_ = 0;
   double pieces_ = 1;
   Outcome now_;

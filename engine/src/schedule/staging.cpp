@@ -29,6 +29,17 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
     for (const int tensor : graph.tensors_of(operation))
       uses[graph.stored(tensor)].push_back(tensor);
   }
+  for (const Operation& operation : subtree.operations) {
+    // A copy has just its piece, which serves no subscript that reaches beyond that.
+    for (const int tensor : graph.tensors_of(operation)) {
+      const auto is_cut = [&](const Slice& x) {
+        return std::ranges::any_of(x.labels,
+                                   [&](Label label) { return graph.is_shifted_by(tensor, label); });
+      };
+      if (operation.indexed >= 0 || std::ranges::any_of(subtree.slices, is_cut))
+        uses.erase(graph.stored(tensor));
+    }
+  }
   const Slice& slice = subtree.slices[lanes];
   std::erase_if(uses, [&](const auto& entry) {
     const int stored = entry.first;

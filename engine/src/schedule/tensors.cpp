@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "ir/formulas.hpp"
 
 namespace einloom::detail {
 
@@ -36,15 +37,50 @@ std::int64_t Tensors::stride(int tensor, Label label) const {
   if (tensor == no_tensor) return 0;
   const Labels& axes = graph_.axes_of(tensor);
   std::int64_t stride = 0;
-  for (std::size_t axis = 0; axis < axes.size(); ++axis)
-    stride += axes[axis] == label ? (*this)[tensor].strides[axis] : 0;
+  const std::vector<Affine>& subscripts = graph_.alias(tensor).subscripts;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    stride += (subscripts.empty() ? (axes[axis] == label ? 1 : 0) : subscripts[axis].times(label)) *
+              (*this)[tensor].strides[axis];
+  }
   return stride;
+}
+
+std::int64_t Tensors::piece_stride(int tensor, const Slice& slice, bool is_local) const {
+  const std::vector<Affine>& subscripts = graph_.alias(tensor).subscripts;
+  std::int64_t all = 0;
+  for (const Label label : slice.labels) {
+    if (!is_local) all += stride(tensor, label);
+    for (std::size_t axis = 0; is_local && axis < subscripts.size(); ++axis) {
+      if (graph_.alias(tensor).is_tied(axis))
+        all += subscripts[axis].times(label) * (*this)[tensor].strides[axis];
+    }
+  }
+  return all * slice.chunk;
+}
+
+std::int64_t Tensors::offset_bytes(int tensor) const {
+  const std::vector<Affine>& subscripts = graph_.alias(tensor).subscripts;
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
+    offset += subscripts[axis].constant * (*this)[tensor].strides[axis];
+  return offset * static_cast<std::int64_t>(size_of((*this)[tensor].descriptor.stored));
+}
+
+Labels Tensors::axis_order(int tensor) const {
+  if (!graph_.has_ties(tensor)) return memory_order(tensor);
+  Labels order = first_labels(graph_.axes_of(tensor).size());
+  std::ranges::stable_sort(order, {}, [&](int x) { return std::abs((*this)[tensor].strides[x]); });
+  for (Label& label : order) label = graph_.axes_of(tensor)[label];
+  return order;
 }
 
 Labels Tensors::memory_order(int tensor) const {
   Labels order = graph_.labels[tensor];
-  std::ranges::sort(order, {},
-                    [&](Label label) { return std::pair(std::abs(stride(tensor, label)), label); });
+  // An index array's labels have no stride, and may lead anywhere.
+  std::ranges::sort(order, {}, [&](Label label) {
+    const std::int64_t step = std::abs(stride(tensor, label));
+    return std::pair(step == 0 ? INT64_MAX : step, label);
+  });
   return order;
 }
 
@@ -56,7 +92,7 @@ std::size_t Tensors::lay_out(int tensor, const Labels& order, const Extents& ext
   if (bytes > max_temporary_bytes)
     fail(ErrorKind::memory, "the plan needs a temporary of ", bytes_text(bytes));
 
-  layout.strides.resize(axes.size());
+  layout.strides.assign(axes.size(), 0);
   layout.is_laid_out = true;
   std::int64_t elements = 1;
   for (const Label label : order) {
@@ -64,6 +100,10 @@ std::size_t Tensors::lay_out(int tensor, const Labels& order, const Extents& ext
       if (axes[axis] == label)
         layout.strides[axis] = std::exchange(elements, elements * extents[label]);
     }
+  }
+  for (std::size_t axis = axes.size(); axis-- > 0;) {
+    if (graph_.alias(tensor).is_tied(axis))
+      layout.strides[axis] = std::exchange(elements, elements * extents[axes[axis]]);
   }
   return elements * size_of(layout.descriptor.stored);
 }
@@ -94,7 +134,7 @@ Nest Tensors::nest_of(const Operation& operation, const Extents& extents) const 
 
 MapNest Tensors::map_nest_of(const Operation& operation, const Extents& extents,
                              bool is_extended) const {
-  MapNest nest{graph_.maps[operation.map].map.get()};
+  MapNest nest{operation.map < 0 ? nullptr : graph_.maps[operation.map].map.get()};
   const TensorList all = graph_.tensors_of(operation);
   for (const int tensor : all) {
     EINLOOM_INVARIANT((*this)[tensor].is_laid_out);
@@ -110,6 +150,21 @@ MapNest Tensors::map_nest_of(const Operation& operation, const Extents& extents,
       axis.stride.push_back(stride(all[index], label) * nest.tensors[index].element_bytes());
   }
   merge_axes(nest);
+  return nest;
+}
+
+IndexedNest Tensors::indexed_nest_of(const Operation& operation, const Extents& extents,
+                                     bool is_extended) const {
+  const IndexedOperation& own = graph_.indexed[operation.indexed];
+  IndexedNest nest{map_nest_of(operation, extents, is_extended), own.factors, own.matrix, semiring_,
+                   graph_.alias(operation.c).coefficient.number.real()};
+  const TensorList all = graph_.tensors_of(operation);
+  for (const auto [position, array, counter, shift, last] : own.lookups) {
+    IndexedNest::Position& lookup =
+        nest.positions.emplace_back(IndexedNest::Position{array, counter, {shift, last}});
+    for (int index = 0; index < all.size(); ++index)
+      lookup.stride.push_back(stride(all[index], position) * nest.tensors[index].element_bytes());
+  }
   return nest;
 }
 

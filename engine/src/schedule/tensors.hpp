@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "choose/maps/nest.hpp"
+#include "choose/indexed/nest.hpp"
 #include "choose/nest.hpp"
-#include "schedule/graph.hpp"
+#include "schedule/slicing.hpp"
 
 namespace einloom::detail {
 
@@ -36,16 +36,28 @@ class Tensors {
   /// 0 if the tensor lacks the label.
   std::int64_t stride(int tensor, Label label) const;
 
+  /// From one piece to the next. A piece's own tensor moves only along tied axes, which are whole.
+  std::int64_t piece_stride(int tensor, const Slice& slice, bool is_local) const;
+
   /// The tensor's labels, shortest stride first.
   Labels memory_order(int tensor) const;
 
-  /// Lays a tensor out densely, the first of `order` innermost, and returns its bytes.
+  /// The same for the labels of its axes, tied ones too.
+  Labels axis_order(int tensor) const;
+
+  /// From the stored tensor's first element to that at which all its labels are 0.
+  std::int64_t offset_bytes(int tensor) const;
+
+  /// Lays a tensor out densely, the first of `order` innermost and tied axes last, and returns its
+  /// bytes.
   std::size_t lay_out(int tensor, const Labels& order, const Extents& extents);
 
   /// Normalised. `extents` has one for each label.
   Nest nest_of(const Operation& operation, const Extents& extents) const;
   MapNest map_nest_of(const Operation& operation, const Extents& extents,
                       bool is_extended = false) const;
+  IndexedNest indexed_nest_of(const Operation& operation, const Extents& extents,
+                              bool is_extended = false) const;
 
  private:
   const Graph& graph_;

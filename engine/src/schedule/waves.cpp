@@ -21,11 +21,15 @@ Sharing sharing_of(const Graph& graph, const Subtree& subtree, double partial_el
         std::ceil(static_cast<double>(slice.size) / static_cast<double>(slice.chunk));
     if (!slice.partial.empty()) sharing.sums = slice.partial;
   }
+  // A scatter's target has copies only of the parts that pieces turn out to have in common.
+  for (const Operation& operation : subtree.operations) {
+    if (graph.adds_entries(operation)) std::erase(sharing.sums, graph.stored(operation.c));
+  }
   double elements = 0;
   for (const int sum : sharing.sums) elements += graph.size_of(graph.labels[sum]);
-  sharing.partials =
-      std::max(1.0, std::floor(std::min({summed_pieces, wanted_tasks / sharing.output_pieces,
-                                         partial_elements / std::max(elements, 1.0)})));
+  sharing.partials = std::max(
+      1.0, std::floor(std::min({summed_pieces, wanted_tasks / sharing.output_pieces,
+                                sharing.sums.empty() ? endless : partial_elements / elements})));
   return sharing;
 }
 
@@ -72,14 +76,16 @@ double tasks_of(const Graph& graph, const Subtree& subtree, double partial_eleme
   return sharing.output_pieces * sharing.partials;
 }
 
-void add_wave(Subtree subtree, bool concurrent, double partial_elements, const Setting& setting,
+void add_wave(Subtree subtree, bool concurrent, SummingRoom room, const Setting& setting,
               Graph& graph, Schedule& schedule) {
   if (setting.measures_pieces && !subtree.slices.empty()) {
     const int leaving = subtree.operations.back().c;
     const int piece = subtree.operations.back().c = graph.add_tensor(graph.labels[leaving]);
     subtree.operations.push_back({no_tensor, piece, leaving});
   }
-  const Sharing sharing = sharing_of(graph, subtree, concurrent ? partial_elements : 0);
+  Sharing sharing = sharing_of(graph, subtree, room.partials);
+  if (!concurrent) sharing.partials = 1;
+  subtree.copied_elements = room.copies;
   if (sharing.partials > 1) {
     subtree.partial_label = static_cast<Label>(graph.sizes.size());
     graph.sizes.push_back(static_cast<std::int64_t>(sharing.partials));

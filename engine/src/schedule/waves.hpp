@@ -20,6 +20,9 @@ struct Subtree {
   /// If it is staged: the slice that is innermost in each of a piece's own tensors.
   int innermost_slice = -1;
 
+  /// The most that threads may have for their own copies of what it scatters to.
+  double copied_elements = 0;
+
   /// Whether each piece adds only a part of the sum to this stored tensor.
   bool sums_pieces_in(int tensor) const;
 };
@@ -37,8 +40,14 @@ using Schedule = std::vector<Wave>;
 /// With this much room for partial results.
 double tasks_of(const Graph& graph, const Subtree& subtree, double partial_elements);
 
+/// In elements: for partial results, and for copies of a scatter's target.
+struct SummingRoom {
+  double partials;
+  double copies;
+};
+
 /// Appends a subtree's wave, and for each sum that ends in a temporary, another that finishes it.
-void add_wave(Subtree subtree, bool concurrent, double partial_elements, const Setting& setting,
+void add_wave(Subtree subtree, bool concurrent, SummingRoom room, const Setting& setting,
               Graph& graph, Schedule& schedule);
 
 }  // namespace einloom::detail

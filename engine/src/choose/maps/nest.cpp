@@ -47,7 +47,7 @@ AxisList MapNest::by_stride(int tensor) const {
 void merge_axes(MapNest& nest) {
   std::vector<MapAxis>& axes = nest.axes;
   for (std::size_t inner = 0; inner < axes.size(); ++inner) {
-    if (nest.map->has_fixed_order && axes[inner].is_reduced()) continue;
+    if (nest.map != nullptr && nest.map->has_fixed_order && axes[inner].is_reduced()) continue;
     for (std::size_t outer = 0; outer < axes.size(); ++outer) {
       const auto continues = [&](std::int64_t mine, std::int64_t next) {
         return mine * axes[inner].extent == next;

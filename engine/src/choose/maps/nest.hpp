@@ -44,7 +44,7 @@ struct MapAxis {
 };
 
 struct MapNest {
-  const Map* map;
+  const Map* map;  ///< Null in that of an indexed operation.
 
   /// The map's factors, and then its result.
   std::vector<MapTensor> tensors = {};

@@ -6,21 +6,20 @@
 
 namespace einloom::detail {
 
-/// A map's step, and where its inputs lie.
+/// Where a map or an indexed step finds one of its inputs.
+struct PlacedInput {
+  Place place;
+  int stored;
+
+  /// For each of the subtree's loops, the bytes from one piece to the next.
+  std::vector<std::int64_t> piece_strides = {};
+
+  /// If underflow may have taken from it.
+  std::optional<Reals> reals = {};
+};
+
 struct PlacedMap {
   MapStep step;
-
-  struct Input {
-    Place place;
-    int stored;
-
-    /// For each of the subtree's loops, the bytes from one piece to the next.
-    std::vector<std::int64_t> piece_strides = {};
-
-    /// If underflow may have taken from it.
-    std::optional<Reals> reals = {};
-  };
-  std::vector<Input> inputs = {};
 
   /// Of a split reduction.
   Place parts = {};

@@ -7,6 +7,11 @@
 
 namespace einloom::detail {
 
+/// Also tells the nest how far away each of its tensors will be.
+std::vector<PlacedInput> place_inputs(const Subtree& subtree, const Operation& operation,
+                                      const Tensors& tensors, const Storage& storage,
+                                      MapNest& nest);
+
 /// Makes `placed`, whose c has its place, run operation `index` of the subtree.
 void plan_map_step(const Subtree& subtree, int index, const Tensors& tensors,
                    const Extents& extents, const Target& target, const PlannedEinsum& plan,

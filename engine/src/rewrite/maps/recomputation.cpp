@@ -45,9 +45,9 @@ bool prepare(Formulas& formulas, double elements) {
     std::vector<Product> terms = std::move(formulas.values[value].terms);
     for (Product& term : terms) {
       const Naming name = [&](const Product& pair) { return named(pair, formulas); };
-      if (!term.map && term.factors.size() > 2)
+      if (term.is_einsum() && term.factors.size() > 2)
         term = in_pairs(std::move(term), {.product_cycles = 1}, {}, formulas.dtype, name);
-      if (!writes_diagonal(term)) continue;
+      if (!writes_diagonal(term) || !term.ties.empty()) continue;
       term = on_whole_value(std::move(term), formulas);
       has_changed = true;
     }
@@ -90,6 +90,11 @@ Value diagonal_of(Value value, Mention& mention) {
       if (firsts[axis] == axis) term.output.push_back(output[axis]);
       for (Mention& factor : term.factors)
         std::ranges::replace(factor.labels, output[axis], output[firsts[axis]]);
+      for (Tie& tie : term.ties) {
+        const std::int64_t times = tie.shift.times(output[axis]);
+        tie.shift.add(output[axis], -times);
+        tie.shift.add(output[firsts[axis]], times);
+      }
     }
     term = compacted(std::move(term));
   }
@@ -102,7 +107,8 @@ Value diagonal_of(Value value, Mention& mention) {
 /// ever multiplied and added further, and may differ.
 void fix_order_of_sums(Value& value, DType dtype) {
   for (Product& term : value.terms) {
-    if (!is_inexact(dtype) || value.is_adjoint || term.exponent != 0) continue;
+    if (!is_inexact(dtype) || value.is_adjoint || term.exponent != 0 || !term.ties.empty())
+      continue;
     if (!term.map) term = as_map(term, dtype);
     Map fixed = *term.map;
     fixed.has_fixed_order = true;
@@ -118,9 +124,11 @@ std::optional<Formulas> with_recomputation(const Formulas& given, double element
   bool has_changed = prepare(formulas, elements);
   const std::vector<int> needed = needed_values(formulas, formulas.outputs);
   std::vector<bool> is_copied(formulas.values.size());
-  for (const int value : needed)
-    is_copied[value] =
-        !formulas.values[value].terms.empty() && elements_of(formulas.values[value]) > elements;
+  for (const int index : needed) {
+    const Value& value = formulas.values[index];
+    is_copied[index] = !value.terms.empty() && elements_of(value) > elements &&
+                       std::ranges::none_of(value.terms, &Product::scatters);
+  }
   for (const int output : formulas.outputs) is_copied[output] = false;
   const std::vector<int> phases = phases_of(formulas, needed, is_copied);
 

@@ -40,7 +40,7 @@ bool stays_in_range(const PlannedEinsum& plan, const Call& call) {
   std::map<int, Bound> bounds;
   const auto bound_of = [&](const PlacedStep& placed, Side side) {
     const int tensor = placed.tensors->stored[side];
-    const auto [kind, at] = placed.places[side];
+    const auto [kind, at, offset] = placed.places[side];
     if (tensor == no_tensor || kind == Place::Kind::one) return Bound{0};
     Bound& bound = bounds[tensor];
     const bool is_operand = kind == Place::Kind::operand;

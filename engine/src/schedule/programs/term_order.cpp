@@ -1,4 +1,4 @@
-#include "schedule/term_order.hpp"
+#include "schedule/programs/term_order.hpp"
 
 #include <ranges>
 

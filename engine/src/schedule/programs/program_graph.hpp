@@ -17,6 +17,9 @@ struct Destination {
 
   /// The input that lies in this very memory, or -1.
   int holds_input = -1;
+
+  /// Whether a stretch of its memory holds nothing else, so that threads can have copies of one.
+  bool is_dense = true;
 };
 
 struct ProgramGraph {

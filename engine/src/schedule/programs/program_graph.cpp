@@ -1,8 +1,9 @@
-#include "schedule/program_graph.hpp"
+#include "schedule/programs/program_graph.hpp"
 
 #include "core/dtypes.hpp"
 #include "rewrite/simplify.hpp"
-#include "schedule/term_order.hpp"
+#include "schedule/programs/aliases.hpp"
+#include "schedule/programs/term_order.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -23,12 +24,18 @@ class GraphBuilder {
     const std::vector<int> needed = needed_values(formulas, formulas.outputs);
     const auto is_counter = [&](int value) { return formulas.values[value].is_counter; };
     int counter = graph_.first_counter = input_count + 1;
+    // Indexed operations share the first.
+    const auto counts = [&](int value) {
+      return std::ranges::any_of(formulas.values[value].terms, needs_counter);
+    };
+    if (formulas.has_ties && std::ranges::any_of(needed, counts)) ++counter;
     graph_.first_result = graph_.operand_count =
         counter + static_cast<int>(std::ranges::count_if(needed, is_counter));
     graph_.result_count = static_cast<int>(destinations.size());
     graph_.labels.resize(graph_.operand_count + graph_.result_count);
     built_.names.resize(graph_.labels.size());
     built_.names[input_count].push_back('1');
+    if (counter > graph_.first_counter) graph_.labels[graph_.first_counter] = labels_with({1});
     for (const int value : needed) {
       if (is_counter(value)) place(value, counter++);
       if (const int input = formulas.values[value].input; input >= 0) place(value, input);
@@ -41,10 +48,16 @@ class GraphBuilder {
       place(value, graph_.first_result + index);
       const std::vector<Product>& terms = formulas.values[value].terms;
       const bool is_written_once =
-          readers_[value] == 0 && terms.size() < 2 && std::ranges::none_of(terms, writes_diagonal);
-      if (!destinations[index].accumulates && !is_written_once) tensors_[value] = no_tensor;
-      if (destinations[index].accumulates && destinations[index].holds_input >= 0)
-        held_inputs_[value] = destinations[index].holds_input;
+          readers_[value] == 0 && terms.size() < 2 && std::ranges::none_of(terms, only_adds);
+      const auto adds_entries = [](const Product& term) {
+        return !term.ties.empty() && only_adds(term) && !is_strided(term);
+      };
+      const Destination& destination = destinations[index];
+      const bool accumulates = destination.accumulates &&
+                               (destination.is_dense || std::ranges::none_of(terms, adds_entries));
+      if (!accumulates && !is_written_once) tensors_[value] = no_tensor;
+      if (accumulates && destination.holds_input >= 0)
+        held_inputs_[value] = destination.holds_input;
     }
   }
 
@@ -65,9 +78,10 @@ class GraphBuilder {
     }
     std::ranges::sort(graph_.prefilled);
     for (const auto& [value, index] : order_of_terms(formulas_, roots)) {
-      if (tensors_[value] == no_tensor) place(value, graph_.add_tensor({}));
       const Value& sum = formulas_.values[value];
-      add_term(sum.terms[index], tensors_[value], sum.is_formed);
+      if (is_view(sum) && !results.contains(value)) continue;
+      if (tensors_[value] == no_tensor) place(value, graph_.add_tensor({}));
+      add_term(sum.terms[index], tensors_[value], sum);
       const auto result = results.find(value);
       if (index + 1 < sum.terms.size() || result == results.end() ||
           result->second == tensors_[value])
@@ -91,6 +105,7 @@ class GraphBuilder {
 
   /// A label keeps the first word that it gets.
   void spell(const Labels& labels, int spelling) {
+    built_.label_names.resize(graph_.sizes.size());
     for (std::size_t axis = 0; spelling >= 0 && axis < labels.size(); ++axis) {
       std::string& word = built_.label_names[labels[axis]];
       if (word.empty()) word = formulas_.spellings[spelling][axis];
@@ -114,7 +129,7 @@ class GraphBuilder {
 
   /// Whether the term only restates an input that lies where its value is to be.
   bool is_in_place(int value, const Product& term) const {
-    if (term.factors.size() != 1 || term.map) return false;
+    if (term.factors.size() != 1 || !term.is_einsum()) return false;
     const Mention& factor = term.factors[0];
     return reads_held(value, factor) && factor.labels == term.output && !writes_diagonal(term) &&
            !factor.conjugated && term.coefficient.number == 1.0;
@@ -131,7 +146,7 @@ class GraphBuilder {
       const auto is_held = [&](const Mention& factor) { return reads_held(value, factor); };
       return is_in_place(value, term) ? 0 : std::ranges::any_of(term.factors, is_held) ? 1 : 2;
     });
-    if (terms.empty() || writes_diagonal(terms[0])) {
+    if (terms.empty() || only_adds(terms[0])) {
       const Dims& shape = formulas_.values[value].shape;
       terms.insert(terms.begin(),
                    {{0, 0}, {}, first_labels(shape.size()), {shape.begin(), shape.end()}});
@@ -141,38 +156,39 @@ class GraphBuilder {
     }
   }
 
-  void add_term(const Product& term, int target, bool is_formed) {
-    Labels own = labels_with(term.sizes);
-    const auto alias = [&](int stored, Labels axes, bool conjugated = false) {
-      for (Label& label : axes) label = own[label];
-      return graph_.add_alias({stored, std::move(axes), conjugated});
-    };
+  void add_term(const Product& term, int target, const Value& sum) {
+    const Labels own = labels_with(term.sizes);
+    std::optional<TermAliases> aliases(std::in_place, term, own, formulas_, tensors_, graph_);
     Operation operation{no_tensor, no_tensor, no_tensor};
     std::vector<int> inputs;
     for (const Mention& factor : term.factors) {
       operation.a = operation.b;
-      operation.b =
-          inputs.emplace_back(alias(tensors_[factor.value], factor.labels, factor.conjugated));
-      spell(graph_.axes_of(operation.b), factor.spelling);
+      operation.b = inputs.emplace_back(aliases->read(factor));
+      Labels spelt = factor.labels;
+      for (Label& label : spelt) label = own[label];
+      spell(spelt, factor.spelling);
     }
     if (term.map) {
       operation = graph_.add_map(term.map, std::move(inputs), no_tensor);
+    } else if (!term.ties.empty()) {
+      if (!is_strided(term) || sum.storage)
+        operation = aliases->indexed(std::move(inputs), graph_.first_counter);
     } else if (term.factors.empty()) {
-      operation.b = alias(graph_.first_counter - 1, {});
+      operation.b = aliases->of(graph_.first_counter - 1, {});
     } else if (!is_one_step(term)) {
       Labels kept = labels_of(term.factors);
       std::erase_if(kept, [&](Label label) { return std::ranges::count(term.output, label) == 0; });
       const Dims shape = shape_of(kept, term.sizes);
       const int product = graph_.add_tensor(labels_with({shape.begin(), shape.end()}));
-      graph_.operations.push_back({operation.a, operation.b, alias(product, kept)});
-      own = labels_with(term.sizes);
-      operation = {no_tensor, alias(product, kept), no_tensor};
+      graph_.operations.push_back({operation.a, operation.b, aliases->of(product, kept)});
+      aliases.emplace(term, labels_with(term.sizes), formulas_, tensors_, graph_);
+      operation = {no_tensor, aliases->of(product, kept), no_tensor};
     }
-    operation.c = alias(target, term.output);
+    operation.c = aliases->of(target, term.output);
     Alias& written = graph_.aliases.back();
     written.coefficient = term.coefficient;
     written.statement = is_inexact(formulas_.dtype) ? term.statement : -1;
-    written.is_formed = is_formed || term.map;
+    written.is_formed = sum.is_formed || !term.is_einsum();
     graph_.operations.push_back(operation);
   }
 
