@@ -146,6 +146,7 @@ add_library(einloom
   src/run/execute.cpp
   src/run/indexed/checks.cpp
   src/run/indexed/partition.cpp
+  src/run/indexed/sorting.cpp
   src/run/indexed/tables.cpp
   src/run/indexed/tiles.cpp
   src/run/invoke.cpp

@@ -6,6 +6,7 @@
 #include "api/cache.hpp"
 #include "api/host.hpp"
 #include "core/casting.hpp"
+#include "core/numbers.hpp"
 #include "einloom/einloom.hpp"
 #include "rewrite/simplify.hpp"
 #include "run/copies.hpp"
@@ -27,21 +28,40 @@ bool is_all_zero(const View& view) {
   return all;
 }
 
+/// An index array is kept as int32 if that holds it, which the kernels read quickest.
+DType kept_index_dtype(const View& view) {
+  bool fits = true;
+  const auto note = [&]<class T>(T, const std::byte* run, std::size_t bytes) {
+    if constexpr (std::is_integral_v<T>) {
+      const std::span all(reinterpret_cast<const T*>(run), bytes / sizeof(T));
+      fits = fits && std::ranges::all_of(all, [](T x) { return std::in_range<std::int32_t>(x); });
+    } else {
+      fits = false;
+    }
+  };
+  for_each_run_of_bytes(view.layout(), const_cast<void*>(view.data()),
+                        [&](const std::byte* run, std::size_t bytes) {
+                          visit_dtype(view.dtype(), [&](auto zero) { note(zero, run, bytes); });
+                        });
+  return fits && view.size() > 0 ? DType::int32 : view.dtype();
+}
+
 /// Row-major, except that what was broadcast stays so. The zeros that a scatter starts from are
 /// broadcast too, so that no run reads them.
-std::shared_ptr<const Tensor> copy_of(const View& view, bool is_scattered_to) {
+std::shared_ptr<const Tensor> copy_of(const View& view, bool is_scattered_to, bool is_index) {
+  const DType dtype = is_index ? kept_index_dtype(view) : view.dtype();
   const Layout& layout = view.layout();
   const bool is_one_number = is_scattered_to && view.size() > 0 && is_all_zero(view);
   Dims shape = layout.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = varies_along(layout, axis) && !is_one_number ? shape[axis] : 1;
-  const Layout dense(layout.dtype(), shape);
+  const Layout dense(dtype, shape);
   Dims strides = dense.strides();
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     strides[axis] = shape[axis] == 1 ? 0 : strides[axis];
-  const auto copy = std::make_shared<Tensor>(Layout(layout.dtype(), layout.shape(), strides));
+  const auto copy = std::make_shared<Tensor>(Layout(dtype, layout.shape(), strides));
   const View source(view.data(), layout.dtype(), shape, layout.strides());
-  Plan("...->...", {layout.conjugated() ? source.layout().conj() : source.layout()})
+  Plan("...->...", {layout.conjugated() ? source.layout().conj() : source.layout()}, {.output = dense, .casting = Casting::unsafe})
       .run({layout.conjugated() ? source.conj() : source}, MutableView(copy->data(), dense));
   return copy;
 }
@@ -85,7 +105,7 @@ std::shared_ptr<const ProgramPlans> ProgramPlans::bind(const std::map<std::strin
   for (std::size_t input = 0; input < all.size(); ++input) {
     const auto found = constants.find(source_.inputs[input]);
     if (found != constants.end())
-      all[input] = copy_of(found->second, is_scattered_to(*source_.parsed, input));
+      all[input] = copy_of(found->second, is_scattered_to(*source_.parsed, input), is_only_index(*source_.parsed, input));
   }
   weak.insert(weak_.begin(), weak_.end());
   return std::make_shared<const ProgramPlans>(source_, std::move(all), std::move(weak));

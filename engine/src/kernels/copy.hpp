@@ -43,6 +43,19 @@ template <int Bytes>
   });
 }
 
+inline constexpr int filled_bytes = 64;
+
+/// With one element, of which there is room for `filled_bytes` at least.
+template <int Bytes>
+void fill(const std::byte* from, std::byte* to, std::int64_t bytes) {
+  std::byte pattern[filled_bytes];
+#pragma GCC unroll 64
+  for (int at = 0; at < filled_bytes; at += Bytes) copy_unit<Bytes>(from, pattern + at);
+  for (std::int64_t at = 0; at + filled_bytes < bytes; at += filled_bytes)
+    __builtin_memcpy(to + at, pattern, filled_bytes);
+  __builtin_memcpy(to + bytes - filled_bytes, pattern, filled_bytes);
+}
+
 /// One load in a plain loop, so that the hardware's prefetcher sees its stride.
 template <int Bytes>
 [[gnu::flatten]] void copy_strided(const MoveTables& tables, const std::byte* source,
@@ -51,6 +64,10 @@ template <int Bytes>
   const std::int64_t count = tables.inner.count;
   const int lines = tables.lookahead_lines;
   for_each_hop(tables.outer, source, target, [&](const std::byte* from, std::byte* to) {
+    if constexpr (Bytes < filled_bytes) {
+      if (stride.from == 0 && stride.to == Bytes && count * Bytes >= filled_bytes)
+        return fill<Bytes>(from, to, count * Bytes);
+    }
     for (std::int64_t index = 0; index < count;) {
       tick(lookahead, lines);
       const std::int64_t stop =

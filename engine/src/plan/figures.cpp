@@ -9,7 +9,11 @@ namespace {
 double products_of(const Graph& graph, const Operation& operation) {
   const Labels all = graph.labels_of(operation);
   if (operation.map >= 0) return graph.size_of(all);
-  if (operation.indexed >= 0) return graph.adds_entries(operation) ? graph.size_of(all) : 0;
+  if (operation.indexed >= 0) {
+    const bool only_gathers = graph.indexed[operation.indexed].factors == 1 &&
+                              all == graph.labels[operation.c] && !graph.scatters(operation);
+    return only_gathers ? 0 : graph.size_of(all);
+  }
   const bool sums_operand =
       operation.b < graph.operand_count && all.size() > graph.labels[operation.c].size();
   return operation.a != no_tensor || sums_operand ? graph.size_of(all) : 0;

@@ -33,8 +33,7 @@ bool sums(const Product& product);
 /// Those that its loops run over, sorted.
 Labels free_labels_of(const Product& term);
 
-/// Whether it cannot be the first term of its value, since it writes only some places, or adds to
-/// them one entry at a time.
+/// Whether it adds to what its value holds: it writes only some places, or one entry at a time.
 bool only_adds(const Product& term);
 
 /// Whether it has ties, and yet is a copy with strides: it has no index array, and reaches no place

@@ -277,14 +277,14 @@ class Execution {
       if (input.reals) losses.check_input(input.stored, *input.reals, tensors.back());
     }
     tensors.push_back(result);
+    const bool adds = placed.adds || (placed.sums_pieces && turn.adds);
     if (const PlacedIndexed* const own = placed.indexed()) {
       const Redirection redirection =
           own->target < 0 ? Redirection{} : copies_->redirection(turn.partial, own->target);
-      if (run_indexed(own->step, tensors, redirection, worker)) losses.ask_for_redo();
+      if (run_indexed(own->step, tensors, redirection, adds, worker)) losses.ask_for_redo();
       return;
     }
     const PlacedMap& map = *placed.map();
-    const bool adds = placed.adds || (placed.sums_pieces && turn.adds);
     if (run_map(map.step, tensors, address(map.parts, local), adds, team_, worker))
       losses.ask_for_redo();
   }

@@ -1,7 +1,7 @@
 #include "run/ready_program.hpp"
 
 #include "run/indexed/checks.hpp"
-#include "run/indexed/partition.hpp"
+#include "run/indexed/sorting.hpp"
 #include "run/range/losses.hpp"
 #include "run/scratch.hpp"
 #include "run/tiles.hpp"
@@ -73,7 +73,13 @@ void ReadyProgram::share_out(PlannedSubtree& subtree, std::byte* scratch,
         is_there ? static_cast<const std::byte*>(constants_[place.at]->data()) : nullptr,
         place.offset);
   };
-  subtree.scatters->known = partition_of(subtree, address, team);
+  Partition partition = partition_of(subtree, address, team);
+  const std::size_t count = constants_.size();
+  if (partition.partials_in_a_block > 1 && sort_entries(subtree, plan_, constants_, address, scratch))
+    partition = partition_of(subtree, address, team);
+  for (const auto& sorted : std::span(constants_).subspan(count))
+    memory_bytes_ += extent_of(sorted->layout()).end;
+  subtree.scatters->known = std::move(partition);
 }
 
 // Whether a constant's underflow matters shows only in a run, so each inherits what was lost here.

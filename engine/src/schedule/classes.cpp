@@ -148,7 +148,7 @@ class Flow {
   /// Of an operation that loops over the class.
   Share share_of(const Operation& operation, const LabelClass& found) const {
     if (meet(graph_.axes_of(operation.c), found.labels)) return Share::range;
-    return graph_.has_ties(operation.c) && !graph_.adds_entries(operation) ? Share::shifted
+    return graph_.has_ties(operation.c) && !graph_.scatters(operation) ? Share::shifted
                                                                            : Share::part_of_sum;
   }
 
@@ -160,7 +160,7 @@ class Flow {
     if (share != Share::part_of_sum) return share != Share::whole || !tensor.leaves;
     // Pieces share out the two kinds of sums in different ways.
     return graph_.alias(tensor.writer->c).statement == graph_.alias(operation.c).statement &&
-           graph_.adds_entries(*tensor.writer) == graph_.adds_entries(operation);
+           graph_.scatters(*tensor.writer) == graph_.scatters(operation);
   }
 
   const Graph& graph_;

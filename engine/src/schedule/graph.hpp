@@ -56,9 +56,6 @@ struct IndexedOperation {
   /// That of a nested array comes first.
   std::vector<Lookup> lookups;
 
-  /// Otherwise it writes each place of c once.
-  bool only_adds;
-
   /// A gathered factor that entries can share as one side of a GEMM, or -1.
   int matrix;
 
@@ -145,8 +142,8 @@ struct Graph {
   bool is_shifted_by(int tensor, Label label) const;
 
   /// Whether it adds its entries to c one at a time, at places that pieces may have in common.
-  bool adds_entries(const Operation& operation) const {
-    return operation.indexed >= 0 && indexed[operation.indexed].only_adds;
+  bool scatters(const Operation& operation) const {
+    return operation.indexed >= 0 && has_ties(operation.c);
   }
 
   // Of stored tensors.

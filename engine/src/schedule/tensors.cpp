@@ -11,6 +11,9 @@ namespace einloom::detail {
 /// So that offsets, and sums of a few, fit in 63 bits.
 constexpr double max_temporary_bytes = 0x1p60;
 
+/// By design: of what a map reads of a tensor. Shifts further apart are taken to share no lines.
+constexpr double trailing_share = 0.5;
+
 DType temporary_dtype(DType compute_dtype) {
   return compute_dtype == DType::boolean ? compute_dtype : arithmetic_for(compute_dtype);
 }
@@ -150,6 +153,16 @@ MapNest Tensors::map_nest_of(const Operation& operation, const Extents& extents,
       axis.stride.push_back(stride(all[index], label) * nest.tensors[index].element_bytes());
   }
   merge_axes(nest);
+  for (int index = 0; index + 1 < all.size() && operation.map >= 0; ++index) {
+    for (int other = 0; other + 1 < all.size() && graph_.has_ties(all[index]); ++other) {
+      const auto is_alike = [&](const MapAxis& x) { return x.stride[index] == x.stride[other]; };
+      const std::int64_t lead = offset_bytes(all[other]) - offset_bytes(all[index]);
+      if (graph_.stored(all[other]) == graph_.stored(all[index]) && lead > 0 &&
+          static_cast<double>(lead) < trailing_share * nest.bytes(index) &&
+          std::ranges::all_of(nest.axes, is_alike))
+        nest.tensors[index].is_trailing = true;
+    }
+  }
   return nest;
 }
 

@@ -23,7 +23,7 @@ Sharing sharing_of(const Graph& graph, const Subtree& subtree, double partial_el
   }
   // A scatter's target has copies only of the parts that pieces turn out to have in common.
   for (const Operation& operation : subtree.operations) {
-    if (graph.adds_entries(operation)) std::erase(sharing.sums, graph.stored(operation.c));
+    if (graph.scatters(operation)) std::erase(sharing.sums, graph.stored(operation.c));
   }
   double elements = 0;
   for (const int sum : sharing.sums) elements += graph.size_of(graph.labels[sum]);

@@ -10,7 +10,7 @@ double MapNest::bytes(int tensor) const {
   auto all = static_cast<double>(tensors[tensor].element_bytes());
   for (const MapAxis& axis : axes)
     all *= axis.stride[tensor] != 0 ? static_cast<double>(axis.extent) : 1;
-  return tensors[tensor].is_counter ? 0 : all;
+  return tensors[tensor].is_counter || tensors[tensor].is_trailing ? 0 : all;
 }
 
 double MapNest::footprint(int tensor) const {

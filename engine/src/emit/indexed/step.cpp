@@ -11,6 +11,7 @@ using Kind = IndexedScheme::Kind;
 
 // Fitted on Zen 5.
 constexpr std::int64_t usual_entries = 512;
+constexpr std::int64_t max_streamed_spacing = 32;  // The CPU keeps up with longer rows.
 constexpr double far_share = 0.5;  // Of L2.
 
 // By design.
@@ -51,7 +52,8 @@ class IndexedEmitter {
         kernels_(*target.machine.kernels),
         step_{scheme.kind, &kernels_.indexed()} {}
 
-  IndexedStep emit(bool adds, GemmPlanner plan_gemm) && {
+  IndexedStep emit(bool is_first, GemmPlanner plan_gemm) && {
+    const bool adds = !is_first || nest_.reduces() || nest_.factors > 1;
     const MapTensor& result = nest_.tensors.back();
     step_.cycles = scheme_.cycles;
     step_.lanes = extent_of(scheme_.lanes);
@@ -72,6 +74,8 @@ class IndexedEmitter {
     if (!converts.empty()) add_packing(std::move(converts));
     if (adds) add_sums();
     for (int tensor = 0; tensor <= nest_.result(); ++tensor) step_.is_far.push_back(is_far(tensor));
+    if (adds && is_first) add_clearing();
+    add_streams();
     for (std::size_t& buffer : step_.buffers) buffer = reserve(buffer_bytes_);
     return std::move(step_);
   }
@@ -257,7 +261,9 @@ class IndexedEmitter {
   void choose_grouping() {
     using enum IndexedStep::Grouping;
     const bool repeats = scheme_.outer.entries >= outer_entries_worth_grouping;
-    if (step_.inner.tensors.back().varies && step_.inner.entries > 2)
+    const bool has_own_places = !nest_.is_looked_up(nest_.result()) && step_.inner.entries > 1 &&
+                                std::ranges::is_sorted(std::span(step_.inner.tensors.back().offsets, step_.inner.entries));
+    if (step_.inner.tensors.back().varies && step_.inner.entries > 2 && !has_own_places)
       step_.grouping = repeats && !scheme_.inner.positions.empty() ? by_result : if_crowded;
     const auto leads = [&](const auto& position) { return position.stride.back() != 0; };
     if (step_.grouping == by_result && std::ranges::none_of(step_.inner.positions, leads))
@@ -300,6 +306,42 @@ class IndexedEmitter {
     buffer_bytes_ = rows * std::max(k, n) * bytes;
   }
 
+  void add_clearing() {
+    Walk& walk = step_.clearing.emplace();
+    for (const int axis : nest_.by_stride(nest_.result()))
+      walk.add({nest_.axes[axis].extent, {nest_.axes[axis].stride.back()}});
+    step_.assigns_dots = scheme_.kind == Kind::dots && is_adjacent(step_.inner, nest_.result()) &&
+                         static_cast<double>(walk.elements) == scheme_.inner.entries * scheme_.outer.entries;
+  }
+
+  void add_streams() {
+    const Machine& machine = target_.machine;
+    const auto comes_from_afar = [&](int tensor) {
+      const double bytes =
+          std::max(nest_.reach_bytes(tensor), nest_.tensors[tensor].descriptor.bytes_since_use);
+      return !nest_.tensors[tensor].is_counter &&
+             bytes > machine.threshold(far_share * machine.bytes(Level::l2));
+    };
+    const EntryLevel& inner = step_.inner;
+    step_.streams_by_tile = step_.outer.entries < outer_entries_worth_grouping;
+    step_.streams_into_l1 = machine.policies.prefetch_level == Level::l1;
+    for (int tensor = 0; tensor <= nest_.result() && scheme_.kind != Kind::gemm; ++tensor) {
+      if (!comes_from_afar(tensor)) continue;
+      const std::int64_t element = nest_.tensors[tensor].element_bytes();
+      const std::int64_t spacing = inner.entries > 1 ? inner.tensors[tensor].offsets[1] : 0;
+      if (!step_.streams_by_tile && step_.outer.tensors[tensor].varies) {
+        const bool has_rows = scheme_.lanes >= 0 && nest_.axes[scheme_.lanes].stride[tensor] != 0;
+        step_.streams.push_back({tensor, element * (has_rows ? step_.lanes : 1)});
+      } else if (step_.streams_by_tile && !nest_.is_looked_up(tensor) && spacing > 0 &&
+                 spacing <= max_streamed_spacing &&
+                 inner.tensors[tensor].offsets[inner.entries - 1] == spacing * (inner.entries - 1)) {
+        step_.streams.push_back({tensor, spacing});
+      }
+    }
+    if (target_.scratch_bytes < 64 * max_streamed_lines) step_.streams.clear();
+    if (!step_.streams.empty()) step_.line_list = reserve(8 * max_streamed_lines);
+  }
+
   bool is_far(int tensor) const {
     const auto leads = [&](const auto& position) { return position.stride[tensor] != 0; };
     double bytes = 0;
@@ -325,9 +367,9 @@ std::size_t IndexedStep::memory_bytes() const {
   return bytes;
 }
 
-IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool adds,
+IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool is_first,
                          const Target& target, GemmPlanner plan_gemm) {
-  return IndexedEmitter(nest, scheme, target).emit(adds, plan_gemm);
+  return IndexedEmitter(nest, scheme, target).emit(is_first, plan_gemm);
 }
 
 }  // namespace einloom::detail

@@ -5,6 +5,7 @@
 
 #include "choose/indexed/scheme.hpp"
 #include "emit/step.hpp"
+#include "emit/walk.hpp"
 #include "kernels/indexed/scalars.hpp"
 
 namespace einloom::detail {
@@ -60,13 +61,29 @@ struct IndexedStep {
   /// By tensor: whether a kernel should ask for its rows ahead.
   std::vector<bool> is_far = {};
 
+  /// A tensor that is read in a stream which the CPU would lose between calls. With one outer entry
+  /// it is asked for a tile ahead, and has so many bytes for each entry; otherwise an outer entry
+  /// ahead.
+  struct Stream {
+    int tensor;
+    std::int64_t bytes;
+  };
+  std::vector<Stream> streams = {};
+  bool streams_by_tile = true;
+  bool streams_into_l1 = false;
+
   /// The factors that have rows, and those that have a number for each entry. The first of these
   /// may serve as the weights where it lies.
   std::vector<int> row_factors = {};
   std::vector<int> scalar_factors = {};
   bool leads_with_weights = false;
 
-  /// Null if it assigns. `products` is null unless there is something to multiply.
+  /// Over the result, in bytes, if it sums and is the first to write. Whether dots can instead be
+  /// written straight to their places.
+  std::optional<Walk> clearing = {};
+  bool assigns_dots = false;
+
+  /// Null if it only copies. `products` is null unless it adds real floats as they lie.
   std::optional<Adding> adding = {};
   const ProductKernels* products = nullptr;
 
@@ -104,6 +121,7 @@ struct IndexedStep {
   std::size_t weights = 0;
   std::size_t redirected = 0;
   std::size_t groups = 0;
+  std::size_t line_list = 0;
   std::size_t scratch_bytes = 0;
 
   double cycles = 0;
@@ -113,13 +131,17 @@ struct IndexedStep {
   std::size_t memory_bytes() const;
 };
 
+inline constexpr std::int64_t max_streamed_lines = 512;
+inline constexpr std::int64_t max_outer_stream_bytes = 4096;
+
 /// The scratch that grouping so many entries takes, in 32-bit words for each.
 inline constexpr std::int64_t grouping_words = 8;
 
 /// Plans one GEMM of a step.
 using GemmPlanner = Step (*)(const Nest& nest, const Target& target);
 
-IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool adds,
+/// Unless it `is_first` to write its result, it adds.
+IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool is_first,
                          const Target& target, GemmPlanner plan_gemm);
 
 }  // namespace einloom::detail

@@ -23,7 +23,7 @@ double passes_of(const Instruction& instruction, DType type) {
 
 /// The CPU itself runs ahead of one long stream of stores, but not of slices that take turns.
 bool is_worth_fetching(const MapNest& nest, int tensor, const Machine& machine) {
-  if (nest.tensors[tensor].is_counter) return false;
+  if (nest.tensors[tensor].is_counter || nest.tensors[tensor].is_trailing) return false;
   const double far = machine.threshold(least_footprint_share * machine.bytes(Level::l2));
   const double since_use = nest.tensors[tensor].descriptor.bytes_since_use;
   if (tensor != nest.result()) return std::max(nest.bytes(tensor), since_use) > far;

@@ -15,6 +15,22 @@ namespace {
   if (bytes > 8) __builtin_prefetch(row + bytes - 1);
 }
 
+/// Spreads the lines for later calls over a tile's entries.
+class Pacing {
+ public:
+  explicit Pacing(const IndexedTile& tile)
+      : later_(tile.later), lines_(tile.later_lines), next_(lines_ > 0 ? 0 : INT64_MAX) {}
+
+  void reach(std::int64_t entry) {
+    for (; entry >= next_; next_ += entries_ahead) tick(*later_, lines_);
+  }
+
+ private:
+  Lookahead* later_;
+  int lines_;
+  std::int64_t next_;
+};
+
 template <class Isa, class T, int Factors>
 class IndexedProducts {
  public:
@@ -46,7 +62,9 @@ class IndexedProducts {
       return;
     }
     const std::int64_t asked = tile.row_bytes < max_asked_bytes ? tile.row_bytes : max_asked_bytes;
+    Pacing pacing(tile);
     for (std::int64_t entry = 0; entry < tile.entries; ++entry) {
+      pacing.reach(entry);
       for (int factor = 0; factor < Factors; ++factor)
         ask_ahead(tile.factors[factor], entry, 0, asked);
       to[entry] = weights[entry] * total<Isa::bytes>(dot(tile, entry));
@@ -120,7 +138,9 @@ class IndexedProducts {
   static void add_runs(const IndexedTile& tile, const Part& part) {
     using Lanes = typename Part::Lanes;
     const auto* const weights = static_cast<const T*>(tile.weights);
+    Pacing pacing(tile);
     for (std::int64_t entry = 0; entry < tile.entries;) {
+      pacing.reach(entry);
       const std::int64_t place = tile.c.offsets[entry];
       ask_ahead(tile.c, entry, part.at, part.bytes);
       Lanes sums[Part::width];

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/lookahead.hpp"
+
 namespace einloom::detail {
 
 inline constexpr int max_row_factors = 3;
@@ -30,6 +32,10 @@ struct IndexedTile {
 
   /// A real number for each entry.
   const void* weights = nullptr;
+
+  /// Lines that a later call will read, and how many to ask for with each `entries_ahead` entries.
+  Lookahead* later = nullptr;
+  int later_lines = 0;
 };
 
 using IndexedKernel = void (*)(const IndexedTile& tile);

@@ -12,7 +12,9 @@ template <class Copy>
                                                 const Copy& copy) {
   const Rows from = tile.factors[0];
   const Rows to = tile.c;
+  Pacing pacing(tile);
   for (std::int64_t entry = 0, end = tile.entries; entry < end; ++entry) {
+    pacing.reach(entry);
     ask_ahead(from, entry, 0, asked);
     copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
   }

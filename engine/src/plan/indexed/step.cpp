@@ -7,9 +7,12 @@ namespace einloom::detail {
 namespace {
 
 // By design, of a scatter's time: for copies that let many threads work, and for one that lets two.
-constexpr double cheap_share = 0.06;
+constexpr double cheap_share = 0.03;
 constexpr double dear_share = 0.6;
-constexpr double most_cheap_bytes = 16 << 20;
+
+// By design: the cheap ones take at most so many times the targets, or so many bytes.
+constexpr double most_cheap_copies = 8;
+constexpr double small_bytes = 1 << 20;
 
 /// Over all that the index arrays may lead to.
 Reals reals_within_reach(const IndexedNest& nest, int tensor) {
@@ -36,7 +39,7 @@ void plan_indexed_step(const Subtree& subtree, int index, const Tensors& tensors
     return plan_step(dense, unsplit(own), false);
   };
   placed.work = std::make_unique<PlacedIndexed>(
-      PlacedIndexed{emit_indexed(nest, choose_scheme(nest, target), placed.adds, target, plan_gemm),
+      PlacedIndexed{emit_indexed(nest, choose_scheme(nest, target), !placed.adds, target, plan_gemm),
                     -1, elements_with(graph.labels_of(operation), extents)});
 }
 
@@ -52,7 +55,7 @@ void plan_scatters(const Subtree& subtree, const Tensors& tensors, const Target&
     for (const PlacedStep& placed : *steps) {
       if (steps == &planned.steps) cycles += planned.pieces() * placed.load().cycles;
       PlacedIndexed* const own = placed.indexed();
-      if (own == nullptr || !placed.sums_pieces) continue;
+      if (own == nullptr || !placed.sums_pieces || !graph.scatters(*placed.operation)) continue;
       const int tensor = graph.stored(placed.operation->c);
       own->target = static_cast<int>(std::ranges::find(stored, tensor) - stored.begin());
       if (own->target < std::ssize(stored)) continue;
@@ -68,7 +71,7 @@ void plan_scatters(const Subtree& subtree, const Tensors& tensors, const Target&
   const Machine& machine = target.machine;
   const double affordable = cycles / machine.threshold(2 * machine.write_cycles(Level::l3) +
                                                        machine.read_cycles(Level::l3));
-  const double cheap = std::min(cheap_share * affordable, most_cheap_bytes);
+  const double cheap = std::min(cheap_share * affordable, std::max(most_cheap_copies * bytes, small_bytes));
   const double room =
       std::min({std::max(cheap, std::min(dear_share * affordable, bytes)),
                 bytes * static_cast<double>(planned.partials - 1),

@@ -45,13 +45,7 @@ void note_piece(const PlannedSubtree& subtree, Piece piece, const Addresses& add
     if (target < 0) continue;
     Interval own{0, subtree.scatters->targets[target].bytes - 1};
     if (follows_operands(placed, [](std::size_t) { return true; })) {
-      SmallVector<std::byte*, 16> tensors;
-      for (const PlacedInput& input : placed.inputs) {
-        tensors.push_back(input.place.is_temporary()
-                              ? nullptr
-                              : offset_by(address(input.place), offset_of(input, indices)));
-      }
-      tensors.push_back(nullptr);
+      const SmallVector<std::byte*, 16> tensors = index_arrays_of(placed, indices, address);
       const std::int64_t start = placed.places[side_c].offset + offsets_of(placed, indices)[side_c];
       const auto [least, most] = written_bytes(placed.indexed()->step, tensors, scratch);
       own = {start + least, start + most};
@@ -87,6 +81,19 @@ Partition in_blocks(std::int64_t partials_in_a_block, std::span<const Interval> 
 }
 
 }  // namespace
+
+SmallVector<std::byte*, 16> index_arrays_of(const PlacedStep& placed,
+                                            const PerAxis<std::int64_t>& indices,
+                                            const Addresses& address) {
+  SmallVector<std::byte*, 16> tensors;
+  for (const PlacedInput& input : placed.inputs) {
+    tensors.push_back(input.place.is_temporary()
+                          ? nullptr
+                          : offset_by(address(input.place), offset_of(input, indices)));
+  }
+  tensors.push_back(nullptr);
+  return tensors;
+}
 
 bool has_constant_places(const PlannedSubtree& subtree, const std::vector<bool>& is_constant) {
   return std::ranges::all_of(subtree.steps, [&](const PlacedStep& placed) {

@@ -11,6 +11,11 @@ namespace einloom::detail {
 /// Of operands, counters, and a subtree's targets and copies.
 using Addresses = std::function<std::byte*(const Place&)>;
 
+/// The tensors of one piece of an indexed step, as far as they are there before the subtree runs.
+SmallVector<std::byte*, 16> index_arrays_of(const PlacedStep& placed,
+                                            const PerAxis<std::int64_t>& indices,
+                                            const Addresses& address);
+
 /// Whether only these operands lead to the subtree's targets. `is_constant` is by operand.
 bool has_constant_places(const PlannedSubtree& subtree, const std::vector<bool>& is_constant);
 

@@ -9,9 +9,10 @@ namespace einloom::detail {
 namespace {
 
 // By design: a place is crowded if it has so many of so many entries that are picked from a tile.
-constexpr std::int64_t picked_entries = 64;
+constexpr std::size_t picked_entries = 64;
 constexpr int crowd = 5;
 constexpr int crowd_hash_bits = 8;
+constexpr std::size_t glanced_step = 7;  // Sorted places show in a few of those.
 
 std::size_t hash_of(std::int64_t offset, int bits) {
   return static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15U >> (64 - bits);
@@ -94,17 +95,20 @@ Interval EntryTables::interval(int tensor) const {
 }
 
 bool EntryTables::is_crowded(int tensor) const {
-  const std::int64_t spacing = entries_ / picked_entries;
+  const auto spacing = static_cast<std::size_t>(entries_) / picked_entries;
   if (spacing == 0) return false;
-  const auto picked = [&, keys = offsets_[tensor]](std::int64_t pick) {
+  const auto picked = [&, keys = offsets_[tensor]](std::size_t pick) {
     // Not at even steps, which would miss what takes turns.
-    return keys[pick * spacing + (pick * 157 % picked_entries) * spacing / picked_entries];
+    return keys[(pick * picked_entries + pick * 157 % picked_entries) * spacing / picked_entries];
   };
-  std::int64_t rising = 1;
-  while (rising < picked_entries && picked(rising - 1) <= picked(rising)) ++rising;
-  if (rising == picked_entries) return false;
+  const auto all_rise = [&](std::size_t step, const auto& rises) {
+    std::size_t pick = step;
+    while (pick < picked_entries && rises(picked(pick - step), picked(pick))) pick += step;
+    return pick >= picked_entries;
+  };
+  if (all_rise(glanced_step, std::less()) || all_rise(1, std::less_equal())) return false;
   std::array<std::uint8_t, 1 << crowd_hash_bits> counts{};
-  for (std::int64_t pick = 0; pick < picked_entries; ++pick) {
+  for (std::size_t pick = 0; pick < picked_entries; ++pick) {
     if (++counts[hash_of(picked(pick), crowd_hash_bits)] == crowd) return true;
   }
   return false;

@@ -10,33 +10,98 @@ namespace {
 
 using Kind = IndexedScheme::Kind;
 
+constexpr int outer_entries_ahead = 2;  // Fitted on Zen 5.
+
 class EntryWalk {
  public:
   EntryWalk(const IndexedStep& step, std::span<std::byte* const> tensors,
-            const Redirection& redirection, const Worker& worker)
+            const Redirection& redirection, bool adds, const Worker& worker)
       : step_(step),
         tensors_(tensors),
         redirection_(redirection),
         worker_(worker),
+        adds_(adds),
         result_(step.result()),
         inner_(step, step.inner, tensors, worker.scratch),
         outer_(step, step.outer, tensors, worker.scratch) {}
 
   void run() {
     const double cycles = step_.cycles / static_cast<double>(step_.inner.tiles * step_.outer.tiles);
+    if (!adds_ && !step_.assigns_dots) clear();
     for (std::int64_t tile = 0; tile < step_.inner.tiles; ++tile) {
       inner_.fill(tile);
       group();
+      if (!step_.streams.empty()) step_.streams_by_tile ? list_next_tile() : measure_streams();
       if (redirection_.copy != nullptr) written_ = inner_.interval(result_);
       for (std::int64_t outer = 0; outer < step_.outer.tiles; ++outer) {
         if (tile == 0 || step_.outer.tiles > 1) outer_.fill(outer);
-        for (entry_ = 0; entry_ < outer_.entries(); ++entry_) work();
+        for (entry_ = 0; entry_ < outer_.entries(); ++entry_) {
+          if (!step_.streams_by_tile) list_next_entry();
+          work();
+        }
         if (!worker_.pace.advance(cycles)) return;
       }
     }
   }
 
  private:
+  void clear() const {
+    if (!step_.clearing) return;
+    const Walk& walk = *step_.clearing;
+    const std::int64_t stride = walk.loops[0].stride[0];
+    walk.for_each_run(0, walk.elements, [&](const Offsets& at, std::int64_t count) {
+      const std::int64_t run = stride == step_.element_bytes ? count : 1;
+      for (std::int64_t done = 0; done < count; done += run)
+        std::memset(tensors_[result_] + at[0] + done * stride, 0, run * step_.element_bytes);
+    });
+  }
+
+  void list(const std::byte* start, std::int64_t bytes) {
+    auto* const first = reinterpret_cast<std::uintptr_t*>(worker_.scratch + step_.line_list);
+    std::uintptr_t* const next = first + listed_;
+    const std::uintptr_t line = reinterpret_cast<std::uintptr_t>(start) / line_bytes * line_bytes;
+    const std::int64_t count = std::min(bytes / line_bytes + 1, max_streamed_lines - listed_);
+    for (std::int64_t place = 0; place < count; ++place) next[place] = line + place * line_bytes;
+    listed_ += count;
+    later_ = {first, first + listed_, step_.streams_into_l1};
+  }
+
+  /// The next piece most often goes on where this one ends, as the next tile does.
+  void list_next_tile() {
+    listed_ = 0;
+    for (const auto [tensor, spacing] : step_.streams) {
+      const std::int64_t bytes = spacing * inner_.entries();
+      list(offset_by(tensors_[tensor], inner_.start(tensor) + bytes), bytes);
+    }
+  }
+
+  void measure_streams() {
+    spans_.truncate(0);
+    for (const auto [tensor, row_bytes] : step_.streams) {
+      const auto [least, most] = inner_.interval(tensor);
+      spans_.push_back({inner_.start(tensor) + least, inner_.start(tensor) + most + row_bytes});
+    }
+  }
+
+  void list_next_entry() {
+    listed_ = 0;
+    later_ = {};
+    for (int index = 0; index < spans_.size(); ++index) {
+      const int tensor = step_.streams[index].tensor;
+      const auto [least, most] = spans_[index];
+      const std::int64_t* const offset = outer_.offsets(tensor) + entry_ + outer_entries_ahead;
+      if (offset[0] != offset[-1] && most - least <= max_outer_stream_bytes)
+        list(offset_by(tensors_[tensor], outer_.start(tensor) + offset[0] + least), most - least);
+    }
+  }
+
+  /// For the kernel that takes longest.
+  IndexedTile paced(IndexedTile tile) {
+    tile.later = &later_;
+    tile.later_lines = static_cast<int>(divide_up(listed_ * entries_ahead, tile.entries));
+    return tile;
+  }
+
   void group() {
     using enum IndexedStep::Grouping;
     is_grouped_ =
@@ -94,28 +159,30 @@ class EntryWalk {
     return product;
   }
 
-  void work() const {
+  void work() {
     if (step_.products == nullptr) return move();
     const std::span<const int> factors = step_.row_factors;
     if (step_.kind == Kind::gemm) return multiply_groups();
     if (step_.kind == Kind::rows) {
       return step_.products->add_rows[factors.size() - 1](
-          tile_of(factors, step_.row_bytes, written_rows(), weights()));
+          paced(tile_of(factors, step_.row_bytes, written_rows(), weights())));
     }
-    std::byte* const sums = worker_.scratch + step_.weights;
+    const bool assigns = step_.assigns_dots && !adds_;
+    std::byte* const sums = assigns ? rows_of(result_).base : worker_.scratch + step_.weights;
     step_.products->dots[factors.size() - 1](
-        tile_of(factors, step_.lanes * step_.element_bytes, {sums}, weights()));
+        paced(tile_of(factors, step_.lanes * step_.element_bytes, {sums}, weights())));
+    if (assigns) return;
     step_.products->add_rows[0](
         {inner_.entries(), step_.row_bytes, written_rows(), {{sums, step_.adjacent}}, step_.ones});
   }
 
   /// With one factor, which may have to be converted.
-  void move() const {
+  void move() {
     const IndexedKernel kernel = step_.adding ? step_.adding->kernel : step_.kernels->copy_rows;
     const std::int64_t entries = inner_.entries();
     Rows from = rows_of(0);
     Rows to = written_rows();
-    if (!step_.packing) return kernel({entries, step_.row_bytes, to, {from}, step_.ones});
+    if (!step_.packing) return kernel(paced({entries, step_.row_bytes, to, {from}, step_.ones}));
     for (std::int64_t done = 0; done < step_.lanes; done += step_.packed_lanes) {
       // A short last part leaves in the buffer what the one before it put there.
       const std::int64_t lanes = std::min(step_.packed_lanes, step_.lanes - done);
@@ -178,6 +245,7 @@ class EntryWalk {
   std::span<std::byte* const> tensors_;
   const Redirection& redirection_;
   const Worker& worker_;
+  bool adds_;
   int result_;
   EntryTables inner_;
   EntryTables outer_;
@@ -185,14 +253,18 @@ class EntryWalk {
   std::int64_t entry_ = 0;  ///< Of the outer tile.
   bool is_grouped_ = false;
   Interval written_{};  ///< By the inner tile, if there is a redirection.
+
+  Lookahead later_{};
+  std::int64_t listed_ = 0;
+  SmallVector<Interval, 8> spans_;  ///< Of the inner tile, by stream.
 };
 
 }  // namespace
 
 bool run_indexed(const IndexedStep& step, std::span<std::byte* const> tensors,
-                 const Redirection& redirection, const Worker& worker) {
+                 const Redirection& redirection, bool adds, const Worker& worker) {
   const KeptFlags kept;
-  EntryWalk(step, tensors, redirection, worker).run();
+  EntryWalk(step, tensors, redirection, adds, worker).run();
   return step.is_guarded && take_flags(range_flags) != 0;
 }
 

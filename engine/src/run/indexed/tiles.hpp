@@ -16,7 +16,7 @@ struct Redirection {
 
 /// On one thread. Returns whether an order of einloom's own may have left the range.
 bool run_indexed(const IndexedStep& step, std::span<std::byte* const> tensors,
-                 const Redirection& redirection, const Worker& worker);
+                 const Redirection& redirection, bool adds, const Worker& worker);
 
 /// The first and the last byte that it would write, from the result's address. It reads only the
 /// index arrays that lead there.

@@ -144,7 +144,7 @@ int TermAliases::add(int stored, std::vector<Affine> subscripts, bool conjugated
 
 Operation TermAliases::indexed(std::vector<int> inputs, int counter) {
   IndexedOperation own{std::move(inputs), static_cast<int>(term_.data_factors()), lookups_,
-                       only_adds(term_), shared_matrix_in(term_)};
+                       shared_matrix_in(term_)};
   for (std::size_t index = 0; index < lookups_.size(); ++index) {
     if (counted_[index].multiples.empty()) continue;
     own.lookups[index].counter = static_cast<int>(own.inputs.size());

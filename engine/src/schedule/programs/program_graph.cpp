@@ -49,9 +49,7 @@ class GraphBuilder {
       const std::vector<Product>& terms = formulas.values[value].terms;
       const bool is_written_once =
           readers_[value] == 0 && terms.size() < 2 && std::ranges::none_of(terms, only_adds);
-      const auto adds_entries = [](const Product& term) {
-        return !term.ties.empty() && only_adds(term) && !is_strided(term);
-      };
+      const auto adds_entries = [](const Product& term) { return term.scatters() && !is_strided(term); };
       const Destination& destination = destinations[index];
       const bool accumulates = destination.accumulates &&
                                (destination.is_dense || std::ranges::none_of(terms, adds_entries));
@@ -146,7 +144,7 @@ class GraphBuilder {
       const auto is_held = [&](const Mention& factor) { return reads_held(value, factor); };
       return is_in_place(value, term) ? 0 : std::ranges::any_of(term.factors, is_held) ? 1 : 2;
     });
-    if (terms.empty() || only_adds(terms[0])) {
+    if (terms.empty() || writes_diagonal(terms[0]) || terms[0].scatters()) {
       const Dims& shape = formulas_.values[value].shape;
       terms.insert(terms.begin(),
                    {{0, 0}, {}, first_labels(shape.size()), {shape.begin(), shape.end()}});
