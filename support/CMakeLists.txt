@@ -7,6 +7,7 @@ add_library(einloom_support STATIC
   oracle/expectation.cpp
   oracle/formulas.cpp
   oracle/program.cpp
+  oracle/semirings.cpp
   whole_file.cpp
   workload/workload.cpp)
 einloom_target(einloom_support)

@@ -3,6 +3,7 @@
 #include "oracle/bounded.hpp"
 #include "reference/maps.hpp"
 #include "reference/statements.hpp"
+#include "reference/ties.hpp"
 
 namespace einloom::oracle {
 namespace {
@@ -126,9 +127,10 @@ double error_as_integer(const Bounded& x, DType dtype, DType stored) {
 /// Follows a program's values in their running order.
 class FormulaErrors {
  public:
-  explicit FormulaErrors(const Formulas& formulas)
-      : formulas_(formulas), type_(detail::map_type_for(formulas.dtype)) {
+  FormulaErrors(const Formulas& formulas, const std::vector<View>& inputs)
+      : formulas_(formulas), inputs_(inputs), type_(detail::map_type_for(formulas.dtype)) {
     for (const Value& value : formulas.values) layouts_.emplace_back(type_, value.shape);
+    places_.resize(layouts_.size());
     known_.resize(layouts_.size());
     as_factors_.resize(layouts_.size());
   }
@@ -147,6 +149,17 @@ class FormulaErrors {
       }
       return found;
     };
+    for (std::int64_t place = 0; value.input < 0 && place < elements.size(); ++place)
+      places_[index].push_back(load(elements, place).real());
+    if (!value.terms.empty() && !value.terms.back().ties.empty()) {
+      const Product& term = value.terms.back();
+      const int source = term.factors[0].value;
+      known_[index] =
+          around_reference(term.scatters() ? scattered(index) : gathered(term, known_[source]));
+      if (!term.scatters() && !as_factors_[source].empty())
+        as_factors_[index] = around_reference(gathered(term, as_factors_[source]));
+      return;
+    }
     known_[index] = around_reference(value.terms.empty() ? Elements() : of_statement(value));
     // A named product, unlike a named sum, may be regrouped with a sum that it is a factor of.
     if (value.terms.size() == 1 && !reduces(value.terms[0]))
@@ -171,6 +184,80 @@ class FormulaErrors {
     return !term.map || (reduces(term) && term.map->reduction == Reduction::sum);
   }
 
+  /// Calls `visit(indices, from, is_settled)`. An entry is not settled if rounding can move an
+  /// argmin that it follows.
+  template <class Visit>
+  void for_each_entry(const Product& term, const Visit& visit) const {
+    reference::for_each_entry(
+        term, formulas_, inputs_, layouts_, places_, [&](const auto& indices) {
+          const auto offset = [&](const detail::Mention& read) {
+            return indices.offset(read.labels, layouts_[read.value]);
+          };
+          const auto is_settled = [&](const detail::Mention& array) {
+            return known_[array.value][offset(array)].error == 0;
+          };
+          visit(indices, offset(term.factors[0]),
+                std::ranges::all_of(std::span(term.factors).subspan(1), is_settled));
+        });
+  }
+
+  Elements gathered(const Product& term, const Elements& source) const {
+    Dims shape;
+    for (const detail::Label label : term.output) shape.push_back(term.sizes[label]);
+    const Layout layout(type_, shape);
+    Elements elements(layout.size());
+    for_each_entry(term, [&](const auto& indices, std::int64_t from, bool is_settled) {
+      elements[indices.offset(term.output, layout)] =
+          is_settled ? source[from] : Bounded{source[from].value, undetermined};
+    });
+    return elements;
+  }
+
+  /// By element: what a scatter of this value adds up. Its products and its sums over labels may be
+  /// regrouped with the scatter, but terms that sum no label are added first.
+  std::vector<Elements> summands_of(int source, bool& is_factored) const {
+    const std::vector<Product>& terms = formulas_.values[source].terms;
+    const bool is_formed = terms.size() > 1 && std::ranges::none_of(terms, reduces);
+    std::vector<Elements> summands(known_[source].size());
+    for (std::size_t place = 0; is_formed && place < summands.size(); ++place)
+      summands[place] = {known_[source][place]};
+    if (is_formed) return summands;
+    for (const Product& term : terms) {
+      auto next = summands.begin();
+      const bool is_sum = !term.map || term.map->reduction == Reduction::sum;
+      for_each_element(term, is_sum, [&](const Map& map, const Elements& roots, bool has_factors) {
+        is_factored = is_factored || has_factors;
+        if (is_sum) next->insert(next->end(), roots.begin(), roots.end());
+        if (!is_sum) next->push_back(reduced(roots, map));
+        ++next;
+      });
+    }
+    return summands;
+  }
+
+  /// Each place is one sum, of its old value and the entries that reach it.
+  Elements scattered(int index) const {
+    const std::vector<Product>& terms = formulas_.values[index].terms;
+    const Product& term = terms.back();
+    bool is_factored = false;
+    const std::vector<Elements> entries = summands_of(term.factors[0].value, is_factored);
+    std::vector<Elements> sums;
+    for (const Bounded& old : known_[terms[0].factors[0].value])
+      sums.push_back({bounded_result(Op::convert, type_, old)});
+    bool all_settled = true;
+    for_each_entry(term, [&](const auto& indices, std::int64_t from, bool is_settled) {
+      Elements& sum = sums[indices.offset(term.output, layouts_[index])];
+      sum.insert(sum.end(), entries[from].begin(), entries[from].end());
+      all_settled = all_settled && is_settled;
+    });
+    Elements elements;
+    for (const Elements& sum : sums) {
+      elements.push_back(sum.size() == 1 ? sum[0] : sum_of(sum, type_, is_factored));
+      if (!all_settled) elements.back().error = undetermined;
+    }
+    return elements;
+  }
+
   Elements of_statement(const Value& value) const {
     std::vector<Elements> terms;
     terms.reserve(value.terms.size());
@@ -192,6 +279,18 @@ class FormulaErrors {
   }
 
   Elements of_term(const Product& term, bool regroups) const {
+    Elements elements;
+    for_each_element(term, regroups, [&](const Map& map, const Elements& roots, bool is_factored) {
+      elements.push_back(map.reduction != Reduction::sum ? reduced(roots, map)
+                         : !reduces(term)                ? roots[0]
+                                          : sum_of(roots, map.root().type, is_factored));
+    });
+    return elements;
+  }
+
+  /// Calls `visit(map, roots, is_factored)` with what each element of the term reduces.
+  template <class Visit>
+  void for_each_element(const Product& term, bool regroups, const Visit& visit) const {
     const Map map = term.map ? *term.map : map_of(term, type_);
     const std::vector<bool> is_factor =
         regroups ? factors_of_root(map) : std::vector<bool>(map.nodes.size());
@@ -227,7 +326,6 @@ class FormulaErrors {
     };
 
     const detail::Labels summed = reference::summed_labels(term.output, term.sizes.size());
-    Elements elements;
     Elements roots;
     indices.loop(term.output, [&] {
       roots.clear();
@@ -236,20 +334,19 @@ class FormulaErrors {
         for (const MapNode& node : map.nodes) nodes.push_back(evaluate(node));
         roots.push_back(nodes.back());
       });
-      elements.push_back(map.reduction != Reduction::sum ? reduced(roots, map)
-                         : summed.empty()                ? roots[0]
-                                          : sum_of(roots, map.root().type, is_factored));
+      visit(map, roots, is_factored);
     });
-    return elements;
   }
 
   const Formulas& formulas_;
+  const std::vector<View>& inputs_;
   DType type_;
 
   // By value.
   std::vector<Layout> layouts_;
   std::vector<Elements> known_;
   std::vector<Elements> as_factors_;
+  reference::Elements<reference::Real> places_;  ///< Of those that are not inputs, as indices.
 };
 
 }  // namespace
@@ -275,7 +372,7 @@ std::vector<Expectation> expect_of_formulas(const Formulas& formulas,
   }
   reference::run_formulas(all, inputs, {tensors.begin(), tensors.end()});
 
-  FormulaErrors errors(formulas);
+  FormulaErrors errors(formulas, inputs);
   for (std::size_t step = 0; step < order.size(); ++step)
     errors.add(order[step], tensors[count + step]);
   std::vector<Expectation> expectations;

@@ -8,6 +8,7 @@
 #include "oracle/bounded.hpp"
 #include "oracle/elements.hpp"
 #include "oracle/formulas.hpp"
+#include "oracle/semirings.hpp"
 #include "reference/statements.hpp"
 
 namespace einloom::oracle {
@@ -35,12 +36,26 @@ Tensor converted(const View& tensor, DType via, DType stored) {
   return result;
 }
 
+bool is_index_array(const Formulas& formulas, int input) {
+  for (const Value& value : formulas.values) {
+    for (const Product& term : value.terms) {
+      for (const detail::Mention& array : std::span(term.factors).subspan(term.data_factors())) {
+        if (formulas.values[array.value].input == input) return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// Every value of a program, as its readers get it.
 std::vector<Tensor> values_of(Formulas formulas, const std::vector<View>& inputs) {
   const DType arithmetic = detail::is_half(formulas.dtype) ? DType::float32 : formulas.dtype;
   std::vector<Tensor> read;
   read.reserve(inputs.size());
-  for (const View& input : inputs) read.push_back(converted(input, formulas.dtype, arithmetic));
+  for (const View& input : inputs) {
+    const bool is_kept = is_index_array(formulas, static_cast<int>(read.size()));
+    read.push_back(is_kept ? row_major_copy(input) : converted(input, formulas.dtype, arithmetic));
+  }
   formulas.dtype = arithmetic;
   formulas.outputs.clear();
   formulas.output_dtypes.clear();
@@ -170,6 +185,15 @@ std::vector<Expectation> expect_outputs(std::string_view text,
     expectations.emplace_back(converted(values[output], formulas.dtype, stored));
   }
   if (match == Match::exact || !detail::is_inexact(formulas.dtype)) return expectations;
+  if (formulas.semiring != Semiring::sum_product) {
+    const std::vector<double> errors = semiring_errors(formulas, views, values);
+    for (std::size_t index = 0; index < expectations.size(); ++index) {
+      const int output = formulas.outputs[index];
+      expectations[index].allow_each(formulas.dtype,
+                                     std::vector(values[output].size(), errors[output]));
+    }
+    return expectations;
+  }
   RunningError running(formulas.dtype);
   for (std::size_t value = 0; value < values.size(); ++value)
     running.add(formulas.values[value], values[value]);
