@@ -6,6 +6,7 @@ add_library(einloom_conformance_runner STATIC
   runner/outcome.cpp
   runner/programs.cpp
   runner/read_tensor.cpp
+  runner/retired.cpp
   runner/storage.cpp)
 einloom_target(einloom_conformance_runner)
 target_include_directories(einloom_conformance_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -38,7 +39,8 @@ add_test(NAME conformance.released
     ${PROJECT_SOURCE_DIR}/support/released/v2/conformance.json
     ${PROJECT_SOURCE_DIR}/support/released/v2/lossy.json
     ${PROJECT_SOURCE_DIR}/support/released/v3/conformance.json
-    ${PROJECT_SOURCE_DIR}/support/released/v4/conformance.json)
+    ${PROJECT_SOURCE_DIR}/support/released/v4/conformance.json
+    ${PROJECT_SOURCE_DIR}/support/released/v5/conformance.json)
 set_tests_properties(conformance.released PROPERTIES LABELS conformance)
 
 add_subdirectory(tests)

@@ -7,6 +7,7 @@
 #include "core/casting.hpp"
 #include "core/semirings.hpp"
 #include "runner/read_tensor.hpp"
+#include "runner/retired.hpp"
 
 namespace einloom::conformance {
 namespace {
@@ -14,11 +15,12 @@ namespace {
 using detail::concat;
 using json::Node;
 
-constexpr std::int64_t format_version = 4;
+constexpr std::int64_t format_version = 5;
 
 // In the order of their enumerations.
-constexpr std::array<std::string_view, 9> error_kinds{
-    "equation", "shape", "dtype", "output", "argument", "limit", "memory", "cancelled", "range"};
+constexpr std::array<std::string_view, 10> error_kinds{"equation", "shape", "dtype",  "output",
+                                                       "argument", "limit", "memory", "cancelled",
+                                                       "range",    "index"};
 constexpr std::array<std::string_view, 3> orders{"row_major", "column_major", "fastest"};
 
 template <class Enum>
@@ -71,10 +73,10 @@ std::vector<std::string> read_names(const std::optional<Node>& list) {
   return names;
 }
 
-ProgramSpec read_program(const Node& node, const Node& whole) {
+ProgramSpec read_program(const Node& node, const Node& whole, std::int64_t version) {
   whole.allow_keys({"name", "about", "source", "equations", "operands", "out", "compute_dtype",
                     "semiring", "casting", "fast_only", "expected", "error"});
-  node.allow_keys({"program", "inputs", "output", "outputs", "constants", "gradient"});
+  node.allow_keys({"program", "inputs", "output", "outputs", "constants", "gradient", "sizes"});
   const Node text = node.at("program");
   ProgramSpec program{text.is_object() ? read_repeated_text(text) : text.string(),
                       read_names(node.at("inputs")), node.at("output").string(),
@@ -94,12 +96,17 @@ ProgramSpec read_program(const Node& node, const Node& whole) {
     some_items(gradient->at("wrt"));
     program.wrt = read_names(gradient->at("wrt"));
   }
+  if (const auto sizes = node.find("sizes")) {
+    if (version < 5) sizes->fail("this key needs version 5");
+    for (const std::string& label : sizes->keys())
+      program.sizes[label] = sizes->at(label).integer();
+  }
   return program;
 }
 
 Spelling read_spelling(const Node& node, const Node& whole, std::int64_t version) {
   if (!node.is_object()) return node.string();
-  if (version >= 2 && node.find("program")) return read_program(node, whole);
+  if (version >= 2 && node.find("program")) return read_program(node, whole, version);
   if (node.find("repeat")) return read_repeated_text(node);
   node.allow_keys({"inputs", "output"});
   LabelLists lists;
@@ -132,34 +139,13 @@ ExpectedError read_expected_error(const Node& node, std::int64_t version) {
   error.kind = read_choice<ErrorKind>(node.at("kind"), error_kinds);
   if (version < 3 && error.kind == ErrorKind::range)
     node.at("kind").fail("this kind needs version 3");
+  if (version < 5 && error.kind == ErrorKind::index)
+    node.at("kind").fail("this kind needs version 5");
   if (const auto position = node.find("position")) error.position = position->unsigned_integer();
   if (const auto mentions = node.find("mentions")) {
     for (const Node& text : mentions->items()) error.mentions.push_back(text.string());
   }
   return error;
-}
-
-/// Whether it has a sign, outside its comments, that only formulas use.
-bool has_formula(const Spelling& spelling) {
-  const auto* program = std::get_if<ProgramSpec>(&spelling);
-  if (program == nullptr) return false;
-  std::string text;
-  bool is_comment = false;
-  for (const char byte : program->text) {
-    is_comment = byte == '#' || (is_comment && byte != '\n' && byte != '\r');
-    const bool is_blank = is_comment || static_cast<unsigned char>(byte) <= ' ';
-    if (!is_blank && (byte != '(' || !text.ends_with("conj"))) text += byte;
-  }
-  return std::ranges::any_of(
-      std::array{"(", "/", "**", "<", ">", "==", "!="},
-      [&](const char* sign) { return text.find(sign) != std::string::npos; });
-}
-
-/// Before version 4 the notation had no formulas, and a case could expect them to be refused.
-void retire_refused_formulas(Case& test) {
-  if (std::get<ExpectedError>(test.expected).kind != ErrorKind::equation) return;
-  test.is_retired = std::ranges::all_of(test.equations, has_formula);
-  if (!test.is_retired) std::erase_if(test.equations, has_formula);
 }
 
 Case read_case(const Node& node, std::int64_t version) {
@@ -200,7 +186,7 @@ Case read_case(const Node& node, std::int64_t version) {
   if (values.has_value() == error.has_value()) node.fail(R"(give either "expected" or "error")");
   if (values) test.expected = read_expected_values(*values);
   if (error) test.expected = read_expected_error(*error, version);
-  if (error && version < 4) retire_refused_formulas(test);
+  if (error) retire_lifted_refusals(test, version);
   return test;
 }
 

@@ -62,6 +62,8 @@ struct ProgramSpec {
   /// If `wrt` is not empty, the program is the gradient of this output.
   std::string gradient_of = {};
   std::vector<std::string> wrt = {};
+
+  std::map<std::string, std::int64_t> sizes = {};
 };
 
 using Spelling = std::variant<std::string, LabelLists, ProgramSpec>;

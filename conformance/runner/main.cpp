@@ -86,8 +86,9 @@ std::vector<Case> load_cases(const Arguments& arguments) {
     for (Case& test : read_cases(json::read_file(file))) {
       if (arguments.case_name.value_or(test.name) != test.name) continue;
       if (test.is_retired) {
-        std::cerr << test.place << ": case \"" << test.name
-                  << "\" is not run: it expects a formula to be refused, as before version 4\n";
+        std::cerr
+            << test.place << ": case \"" << test.name
+            << "\" is not run: it expects the refusal of a notation that a later version takes\n";
       }
       cases.push_back(std::move(test));
     }

@@ -19,7 +19,8 @@ ProgramOptions options_of(const Call& call) {
   return {.outputs = call.program->outputs,
           .compute_dtype = call.options.compute_dtype,
           .casting = call.options.casting,
-          .semiring = call.options.semiring};
+          .semiring = call.options.semiring,
+          .sizes = call.program->sizes};
 }
 
 Tensor checked_output(std::vector<Tensor> results, const std::vector<std::string>& names,
@@ -41,8 +42,9 @@ std::optional<Tensor> program_on_reference(const Call& call) {
   }
   std::vector<Tensor> results =
       reference::run_program(spec.text, inputs_of(call), options_of(call));
-  return checked_output(std::move(results),
-                        detail::output_names(detail::parse_program(spec.text), spec.outputs), call);
+  return checked_output(
+      std::move(results),
+      detail::output_names(detail::parse_program(spec.text, spec.sizes), spec.outputs), call);
 }
 
 std::optional<Tensor> program_on_fast_engine(const Call& call, int threads) {

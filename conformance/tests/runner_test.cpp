@@ -183,7 +183,7 @@ TEST_CASE("a malformed file says where") {
   expect(sound.substr(0, sound.size() - 5), "mine.json:4: ");
   expect(R"({"version": 1, "cases": []})", "cases: the list is empty");
   expect(edit(sound, R"(["ij->ji"])", "[]"), "mine.json:2: cases[0].equations: the list is empty");
-  expect(edit(sound, R"("version": 1)", R"("version": 5)"), "reads versions 1 to 4, not 5");
+  expect(edit(sound, R"("version": 1)", R"("version": 6)"), "reads versions 1 to 5, not 6");
   expect(edit(sound, R"("equations")", R"("casting": "safe", "equations")"), "needs version 3");
   expect(edit(sound, R"("flip")", R"("flip", "name": "flop")"), "mine.json:2: duplicate key");
   expect(edit(sound, "}}]}", "}}," + std::string(sound.substr(sound.find('\n')))),
@@ -210,6 +210,20 @@ TEST_CASE("an older file's refusals of formulas are retired, and its other refus
   expect(edit(division, "/ 2", "* conj (a[]) # not (a / 2)"), accepted);
   expect(edit(division, R"("r"}])", R"("r"}, ""])"), accepted);
   expect(edit(division, R"("kind": "equation")", R"("kind": "dtype")"), "of kind dtype, got");
+}
+
+TEST_CASE("an older file's refusals of subscripts are retired, and it has no sizes") {
+  constexpr std::string_view shift = R"({"version": 4, "cases": [{"name": "x",
+   "equations": [{"program": "r[i] = a[i+1,j]", "inputs": ["a"], "output": "r"}],
+   "operands": [{"dtype": "int8", "shape": [2, 2], "fill": [1]}], "error": {"kind": "equation"}}]})";
+  const std::string accepted = "expected an error of kind equation, got";
+  for (const char* subscript : {"i+1,j", "i,0", "i 1", "1-i,j", "i*2,j", "a[i,j],j"})
+    CHECK(complaints(edit(shift, "i+1,j", subscript)).empty());
+  CHECK(complaints(edit(shift, "r[i] = a[i+1,j]", "a[i,i] += 1")).empty());
+  expect(edit(shift, R"("version": 4)", R"("version": 5)"), accepted);
+  expect(edit(shift, "a[i+1,j]", "2 * a[i,j2] + a[i,i] # a[i+1,j]"), accepted);
+  expect(edit(shift, R"("r"}])", R"("r", "sizes": {"i": 1}}])"), "this key needs version 5");
+  expect(edit(shift, R"("kind": "equation")", R"("kind": "index")"), "this kind needs version 5");
 }
 
 TEST_CASE("no file can make a view that leaves its storage") {

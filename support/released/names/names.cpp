@@ -24,6 +24,7 @@ static_assert(counts_from_zero<ErrorKind::equation, ErrorKind::shape, ErrorKind:
                                ErrorKind::output, ErrorKind::argument, ErrorKind::limit,
                                ErrorKind::memory, ErrorKind::cancelled>());
 static_assert(static_cast<int>(ErrorKind::range) == 8);
+static_assert(static_cast<int>(ErrorKind::index) == 9);
 static_assert(counts_from_zero<Casting::safe, Casting::same_kind, Casting::unsafe>());
 static_assert(counts_from_zero<Order::row_major, Order::column_major, Order::fastest>());
 static_assert(
@@ -146,6 +147,12 @@ void casting() {
   assert(whole == 2 && lossy.casting == Casting::unsafe);
 }
 
+void subscripts() {
+  const ProgramOptions options{.sizes = {{"r", 2}}};
+  const Program pool("y[i] = x[0, i + r]", {{"x", square}}, options);
+  assert(pool.output_layouts()[0].size() == 1 && options.sizes.at("r") == 2);
+}
+
 }  // namespace
 
 int main() {
@@ -153,4 +160,5 @@ int main() {
   einsums();
   programs();
   casting();
+  subscripts();
 }

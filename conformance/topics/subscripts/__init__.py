@@ -1,0 +1,1 @@
+"""Index arrays, shifts and constant subscripts."""
