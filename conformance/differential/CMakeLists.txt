@@ -16,10 +16,15 @@ add_executable(einloom-differential
   random_equation.cpp
   random_formulas.cpp
   random_program.cpp
+  subscripts/index_data.cpp
+  subscripts/patterns.cpp
+  subscripts/random_subscripts.cpp
+  subscripts/sizing.cpp
+  subscripts/tensors.cpp
   trial.cpp
   wide_arena.cpp)
 einloom_target(einloom-differential)
-target_include_directories(einloom-differential PRIVATE ..)
+target_include_directories(einloom-differential PRIVATE . ..)
 target_link_libraries(einloom-differential PRIVATE
   einloom einloom_portable_kernels einloom_support CLI11::CLI11 TBB::tbb)
 # Optimising CLI11 takes long and gains nothing.
@@ -38,6 +43,7 @@ add_test(NAME differential.random COMMAND einloom-differential)
 add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 400)
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
 add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 300)
+add_test(NAME differential.subscripts COMMAND einloom-differential --subscripts --cases 300)
 add_test(NAME differential.workload COMMAND einloom-differential
   --workload ${PROJECT_SOURCE_DIR}/support/released/v1/workload.json)
 add_test(NAME differential.workload_v2 COMMAND einloom-differential
@@ -46,5 +52,5 @@ add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --br
 set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
   "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
 set_tests_properties(differential.kernels differential.random differential.narrow
-  differential.programs differential.formulas
+  differential.programs differential.formulas differential.subscripts
   differential.workload differential.workload_v2 differential.catches_broken_tail PROPERTIES LABELS differential)

@@ -12,7 +12,6 @@
 #include "oracle/elements.hpp"
 #include "plan/planner.hpp"
 #include "portable_kernels.hpp"
-#include "program_trial.hpp"
 #include "tiny_machine.hpp"
 #include "trial.hpp"
 
@@ -232,16 +231,18 @@ std::string Checker::unused_formats() const {
   return text;
 }
 
-std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, bool has_formulas,
+std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, Notation notation,
                                                      const std::string& title) {
-  const ProgramCase item(seed, has_formulas);
+  const ProgramCase item(seed, notation);
+  const bool has_formulas = notation != Notation::products;
+  const bool is_ordinary = item.source.options.semiring == Semiring::sum_product;
   return report_of(title + "\n" + item.describe(), [&](const auto& enter) {
     enter("  while running the reference\n");
     Random random(~seed);
     std::vector<ProgramTrial> trials;
     for (const Match match : {Match::exact, Match::within_bound}) {
       if (!ProgramTrial::applies(item, match)) continue;
-      if (match == Match::within_bound)
+      if (match == Match::within_bound && is_ordinary)
         trials.emplace_back(item, match, has_formulas ? Data::special : Data::cancelling, random);
       trials.emplace_back(item, match, Data::ordinary, random);
     }
@@ -275,11 +276,17 @@ std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, bool ha
       if (!std::ranges::equal(serial, parallel, oracle::same_bits))
         throw std::runtime_error("the bits differ from those of 1 thread");
       ++plans_checked_;
+      if (notation == Notation::subscripts && random.chance(0.2)) {
+        enter(concat(text, "  with an index out of range\n"));
+        run_in_wide_arena([&] {
+          if (trials.back().check_stray_index(plan(), threads, random)) ++coverage_.stray_indices;
+        });
+      }
       if (has_formulas || !random.chance(0.3)) continue;
       enter(variant_text(variant) + "  in the gradient\n");
       trials.front().check_gradient({variant.machine, variant.overrides}, random);
     }
-    if (!has_formulas) return;
+    if (!has_formulas || !is_ordinary) return;
     const Variant& variant = variants[random.between(0, std::ssize(variants) - 1)];
     enter(variant_text(variant) + "  in the gradient\n");
     const auto plan = [&](const auto& source, const auto& call) {

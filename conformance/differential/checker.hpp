@@ -9,6 +9,7 @@
 
 #include "call.hpp"
 #include "kernels/kernel_set.hpp"
+#include "program_trial.hpp"
 #include "wide_arena.hpp"
 
 namespace einloom::differential {
@@ -27,15 +28,16 @@ class Checker {
                                       const std::string& title);
 
   /// The same for the program that a seed stands for.
-  std::optional<std::string> fault_in_program(std::uint64_t seed, bool has_formulas,
+  std::optional<std::string> fault_in_program(std::uint64_t seed, Notation notation,
                                               const std::string& title);
 
-  /// How much of the programs with formulas could be checked.
+  /// How much of the programs with formulas or subscripts could be checked.
   struct Coverage {
     std::int64_t outputs = 0;
     double waived = 0;  ///< The sum of each output's share of waived elements.
     std::int64_t programs = 0;
-    std::int64_t gradients = 0;  ///< The programs whose gradient was checked.
+    std::int64_t gradients = 0;      ///< The programs whose gradient was checked.
+    std::int64_t stray_indices = 0;  ///< The runs that had to refuse one.
   };
   const Coverage& coverage() const { return coverage_; }
 

@@ -40,13 +40,21 @@ double absolute_inner(const View& x, const View& y) {
 bool check_formula_gradient(const ProgramCase& item, const PlanProgram& plan,
                             oracle::Random& random) {
   const std::vector<std::string>& names = item.source.inputs;
-  if (!detail::is_inexact(item.output_dtypes[0]) || names.empty()) return false;
+  if (!detail::is_inexact(item.output_dtypes[0]) ||
+      names.size() == item.written.index_ranges.size())
+    return false;
   const std::string& output = item.source.outputs[0];
-  const ProgramOptions options{.outputs = {output}, .compute_dtype = widest(item.dtype)};
+  const ProgramOptions options{
+      .outputs = {output}, .compute_dtype = widest(item.dtype), .sizes = item.written.sizes};
   std::vector<std::shared_ptr<const Tensor>> inputs;
   std::vector<std::shared_ptr<const Tensor>> directions;
   std::vector<std::string> wrt;
   for (const Layout& given : item.call.inputs) {
+    if (auto indices = item.indices_for(inputs.size(), random)) {
+      inputs.push_back(std::move(indices));
+      directions.emplace_back();
+      continue;
+    }
     const DType dtype = detail::is_complex(item.dtype) ? widest(given.dtype()) : DType::float64;
     const bool varies = wrt.empty() || random.chance(0.7);
     if (varies) wrt.push_back(names[inputs.size()]);

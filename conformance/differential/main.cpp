@@ -34,6 +34,7 @@ struct Settings {
   std::vector<std::string> kernel_sets;
   bool programs = false;
   bool formulas = false;
+  bool subscripts = false;
   bool narrow = false;
   bool break_tail = false;
   bool verbose = false;
@@ -53,7 +54,7 @@ std::vector<const detail::KernelSet*> chosen_kernel_sets(const Settings& setting
     const auto& names = settings.kernel_sets;
     // On wide dtypes a portable set is the baseline.
     const bool is_usual = !std::string_view(set->name).starts_with("portable") || settings.narrow ||
-                          settings.programs || settings.formulas;
+                          settings.programs || settings.formulas || settings.subscripts;
     if (names.empty() ? is_usual : std::count(names.begin(), names.end(), set->name) > 0)
       sets.push_back(set);
   }
@@ -90,15 +91,19 @@ int run(const Settings& settings) {
   };
 
   if (settings.workload.empty()) {
-    const char* mode = settings.narrow     ? "--narrow "
-                       : settings.programs ? "--programs "
-                       : settings.formulas ? "--formulas "
-                                           : "";
+    const char* mode = settings.narrow       ? "--narrow "
+                       : settings.programs   ? "--programs "
+                       : settings.formulas   ? "--formulas "
+                       : settings.subscripts ? "--subscripts "
+                                             : "";
     for (auto seed = settings.first_seed;
          checked < settings.cases && failed < settings.max_failures; ++seed) {
       const std::string title = concat("seed ", seed, " (replay with ", mode, "--seed ", seed, ")");
-      if (settings.programs || settings.formulas) {
-        count(checker.fault_in_program(seed, settings.formulas, title));
+      if (settings.programs || settings.formulas || settings.subscripts) {
+        const Notation notation = settings.programs   ? Notation::products
+                                  : settings.formulas ? Notation::formulas
+                                                      : Notation::subscripts;
+        count(checker.fault_in_program(seed, notation, title));
       } else {
         check(settings.narrow ? random_narrow_call(seed) : random_call(seed), seed, title);
       }
@@ -133,7 +138,12 @@ int run(const Settings& settings) {
       return 1;
     }
   }
-  if (settings.formulas && !is_enough(checker.coverage())) return 1;
+  if ((settings.formulas || settings.subscripts) && !is_enough(checker.coverage())) return 1;
+  if (settings.subscripts && checked >= cases_sure_to_use_threads &&
+      checker.coverage().stray_indices == 0) {
+    std::cout << "FAILED: no index was out of range" << std::endl;
+    return 1;
+  }
   return failed == 0 && checked > 0 ? 0 : 1;
 }
 
@@ -173,8 +183,11 @@ int run_command_line(int argc, char** argv) {
   auto* formulas =
       app.add_flag("--formulas", settings.formulas, "Check random programs with formulas")
           ->excludes(file, programs);
+  auto* subscripts = app.add_flag("--subscripts", settings.subscripts,
+                                  "Check random programs with index arrays and shifts")
+                         ->excludes(file, programs, formulas);
   app.add_flag("--narrow", settings.narrow, "Check einsums of 8-bit and 16-bit dtypes")
-      ->excludes(file, programs, formulas);
+      ->excludes(file, programs, formulas, subscripts);
   app.add_flag("--break-tail", settings.break_tail, "Plant a fault in the kernels; must fail")
       ->excludes(isa);
   app.add_flag("--verbose", settings.verbose, "Print each case before it runs");

@@ -13,6 +13,8 @@
 #include "oracle/program.hpp"
 #include "random_formulas.hpp"
 #include "run/ready_program.hpp"
+#include "subscripts/index_data.hpp"
+#include "subscripts/random_subscripts.hpp"
 
 namespace einloom::differential {
 namespace {
@@ -37,18 +39,24 @@ Semiring semiring_for(RandomProgram& written, DType dtype, Random& random) {
   return random.one_of({Semiring::max_plus, Semiring::min_plus});
 }
 
-detail::ProgramSource source_of(RandomProgram& written, DType dtype, bool has_formulas,
-                                Random& random) {
+RandomProgram written_in(Notation notation, DType usual, DType dtype, Random& random) {
+  if (notation == Notation::formulas) return random_formulas(random, dtype);
+  if (notation == Notation::subscripts) return random_subscripts(random, dtype);
+  RandomProgram written(random, usual != DType::boolean, is_inexact(usual));
+  written.semiring = semiring_for(written, usual, random);
+  return written;
+}
+
+detail::ProgramSource source_of(const RandomProgram& written, Random& random) {
   ProgramOptions options{
-      .casting = Casting::unsafe,
-      .semiring = has_formulas ? Semiring::sum_product : semiring_for(written, dtype, random)};
+      .casting = Casting::unsafe, .semiring = written.semiring, .sizes = written.sizes};
   for (const auto& [name, shape] : written.assigned) {
     if (random.chance(0.5)) options.outputs.push_back(name);
   }
   if (options.outputs.empty()) options.outputs = {written.assigned.rbegin()->first};
   random.shuffle(options.outputs);
   if (random.chance(0.2)) options.memory_limit = random.between(64, 127) << random.between(0, 8);
-  return {detail::parse_program(written.text), options};
+  return {detail::parse_program(written.text, written.sizes), options};
 }
 
 std::shared_ptr<const Tensor> special(const Layout& layout, const ProgramCase& item,
@@ -120,6 +128,16 @@ std::shared_ptr<const Tensor> cancelling(const Layout& layout, const ProgramCase
   return tensor;
 }
 
+std::optional<std::string> index_refusal(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::index) throw;
+    return error.what();
+  }
+  return std::nullopt;
+}
+
 std::vector<View> views_of(std::span<const std::shared_ptr<const Tensor>> tensors) {
   std::vector<View> views;
   views.reserve(tensors.size());
@@ -169,14 +187,15 @@ std::vector<Tensor> run_plainly(const detail::ProgramSource& source,
   return outputs;
 }
 
-ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
-    : has_formulas(with_formulas),
+ProgramCase::ProgramCase(std::uint64_t seed, Notation chosen)
+    : notation(chosen),
       random(seed),
       usual(usual_dtype(random)),
-      dtype(has_formulas && !is_inexact(usual) && random.chance(0.2) ? DType::float64 : usual),
-      written(has_formulas ? random_formulas(random, dtype)
-                           : RandomProgram(random, usual != DType::boolean, is_inexact(usual))),
-      source(source_of(written, usual, has_formulas, random)) {
+      dtype(notation == Notation::formulas && !is_inexact(usual) && random.chance(0.2)
+                ? DType::float64
+                : usual),
+      written(written_in(notation, usual, dtype, random)),
+      source(source_of(written, random)) {
   const bool dense = random.chance(0.5);
   const double constant_share = random.one_of({0.0, 0.4, 0.8});
   const bool is_plain = source.options.semiring == Semiring::sum_product;
@@ -184,6 +203,8 @@ ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
   for (const std::string& name : source.inputs) {
     DType own = random.chance(0.3) ? detail::real_of(usual) : usual;
     if (is_plain && random.chance(0.05)) own = any_dtype(random);
+    if (const auto range = written.index_ranges.find(name); range != written.index_ranges.end())
+      own = index_dtype(range->second, random);
     is_mixed = is_mixed || own != usual;
     call.inputs.push_back(
         random_layout(random, own, written.inputs[name], Role::input, dense || random.chance(0.4)));
@@ -191,7 +212,15 @@ ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
   }
   if (is_mixed || source.inputs.empty() || dtype != usual) source.options.compute_dtype = dtype;
   try {
-    output_dtypes = detail::bind_program(*source.parsed, call.inputs, source.options).output_dtypes;
+    const detail::Formulas bound =
+        detail::bind_program(*source.parsed, call.inputs, source.options);
+    output_dtypes = bound.output_dtypes;
+    for (std::size_t output = 0; output < bound.outputs.size(); ++output) {
+      const detail::Value& value = bound.values[bound.outputs[output]];
+      if (value.shape != written.assigned[value.name])
+        detail::fail(ErrorKind::shape, value.name, " gets the shape ",
+                     detail::to_text(value.shape));
+    }
   } catch (const Error& error) {
     throw std::runtime_error(
         concat("seed ", seed, " is refused: ", error.what(), "\n", describe()));
@@ -213,6 +242,12 @@ ProgramCase::ProgramCase(std::uint64_t seed, bool with_formulas)
   }
 }
 
+std::shared_ptr<const Tensor> ProgramCase::indices_for(std::size_t input, Random& lots) const {
+  const auto range = written.index_ranges.find(source.inputs[input]);
+  if (range == written.index_ranges.end()) return nullptr;
+  return random_indices(call.inputs[input], range->second, lots);
+}
+
 std::string ProgramCase::describe() const {
   std::string text = concat(written.text, "  dtype: ", name_of(dtype),
                             "\n  semiring: ", detail::name_of(source.options.semiring), "\n");
@@ -225,13 +260,15 @@ std::string ProgramCase::describe() const {
     text += concat("  output ", source.outputs[index], ": ", out ? detail::to_text(*out) : "new",
                    call.held_inputs[index] < 0 ? "\n" : ", in place\n");
   }
+  for (const auto& [label, size] : written.sizes)
+    text += concat("  size of ", label, ": ", size, "\n");
   const std::optional<std::size_t> limit = source.options.memory_limit;
   return limit ? concat(text, "  memory_limit: ", *limit, "\n") : text;
 }
 
 bool ProgramTrial::applies(const ProgramCase& item, Match match) {
+  if (item.notation != Notation::products) return true;
   if (item.source.options.semiring != Semiring::sum_product) return match == Match::exact;
-  if (item.has_formulas) return true;
   if (match == Match::exact)
     return !is_inexact(item.dtype) ||
            item.written.largest * oracle::compute_epsilon(item.dtype) < 1;
@@ -241,57 +278,90 @@ bool ProgramTrial::applies(const ProgramCase& item, Match match) {
          });
 }
 
-std::map<std::string, View> ProgramTrial::named_inputs() const {
-  std::map<std::string, View> named;
-  for (const auto& input : inputs_) named.emplace(item_.source.inputs[named.size()], *input);
-  return named;
+std::map<std::string, View> ProgramTrial::named(const Inputs& inputs) const {
+  std::map<std::string, View> views;
+  for (const auto& input : inputs) views.emplace(item_.source.inputs[views.size()], *input);
+  return views;
 }
 
 ProgramTrial::ProgramTrial(const ProgramCase& item, Match match, Data data, Random& random)
     : item_(item), match_(match) {
   for (const Layout& layout : item.call.inputs) {
-    inputs_.push_back(data == Data::cancelling ? cancelling(layout, item, random)
-                      : data == Data::special  ? special(layout, item, random)
-                                               : filled(layout, match, random));
+    const auto indices = item.indices_for(inputs_.size(), random);
+    inputs_.push_back(indices                    ? indices
+                      : data == Data::cancelling ? cancelling(layout, item, random)
+                      : data == Data::special    ? special(layout, item, random)
+                                                 : filled(layout, match, random));
   }
   std::vector<DType> dtypes;
   dtypes.reserve(item.call.outs.size());
   for (const std::optional<Layout>& out : item.call.outs)
     dtypes.push_back(out ? out->dtype() : item.output_dtypes[dtypes.size()]);
-  expectations_ = oracle::expect_outputs(item.written.text, named_inputs(),
-                                         item.has_formulas ? Match::within_bound : match,
-                                         item.source.options, dtypes);
+  expectations_ =
+      oracle::expect_outputs(item.written.text, named(inputs_),
+                             item.notation == Notation::products ? match : Match::within_bound,
+                             item.source.options, dtypes);
 }
 
-std::vector<Tensor> ProgramTrial::run(detail::PlannedProgram planned, int threads,
-                                      Fence fence) const {
-  const detail::ProgramCall& call = item_.call;
-  std::vector<FencedTensor> outs;
-  std::vector<void*> results;
-  results.reserve(planned.main.results.size());
-  for (const Layout& layout : planned.main.results)
-    results.push_back(outs.emplace_back(layout, fence, poison).view().data());
-  std::vector<std::shared_ptr<const Tensor>> constants(inputs_.size());
-  std::vector<FencedTensor> copies;
-  std::vector<View> inputs;
-  for (int input = 0; input < std::ssize(inputs_); ++input) {
+ProgramTrial::Placed::Placed(const detail::ProgramCall& call, const Inputs& data,
+                             std::span<const Layout> layouts, Fence fence)
+    : constants(data.size()) {
+  for (const Layout& layout : layouts) outs.emplace_back(layout, fence, poison);
+  for (int input = 0; input < std::ssize(data); ++input) {
     if (call.is_constant[input]) {
-      constants[input] = inputs_[input];
+      constants[input] = data[input];
       continue;
     }
     const auto out = std::ranges::find(call.held_inputs, input) - call.held_inputs.begin();
     const bool is_out = out < std::ssize(outs);
     FencedTensor& place =
         is_out ? outs[out] : copies.emplace_back(call.inputs[input], fence, poison);
-    oracle::copy_elements(*inputs_[input], place.view());
+    oracle::copy_elements(*data[input], place.view());
     if (!is_out) place.make_read_only();
     inputs.emplace_back(place.view());
   }
+}
+
+void ProgramTrial::Placed::run(detail::PlannedProgram planned, int threads) const {
+  std::vector<void*> results;
+  results.reserve(outs.size());
+  for (const FencedTensor& out : outs) results.push_back(out.view().data());
   detail::ReadyProgram(std::move(planned), constants, {.threads = threads})
       .run(inputs, results, true, {.threads = threads});
+}
 
+bool ProgramTrial::check_stray_index(detail::PlannedProgram planned, int threads,
+                                     Random& random) const {
+  const auto& ranges = item_.written.index_ranges;
+  if (ranges.empty()) return false;
+  const auto& [name, range] = *std::next(ranges.begin(), random.between(0, std::ssize(ranges) - 1));
+  const std::vector<std::string>& names = item_.source.inputs;
+  Inputs inputs = inputs_;
+  auto& array = inputs.at(std::ranges::find(names, name) - names.begin());
+  if (array->size() == 0) return false;
+  array = with_stray_index(*array, range, random);
+  const std::optional<std::string> wanted = index_refusal(
+      [&] { reference::run_program(item_.written.text, named(inputs), item_.source.options); });
+
+  Placed placed(item_.call, inputs, planned.main.results, Fence::after);
+  // A write would now crash.
+  for (FencedTensor& out : placed.outs) {
+    if (wanted) out.make_read_only();
+  }
+  const std::optional<std::string> found =
+      index_refusal([&] { placed.run(std::move(planned), threads); });
+  if (found == wanted) return wanted.has_value();
+  throw std::runtime_error(concat("with an index of ", name, " changed, the error is \"",
+                                  found.value_or("none"), "\", not \"", wanted.value_or("none"),
+                                  '"'));
+}
+
+std::vector<Tensor> ProgramTrial::run(detail::PlannedProgram planned, int threads,
+                                      Fence fence) const {
+  Placed placed(item_.call, inputs_, planned.main.results, fence);
+  placed.run(std::move(planned), threads);
   std::vector<Tensor> outputs;
-  for (FencedTensor& out : outs) {
+  for (FencedTensor& out : placed.outs) {
     const std::string& name = item_.source.outputs[outputs.size()];
     if (const auto fault = expectations_[outputs.size()].fault_in(out.view()))
       throw std::runtime_error(concat("in ", name, ", ", *fault));
@@ -311,9 +381,9 @@ void ProgramTrial::check_gradient(const detail::Target& target, Random& random) 
     return;
   const std::string& output = item_.source.outputs[0];
   const DType dtype = detail::is_complex(item_.dtype) ? DType::complex128 : DType::float64;
-  std::map<std::string, View> forward = named_inputs();
+  std::map<std::string, View> forward = named(inputs_);
   std::vector<std::shared_ptr<const Tensor>> directions;
-  for (const auto& [name, view] : named_inputs()) {
+  for (const auto& [name, view] : named(inputs_)) {
     const DType own = detail::is_complex(view.dtype()) ? dtype : DType::float64;
     directions.push_back(filled({own, view.shape()}, match_, random));
     forward.emplace(name + "_t", *directions.back());

@@ -11,13 +11,18 @@
 
 namespace einloom::differential {
 
+enum class Notation : std::uint8_t { products, formulas, subscripts };
+
 /// The call of a program that a seed stands for, less its data.
 struct ProgramCase {
-  ProgramCase(std::uint64_t seed, bool with_formulas);
+  ProgramCase(std::uint64_t seed, Notation chosen);
 
   std::string describe() const;
 
-  bool has_formulas;
+  /// Data for that input, if it is an index array, and otherwise null.
+  std::shared_ptr<const Tensor> indices_for(std::size_t input, oracle::Random& lots) const;
+
+  Notation notation;
   oracle::Random random;
   DType usual;  ///< Of most inputs.
   DType dtype;
@@ -55,7 +60,8 @@ std::vector<Tensor> run_plainly(const detail::ProgramSource& source,
 /// Data for a program, and what the reference engine makes of it. The case must outlive it.
 class ProgramTrial {
  public:
-  /// With formulas, `match` chooses only the data: the oracle knows which elements are exact.
+  /// With formulas or subscripts, `match` chooses only the data: the oracle knows which elements
+  /// are exact.
   ProgramTrial(const ProgramCase& item, oracle::Match match, Data data, oracle::Random& random);
 
   static bool applies(const ProgramCase& item, oracle::Match match);
@@ -67,14 +73,33 @@ class ProgramTrial {
   /// that the reference finds in forward mode. Does nothing where that would be rounded.
   void check_gradient(const detail::Target& target, oracle::Random& random) const;
 
+  /// Moves one index out of its range. If the reference refuses that, throws unless the plan does
+  /// so in the same words, before it writes anything. Returns whether the reference refused.
+  bool check_stray_index(detail::PlannedProgram planned, int threads, oracle::Random& random) const;
+
   std::span<const oracle::Expectation> expectations() const { return expectations_; }
 
  private:
-  std::map<std::string, View> named_inputs() const;
+  using Inputs = std::vector<std::shared_ptr<const Tensor>>;
+
+  /// The inputs and outs of one run, each against a fence.
+  struct Placed {
+    Placed(const detail::ProgramCall& call, const Inputs& data, std::span<const Layout> layouts,
+           Fence fence);
+
+    void run(detail::PlannedProgram planned, int threads) const;
+
+    std::vector<FencedTensor> outs;
+    std::vector<FencedTensor> copies;
+    Inputs constants;
+    std::vector<View> inputs;
+  };
+
+  std::map<std::string, View> named(const Inputs& inputs) const;
 
   const ProgramCase& item_;
   oracle::Match match_;
-  std::vector<std::shared_ptr<const Tensor>> inputs_;
+  Inputs inputs_;
   std::vector<oracle::Expectation> expectations_;
 };
 

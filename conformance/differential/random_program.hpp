@@ -5,9 +5,16 @@
 #include <vector>
 
 #include "einloom/layout.hpp"
+#include "einloom/options.hpp"
 #include "oracle/random.hpp"
 
 namespace einloom::differential {
+
+/// Both ends included.
+struct IndexRange {
+  std::int64_t least;
+  std::int64_t most;
+};
 
 /// A few statements whose terms often share parts, small enough for the reference engine.
 struct RandomProgram {
@@ -23,6 +30,13 @@ struct RandomProgram {
 
   std::map<std::string, Dims> inputs;
   std::map<std::string, Dims> assigned;
+
+  /// The inputs that are index arrays, with the values that keep all their subscripts in range.
+  std::map<std::string, IndexRange> index_ranges;
+
+  /// The options that the text needs.
+  std::map<std::string, std::int64_t> sizes;
+  Semiring semiring = Semiring::sum_product;
 
   /// On inputs whose parts are -1, 0 or 1: no sum of any regrouping has a larger part than this, in
   /// units of its last place.

@@ -97,7 +97,7 @@ def gradients(
             f"gradient_of_{name}_by_{key}",
             [plain, bound],
             *operands.values(),
-            known=("pytorch", leaves[key].grad.resolve_conj().numpy()),  # type: ignore[union-attr]
+            known=("pytorch", leaves[key].grad.resolve_conj().numpy()),  # type: ignore[union-attr, unused-ignore]
             result_dtype=inputs[key].dtype,
             fast_only=True,
         )
