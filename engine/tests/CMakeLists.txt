@@ -54,12 +54,24 @@ target_include_directories(einloom_formula_tests PRIVATE ${einloom_SOURCE_DIR})
 target_link_libraries(einloom_formula_tests PRIVATE einloom::einloom einloom::reference)
 add_test(NAME plan.formulas COMMAND einloom_formula_tests)
 
+einloom_test_program(einloom_subscript_tests subscripts/changing_indices_test.cpp
+  subscripts/long_sums_test.cpp subscripts/parser_test.cpp subscripts/sizes_test.cpp
+  subscripts/threads_test.cpp subscripts/workspace_test.cpp)
+target_link_libraries(einloom_subscript_tests PRIVATE einloom::einloom einloom::reference TBB::tbb)
+foreach(topic changing long notation threads workspace)
+  add_test(NAME api.subscripts.${topic} COMMAND einloom_subscript_tests [${topic}])
+endforeach()
+# Its race is meant.
+if(NOT EINLOOM_SANITIZE_THREADS)
+  add_test(NAME api.subscripts.racing COMMAND einloom_subscript_tests [racing])
+endif()
+
 add_executable(einloom_race_test EXCLUDE_FROM_ALL race_test.cpp)
 einloom_target(einloom_race_test)
 target_link_libraries(einloom_race_test PRIVATE einloom::einloom TBB::tbb)
 if(EINLOOM_SANITIZE_THREADS)
   # These hold oneTBB's templates too.
-  set_source_files_properties(arenas_test.cpp threads_test.cpp PROPERTIES
+  set_source_files_properties(arenas_test.cpp subscripts/threads_test.cpp threads_test.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread)
   add_test(NAME api.race_is_seen COMMAND einloom_race_test)
   set_tests_properties(api.race_is_seen PROPERTIES PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race")
