@@ -1,8 +1,11 @@
-// Parses the input as a program, binds what parses to shapes, and rewrites it as steps.
+// Parses the input as a program, binds what parses to shapes, and rewrites it as steps. A
+// comment such as #r=2 gives a label its size.
 
 #include <array>
+#include <charconv>
 #include <cstdint>
 
+#include "indices.hpp"
 #include "machine/profiles.hpp"
 #include "require.hpp"
 #include "rewrite/gradient.hpp"
@@ -84,24 +87,42 @@ void check_steps(Formulas formulas, int count, std::size_t lot) {
                   .graph);
 }
 
+GivenSizes sizes_in(std::string_view text) {
+  GivenSizes sizes;
+  for (std::size_t mark = 0; mark + 3 < text.size(); ++mark) {
+    if (text[mark] == '#' && text[mark + 2] == '=')
+      std::from_chars(&text[mark + 3], text.data() + text.size(), sizes[{text[mark + 1]}]);
+  }
+  return sizes;
+}
+
 /// The `lot` chooses the dtype, the size of the axes, the constants, and whether to differentiate.
-void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
+void check_accepted(const ParsedProgram& parsed, const GivenSizes& given, std::size_t lot) {
   constexpr std::array dtypes{DType::complex64, DType::float32, DType::int8, DType::float64,
                               DType::boolean};
+  constexpr std::array index_dtypes{DType::int64, DType::uint64, DType::int32, DType::int8,
+                                    DType::uint16};
   constexpr std::array<std::int64_t, 7> sizes{2, 2, 2, 1, 2, 0, 300};
   std::vector<Layout> inputs;
   inputs.reserve(parsed.inputs.size());
   for (const int input : parsed.inputs) {
-    inputs.emplace_back(dtypes[lot % dtypes.size()],
-                        std::vector(parsed.values[input].rank, sizes[lot % sizes.size()]));
+    const WrittenValue& read = parsed.values[input];
+    // A shift needs room, so the axes of some inputs are longer.
+    const bool is_longer = parsed.first_subscript && !read.is_index && read.name >= "x";
+    inputs.emplace_back(read.is_index ? index_dtypes[(lot / 5 + input) % index_dtypes.size()]
+                                      : dtypes[lot % dtypes.size()],
+                        std::vector(read.rank, sizes[lot % sizes.size()] + (is_longer ? 3 : 0)));
   }
-  Formulas formulas = bind_program(parsed, inputs, {});
+  Formulas formulas = bind_program(parsed, inputs, {.sizes = given});
+  fuzz::check_indices(formulas, inputs, lot);
   for (const int input : parsed.inputs)
     formulas.values[input].is_constant = (lot >> input % 8 & 2) != 0;
-  if (lot % 2 == 1 && !inputs.empty() && is_inexact(formulas.output_dtypes[0])) {
+  std::vector<int> wrt = parsed.inputs;
+  std::erase_if(wrt, [&](int input) { return parsed.values[input].is_index; });
+  if (lot % 2 == 1 && !wrt.empty() && is_inexact(formulas.output_dtypes[0])) {
     const int output = formulas.outputs[0];
     const Dims shape = formulas.values[output].shape;
-    differentiate(formulas, output, parsed.inputs, static_cast<int>(inputs.size()), request, {});
+    differentiate(formulas, output, wrt, static_cast<int>(inputs.size()), request, {});
     formulas.output_dtypes.assign(formulas.outputs.size(), formulas.dtype);
     inputs.emplace_back(formulas.dtype, shape);
   }
@@ -127,14 +148,19 @@ void check_accepted(const ParsedProgram& parsed, std::size_t lot) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(data, data + size);
   std::optional<ParsedProgram> parsed;
+  const GivenSizes sizes = sizes_in(text);
   try {
-    parsed = parse_program(text);
-    check_accepted(*parsed, size);
+    parsed = parse_program(text, sizes);
+    check_accepted(*parsed, sizes, size);
   } catch (const Error& error) {
-    // A dtype may not hold a number, and an empty label has no least element.
+    // A size may be negative, or name no label.
+    if (error.kind() == ErrorKind::argument && !parsed && !sizes.empty()) return 0;
+    // A dtype may not hold a number, an empty label has no least element, and a subscript or a
+    // given size may not fit its axis.
     const bool is_about_data =
         error.kind() == ErrorKind::dtype ||
-        (error.kind() == ErrorKind::shape && parsed && parsed->first_formula);
+        (error.kind() == ErrorKind::shape && parsed &&
+         (parsed->first_formula || parsed->first_subscript || !sizes.empty()));
     require(!parsed || error.kind() == ErrorKind::limit || is_about_data,
             "nothing else stops shapes that fit");
     require(error.kind() == ErrorKind::limit || error.position(), "a fault has a position");

@@ -21,6 +21,8 @@ printf '%s\n' 't[i,j] = a[i,k] * b[k,j] + 2 * a[i,k] * conj(b[j,k])' 'r[i] -= t[
 printf '%s\n' 'k[i,j] = exp(-sum[d]((x[i,d] - y[j,d])**2)) * (index(j) <= index(i))' \
   'p[i] = k[i,j] * w[j] / max[j](k[j,i]); n[i] = argmin[j](where(k[i,j] > 0, w[j], inf))' \
   >$folder/corpus/program/formulas
+printf '%s\n' '#r=2' 'd[i] = x[2*i + r] - x[1 - i]; m[e] = argmin[j](w[e,j])' \
+  'y[k[0,e], f] += d[0] * z[k[1, m[e]] - 1, f]; y[i,i] -= x[p[p[i]]]' >$folder/corpus/program/subscripts
 printf '\x93NUMPY\x01\x00\x76\x00%-118s%048d' \
   "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }" 0 >$folder/corpus/npy/version1
 printf '\x93NUMPY\x02\x00\x51\x00\x00\x00%-81s%048d' \
