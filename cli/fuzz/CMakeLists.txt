@@ -18,7 +18,6 @@ link_libraries(core)
 add_executable(fuzz_equation equation.cpp)
 add_executable(fuzz_npy npy.cpp ../npy.cpp)
 file(GLOB_RECURSE rewrite_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp
-  ${engine}/src/rewrite/*.cpp)
+  ${engine}/src/rewrite/*.cpp ${engine}/src/schedule/programs/*.cpp)
 add_executable(fuzz_program program.cpp indices.cpp ${rewrite_sources} ${engine}/src/choose/nest.cpp
-  ${engine}/src/schedule/graph.cpp ${engine}/src/schedule/program_graph.cpp
-  ${engine}/src/schedule/term_order.cpp ${engine}/src/machine/profiles.cpp)
+  ${engine}/src/schedule/graph.cpp ${engine}/src/machine/profiles.cpp)

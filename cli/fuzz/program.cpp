@@ -12,7 +12,8 @@
 #include "rewrite/maps/passes.hpp"
 #include "rewrite/rewrite.hpp"
 #include "rewrite/simplify.hpp"
-#include "schedule/program_graph.hpp"
+#include "rewrite/subscripts/passes.hpp"
+#include "schedule/programs/program_graph.hpp"
 
 namespace {
 
@@ -25,8 +26,8 @@ void check_graph(const Graph& graph) {
   for (const Operation& operation : graph.operations) {
     for (const int needed : graph.needs_of(operation)) {
       // A sum of floats needs its earlier terms, of which the first has none.
-      const bool may_be_first =
-          needed == graph.stored(operation.c) && !graph.is_diagonal(operation.c);
+      const bool may_be_first = needed == graph.stored(operation.c) &&
+                                !graph.is_diagonal(operation.c) && !graph.has_ties(operation.c);
       require(needed < graph.operand_count || is_written[needed] || may_be_first,
               "a tensor is written before it is needed");
     }
@@ -76,8 +77,10 @@ void check_maps(const Formulas& formulas) {
   }
 }
 
-void check_steps(Formulas formulas, int count, std::size_t lot) {
+void check_steps(Formulas formulas, std::span<const Layout> inputs, std::size_t lot) {
+  const auto count = static_cast<int>(inputs.size());
   check_maps(formulas);
+  if (formulas.has_ties) fuse_gathers(formulas, inputs);
   rewrite_as_steps(formulas, {machine_without_kernels(), request, {}});
   const Formulas constants = split_off_constants(formulas, count);
   check_graph(
@@ -126,7 +129,6 @@ void check_accepted(const ParsedProgram& parsed, const GivenSizes& given, std::s
     formulas.output_dtypes.assign(formulas.outputs.size(), formulas.dtype);
     inputs.emplace_back(formulas.dtype, shape);
   }
-  const auto count = static_cast<int>(inputs.size());
   if (formulas.has_maps) expand_maps(formulas);
   drop_idle_axes(formulas, inputs);
   if (formulas.has_maps) {
@@ -135,12 +137,15 @@ void check_accepted(const ParsedProgram& parsed, const GivenSizes& given, std::s
     hoist_from_maps(formulas);
     cut_long_maps(formulas);
     share_equal_values(formulas);
+  }
+  if (formulas.has_ties) contract_before_gathering(formulas);
+  if (formulas.has_maps) {
     for (const SharedBy shared_by : {SharedBy::phase, SharedBy::reader}) {
       if (auto revised = with_recomputation(formulas, 2, shared_by))
-        check_steps(*std::move(revised), count, lot);
+        check_steps(*std::move(revised), inputs, lot);
     }
   }
-  check_steps(std::move(formulas), count, lot);
+  check_steps(std::move(formulas), inputs, lot);
 }
 
 }  // namespace

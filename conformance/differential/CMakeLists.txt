@@ -17,6 +17,7 @@ add_executable(einloom-differential
   random_formulas.cpp
   random_program.cpp
   subscripts/index_data.cpp
+  subscripts/paths.cpp
   subscripts/patterns.cpp
   subscripts/random_subscripts.cpp
   subscripts/sizing.cpp

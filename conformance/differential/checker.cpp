@@ -265,6 +265,7 @@ std::optional<std::string> Checker::fault_in_program(std::uint64_t seed, Notatio
       const auto plan = [&] { return plan_near_limit(item.source, item.call, variant); };
       const detail::PlannedProgram planned = plan();
       const std::string text = variant_text(variant) + explain(planned.main, planned.prologue);
+      count_paths(planned.main, coverage_.paths);
       std::vector<Tensor> serial;
       for (const ProgramTrial& trial : trials) {
         enter(concat(text, "  on 1 thread, with data set ", &trial - trials.data(), "\n"));

@@ -10,6 +10,7 @@
 #include "call.hpp"
 #include "kernels/kernel_set.hpp"
 #include "program_trial.hpp"
+#include "subscripts/paths.hpp"
 #include "wide_arena.hpp"
 
 namespace einloom::differential {
@@ -38,6 +39,7 @@ class Checker {
     std::int64_t programs = 0;
     std::int64_t gradients = 0;      ///< The programs whose gradient was checked.
     std::int64_t stray_indices = 0;  ///< The runs that had to refuse one.
+    PathCounts paths;
   };
   const Coverage& coverage() const { return coverage_; }
 

@@ -73,6 +73,18 @@ bool is_enough(const Checker::Coverage& coverage) {
   return waived <= max_waived_share && has_gradients;
 }
 
+bool takes_all_paths(const Checker::Coverage& coverage) {
+  std::cout << coverage.stray_indices << " indices were out of range";
+  for (const auto& [name, count] : coverage.paths) std::cout << "; " << name << ": " << count;
+  std::cout << std::endl;
+  const auto is_taken = [](const auto& path) { return path.second > 0; };
+  if (coverage.stray_indices > 0 && !coverage.paths.empty() &&
+      std::ranges::all_of(coverage.paths, is_taken))
+    return true;
+  std::cout << "FAILED: some path was never taken" << std::endl;
+  return false;
+}
+
 int run(const Settings& settings) {
   const auto kernel_sets = chosen_kernel_sets(settings);
   Checker checker(kernel_sets);
@@ -140,10 +152,8 @@ int run(const Settings& settings) {
   }
   if ((settings.formulas || settings.subscripts) && !is_enough(checker.coverage())) return 1;
   if (settings.subscripts && checked >= cases_sure_to_use_threads &&
-      checker.coverage().stray_indices == 0) {
-    std::cout << "FAILED: no index was out of range" << std::endl;
+      !takes_all_paths(checker.coverage()))
     return 1;
-  }
   return failed == 0 && checked > 0 ? 0 : 1;
 }
 

@@ -39,6 +39,13 @@ Semiring semiring_for(RandomProgram& written, DType dtype, Random& random) {
   return random.one_of({Semiring::max_plus, Semiring::min_plus});
 }
 
+/// Only these two fuse their gathers with products.
+DType dtype_for(Notation notation, Random& random) {
+  if (notation == Notation::subscripts && random.chance(0.45))
+    return random.one_of({DType::float32, DType::float64});
+  return usual_dtype(random);
+}
+
 RandomProgram written_in(Notation notation, DType usual, DType dtype, Random& random) {
   if (notation == Notation::formulas) return random_formulas(random, dtype);
   if (notation == Notation::subscripts) return random_subscripts(random, dtype);
@@ -190,7 +197,7 @@ std::vector<Tensor> run_plainly(const detail::ProgramSource& source,
 ProgramCase::ProgramCase(std::uint64_t seed, Notation chosen)
     : notation(chosen),
       random(seed),
-      usual(usual_dtype(random)),
+      usual(dtype_for(notation, random)),
       dtype(notation == Notation::formulas && !is_inexact(usual) && random.chance(0.2)
                 ? DType::float64
                 : usual),
