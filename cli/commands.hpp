@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +18,7 @@ struct Request {
   Equation equation;
   std::vector<std::string> operands;
   std::optional<std::size_t> memory_limit;
+  std::map<std::string, std::int64_t> sizes = {};  ///< Of a program's labels.
 };
 
 struct RunSettings {

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <clocale>
 #include <cstdlib>
 #include <iostream>
@@ -57,11 +58,28 @@ DType parse_dtype(const std::string& name) {
   throw CLI::ValidationError("--dtype", "'" + name + "' is not a dtype such as float32 or int64");
 }
 
+std::map<std::string, std::int64_t> parse_sizes(const std::vector<std::string>& entries) {
+  std::map<std::string, std::int64_t> sizes;
+  for (const std::string& entry : entries) {
+    const std::size_t digits = entry.find('=') + 1;
+    const char* const end = entry.data() + entry.size();
+    std::int64_t size = 0;
+    const auto [stop, error] = std::from_chars(entry.data() + digits, end, size);
+    if (digits < 2 || error != std::errc() || stop != end || size < 0)
+      throw CLI::ValidationError("--size",
+                                 "'" + entry + "' is not a label and its size, as r=2 is");
+    if (const std::string label = entry.substr(0, digits - 1); !sizes.emplace(label, size).second)
+      throw CLI::ValidationError("--size", "'" + label + "' is given twice");
+  }
+  return sizes;
+}
+
 struct Arguments {
   std::string equation;
   bool named = false;
   std::vector<std::string> operands;
   std::optional<std::size_t> memory_limit;
+  std::map<std::string, std::int64_t> sizes;
   RunSettings run;
   ExplainSettings explain;
 };
@@ -80,6 +98,12 @@ void add_shared_options(CLI::App& command, Arguments& arguments, const char* ope
   add_text_option(command, "--memory-limit", "The most memory for temporaries, such as 2GiB",
                   [&](const std::string& text) { arguments.memory_limit = parse_bytes(text); })
       ->type_name("SIZE");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--size", [&](const auto& entries) { arguments.sizes = parse_sizes(entries); },
+          "For a program: the size of a label that no axis gives one; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("LABEL=N");
 }
 
 CLI::Option* add_semiring(CLI::App& command, Semiring& semiring) {
@@ -148,6 +172,8 @@ int run_on_program(const Arguments& arguments, const Request& request, bool runs
     return 0;
   } catch (const Error& error) {
     std::cerr << "einloom: " << arguments.equation << ": " << error.what() << "\n";
+    if (std::string_view(error.what()).find("sizes={") != std::string_view::npos)
+      std::cerr << "On the command line, that option is --size LABEL=N.\n";
     return refused;
   }
 }
@@ -174,9 +200,10 @@ int run_command_line(int argc, char** argv) {
   }
 
   const Request request{arguments.named ? named(arguments.equation) : Equation(arguments.equation),
-                        arguments.operands, arguments.memory_limit};
+                        arguments.operands, arguments.memory_limit, arguments.sizes};
   if (names_program(arguments.equation, request))
     return run_on_program(arguments, request, app.got_subcommand("run"));
+  if (!request.sizes.empty()) throw std::runtime_error("--size is for a program, not an equation");
   try {
     if (app.got_subcommand("run")) return run(request, arguments.run) ? 0 : check_failed;
     explain(request, arguments.explain);

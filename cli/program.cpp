@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "commands.hpp"
 #include "einloom/einloom.hpp"
@@ -89,8 +90,8 @@ std::string read_program(const std::string& path) {
 bool run_program(const std::string& text, const Request& request, const RunSettings& settings) {
   if (settings.semiring != Semiring::sum_product || settings.strips_exponent)
     throw std::runtime_error("--semiring and --strip-exponent are for an equation, not a program");
-  const detail::ParsedProgram parsed = detail::parse_program(text);
-  ProgramOptions options{.memory_limit = request.memory_limit};
+  const detail::ParsedProgram parsed = detail::parse_program(text, request.sizes);
+  ProgramOptions options{.memory_limit = request.memory_limit, .sizes = request.sizes};
   const std::vector<std::string> files = files_for(settings.outputs, parsed, options);
   const std::vector<std::string> outputs = detail::output_names(parsed, options.outputs);
   for (const std::string& file : files) support::require_writable(file);
@@ -137,12 +138,20 @@ void explain_program(const std::string& text, const Request& request,
     throw std::runtime_error("--loops and --dot are for an equation, not a program");
   if (settings.semiring != Semiring::sum_product)
     throw std::runtime_error("--semiring is for an equation, not a program");
-  detail::parse_program(text);  // A mistyped program is reported before any other file is read.
+  // A mistyped program is reported before any other file is read.
+  const detail::ParsedProgram parsed = detail::parse_program(text, request.sizes);
+  std::set<std::string_view> index_arrays;
+  for (const int input : parsed.inputs) {
+    if (parsed.values[input].is_index) index_arrays.insert(parsed.values[input].name);
+  }
   std::map<std::string, Layout> layouts;
-  for (const auto& [name, operand] : by_name(request.operands))
-    layouts.emplace(name, layout_of(operand, settings.dtype));
-  const Program program(text, layouts,
-                        {.outputs = settings.outputs, .memory_limit = request.memory_limit});
+  for (const auto& [name, operand] : by_name(request.operands)) {
+    const DType dtype = index_arrays.contains(name) ? DType::int64 : settings.dtype;
+    layouts.emplace(name, layout_of(operand, dtype));
+  }
+  const Program program(
+      text, layouts,
+      {.outputs = settings.outputs, .memory_limit = request.memory_limit, .sizes = request.sizes});
   const auto print = [](std::string_view role, const std::string& name, const Layout& layout) {
     std::cout << role << " " << name << ": " << name_of(layout.dtype()) << " of shape "
               << detail::to_text(layout.shape()) << "\n";

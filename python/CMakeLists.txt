@@ -52,7 +52,7 @@ set_target_properties(einloom_python PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY $<1:${package_dir}>)
 file(MAKE_DIRECTORY ${package_dir})
 file(GLOB package_files CONFIGURE_DEPENDS einloom/*.py einloom/*.pyi einloom/py.typed)
-foreach(folder _accelerate _dask _elsewhere _numpy _torch)
+foreach(folder _accelerate _dask _elsewhere _numpy _sparse _torch)
   list(APPEND package_files ${CMAKE_CURRENT_SOURCE_DIR}/einloom/${folder})
 endforeach()
 foreach(file IN LISTS package_files)

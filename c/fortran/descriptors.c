@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { max_arrays = 9, no_dtype = -1 };
+enum { max_arrays = 12, no_dtype = -1 };
+
+static const char* const array_names[] = {"out", "a", "b", "c", "d", "e", "f",
+                                          "g",   "h", "i", "j", "k", "l"};
 
 static einloom_dtype dtype_of(CFI_type_t type) {
   /* No switch: a compiler may give two of these one number. */
@@ -96,11 +99,14 @@ static size_t trimmed_length(const CFI_cdesc_t* text) {
   return length;
 }
 
+static int is_text(const CFI_cdesc_t* given) {
+  return given->type == CFI_type_char && given->rank == 0 && given->base_addr != NULL;
+}
+
 static const char* read_casting(const CFI_cdesc_t* given, einloom_casting* casting) {
   static const char* const names[] = {"safe", "same_kind", "unsafe"};
   if (given == NULL) return NULL;
-  const int is_text = given->type == CFI_type_char && given->rank == 0 && given->base_addr != NULL;
-  const size_t length = is_text ? trimmed_length(given) : 0;
+  const size_t length = is_text(given) ? trimmed_length(given) : 0;
   for (*casting = EINLOOM_CASTING_SAFE; *casting <= EINLOOM_CASTING_UNSAFE; ++*casting) {
     const char* const name = names[*casting];
     if (length == strlen(name) && memcmp(given->base_addr, name, length) == 0) return NULL;
@@ -118,6 +124,38 @@ static int refuses(Refusal* refusal, const char* name, const char* fault) {
   refusal->name = name;
   refusal->fault = fault;
   return fault != NULL;
+}
+
+/* Gives a string for the caller to free, without the blanks that pad the text. */
+static einloom_status copy_text(const CFI_cdesc_t* given, const char* name, char** text,
+                                Refusal* refusal) {
+  const size_t length = trimmed_length(given);
+  *text = calloc(length + 1, 1);
+  if (*text == NULL && refuses(refusal, name, "cannot be copied: out of memory"))
+    return EINLOOM_ERROR_MEMORY;
+  if (length > 0) memcpy(*text, given->base_addr, length);
+  return EINLOOM_OK;
+}
+
+/* Of the arrays that are present. */
+typedef struct Views {
+  einloom_view* all[max_arrays];
+  int count;
+} Views;
+
+static einloom_status views_of(const CFI_cdesc_t* const arrays[max_arrays],
+                               const char* const* names, Views* views, Refusal* refusal) {
+  einloom_status status = EINLOOM_OK;
+  for (int index = 0; index < max_arrays && status == EINLOOM_OK; ++index) {
+    refusal->name = names[index];
+    if (arrays[index] != NULL)
+      status = view_of(arrays[index], &views->all[views->count++], &refusal->fault);
+  }
+  return status;
+}
+
+static void destroy_views(const Views* views) {
+  for (int index = 0; index < views->count; ++index) einloom_view_destroy(views->all[index]);
 }
 
 static einloom_status options_of(const CFI_cdesc_t* alpha, const CFI_cdesc_t* beta,
@@ -162,30 +200,197 @@ int einloom_fortran_einsum(const CFI_cdesc_t* equation, const CFI_cdesc_t* out,
                            const CFI_cdesc_t* memory_limit, CFI_cdesc_t* message,
                            const CFI_cdesc_t* casting) {
   const CFI_cdesc_t* const arrays[max_arrays] = {out, a, b, c, d, e, f, g, h};
-  static const char* const names[max_arrays] = {"out", "a", "b", "c", "d", "e", "f", "g", "h"};
-  einloom_view* views[max_arrays] = {NULL};
+  Views views = {{NULL}, 0};
   einloom_options* options = NULL;
   Refusal refusal = {NULL, NULL};
-  int count = 0;
+  char* text = NULL;
 
   einloom_status status =
       options_of(alpha, beta, threads, memory_limit, casting, &options, &refusal);
-  for (int index = 0; index < max_arrays && status == EINLOOM_OK; ++index) {
-    refusal.name = names[index];
-    if (arrays[index] != NULL) status = view_of(arrays[index], &views[count++], &refusal.fault);
-  }
-  const size_t length = trimmed_length(equation);
-  char* const text = calloc(length + 1, 1);
-  if (text == NULL && refuses(&refusal, "equation", "cannot be copied: out of memory"))
-    status = EINLOOM_ERROR_MEMORY;
-  if (status == EINLOOM_OK) {
-    if (length > 0) memcpy(text, equation->base_addr, length);
-    status = einloom_einsum(text, count - 1, views + 1, views[0], options);
-  }
+  if (status == EINLOOM_OK) status = views_of(arrays, array_names, &views, &refusal);
+  if (status == EINLOOM_OK) status = copy_text(equation, "equation", &text, &refusal);
+  if (status == EINLOOM_OK)
+    status = einloom_einsum(text, views.count - 1, views.all + 1, views.all[0], options);
 
   if (message != NULL) report(status, refusal, message);
   free(text);
-  for (int index = 0; index < count; ++index) einloom_view_destroy(views[index]);
+  destroy_views(&views);
+  einloom_options_destroy(options);
+  return (int)status;
+}
+
+/* Cuts the next word out of a list that has commas or blanks. NULL at its end. */
+static const char* next_word(char** rest) {
+  char* const word = *rest + strspn(*rest, ", ");
+  *rest = word + strcspn(word, ", ");
+  if (**rest != '\0') *(*rest)++ = '\0';
+  return *word != '\0' ? word : NULL;
+}
+
+static einloom_status set_sizes(const CFI_cdesc_t* labels, const CFI_cdesc_t* sizes,
+                                einloom_options* options, Refusal* refusal) {
+  static const char* const mismatch = "must be a text with one word for each element of sizes";
+  if (labels == NULL && sizes == NULL) return EINLOOM_OK;
+  if ((labels == NULL || sizes == NULL || !is_text(labels)) && refuses(refusal, "labels", mismatch))
+    return EINLOOM_ERROR_ARGUMENT;
+  char* words = NULL;
+  einloom_status status = copy_text(labels, "labels", &words, refusal);
+  char* rest = words;
+  for (CFI_index_t place = 0; status == EINLOOM_OK; ++place) {
+    const char* const label = next_word(&rest);
+    if ((label != NULL) != (place < sizes->dim[0].extent) && refuses(refusal, "labels", mismatch))
+      status = EINLOOM_ERROR_ARGUMENT;
+    if (label == NULL || status != EINLOOM_OK) break;
+    const char* const size = (const char*)sizes->base_addr + place * sizes->dim[0].sm;
+    status = einloom_options_set_size(options, label, *(const int*)size);
+  }
+  free(words);
+  return status;
+}
+
+/* A program's inputs, or its outputs, and which of a call's arrays each is. */
+typedef struct Side {
+  const char* names[max_arrays];
+  int arrays[max_arrays];
+  int count;
+} Side;
+
+typedef struct Prepared {
+  einloom_program* program;
+  char* words; /* Holds the names. */
+  Side inputs;
+  Side outputs;
+  int array_count;
+} Prepared;
+
+/* A name that is no input gets the next array. Gives what is wrong, or NULL. */
+static const char* read_side(char* words, Prepared* prepared, Side* side) {
+  for (const char* name = next_word(&words); name != NULL; name = next_word(&words)) {
+    if (side->count == max_arrays) return "has more than 12 names";
+    for (int earlier = 0; earlier < side->count; ++earlier) {
+      if (strcmp(side->names[earlier], name) == 0) return "has a name twice on one side";
+    }
+    const Side* const inputs = &prepared->inputs;
+    int input = 0;
+    while (input < inputs->count && strcmp(inputs->names[input], name) != 0) ++input;
+    side->arrays[side->count] = input < inputs->count ? input : prepared->array_count++;
+    side->names[side->count++] = name;
+  }
+  return NULL;
+}
+
+static const char* read_names(Prepared* prepared, int array_count) {
+  static const char* const form = "must have inputs, an arrow and outputs, as 'y, row, x -> y' has";
+  char* const arrow = strstr(prepared->words, "->");
+  if (arrow == NULL) return form;
+  *arrow = '\0';
+  const char* fault = read_side(prepared->words, prepared, &prepared->inputs);
+  if (fault == NULL) fault = read_side(arrow + 2, prepared, &prepared->outputs);
+  if (fault != NULL) return fault;
+  if (prepared->outputs.count == 0) return form;
+  return prepared->array_count == array_count ? NULL : "must have one name for each array";
+}
+
+static void name_views(const Side* side, const Views* views, einloom_named named[max_arrays]) {
+  for (int index = 0; index < side->count; ++index)
+    named[index] = (einloom_named){side->names[index], views->all[side->arrays[index]]};
+}
+
+static einloom_status prepare(Prepared* prepared, const CFI_cdesc_t* text, const CFI_cdesc_t* names,
+                              const Views* views, const einloom_options* options,
+                              Refusal* refusal) {
+  einloom_status status = copy_text(names, "names", &prepared->words, refusal);
+  if (status != EINLOOM_OK) return status;
+  if (refuses(refusal, "names", read_names(prepared, views->count))) return EINLOOM_ERROR_ARGUMENT;
+  einloom_named inputs[max_arrays];
+  name_views(&prepared->inputs, views, inputs);
+  char* statements = NULL;
+  status = copy_text(text, "text", &statements, refusal);
+  if (status == EINLOOM_OK) {
+    status =
+        einloom_program_create(statements, prepared->inputs.count, inputs, prepared->outputs.count,
+                               prepared->outputs.names, options, &prepared->program);
+  }
+  free(statements);
+  return status;
+}
+
+/* Fortran's `einloom_program`. */
+typedef struct Handle {
+  Prepared* prepared;
+} Handle;
+
+void einloom_fortran_free(Handle* program) {
+  if (program->prepared == NULL) return;
+  einloom_program_destroy(program->prepared->program);
+  free(program->prepared->words);
+  free(program->prepared);
+  program->prepared = NULL;
+}
+
+int einloom_fortran_prepare(Handle* program, const CFI_cdesc_t* text, const CFI_cdesc_t* names,
+                            const CFI_cdesc_t* a, const CFI_cdesc_t* b, const CFI_cdesc_t* c,
+                            const CFI_cdesc_t* d, const CFI_cdesc_t* e, const CFI_cdesc_t* f,
+                            const CFI_cdesc_t* g, const CFI_cdesc_t* h, const CFI_cdesc_t* i,
+                            const CFI_cdesc_t* j, const CFI_cdesc_t* k, const CFI_cdesc_t* l,
+                            const CFI_cdesc_t* labels, const CFI_cdesc_t* sizes,
+                            const CFI_cdesc_t* memory_limit, CFI_cdesc_t* message,
+                            const CFI_cdesc_t* casting) {
+  const CFI_cdesc_t* const arrays[max_arrays] = {a, b, c, d, e, f, g, h, i, j, k, l};
+  Views views = {{NULL}, 0};
+  einloom_options* options = NULL;
+  Refusal refusal = {NULL, NULL};
+
+  einloom_fortran_free(program);
+  program->prepared = calloc(1, sizeof *program->prepared);
+  einloom_status status = EINLOOM_OK;
+  if (program->prepared == NULL && refuses(&refusal, "program", "cannot be made: out of memory"))
+    status = EINLOOM_ERROR_MEMORY;
+  if (status == EINLOOM_OK)
+    status = options_of(NULL, NULL, NULL, memory_limit, casting, &options, &refusal);
+  if (status == EINLOOM_OK) status = set_sizes(labels, sizes, options, &refusal);
+  if (status == EINLOOM_OK) status = views_of(arrays, array_names + 1, &views, &refusal);
+  if (status == EINLOOM_OK)
+    status = prepare(program->prepared, text, names, &views, options, &refusal);
+
+  if (message != NULL) report(status, refusal, message);
+  if (status != EINLOOM_OK) einloom_fortran_free(program);
+  destroy_views(&views);
+  einloom_options_destroy(options);
+  return (int)status;
+}
+
+static const char* fault_of(const Prepared* prepared, const Views* views) {
+  if (prepared == NULL) return "is not prepared";
+  return prepared->array_count == views->count ? NULL : "is for another number of arrays";
+}
+
+int einloom_fortran_run(const Handle* program, const CFI_cdesc_t* a, const CFI_cdesc_t* b,
+                        const CFI_cdesc_t* c, const CFI_cdesc_t* d, const CFI_cdesc_t* e,
+                        const CFI_cdesc_t* f, const CFI_cdesc_t* g, const CFI_cdesc_t* h,
+                        const CFI_cdesc_t* i, const CFI_cdesc_t* j, const CFI_cdesc_t* k,
+                        const CFI_cdesc_t* l, const CFI_cdesc_t* threads, CFI_cdesc_t* message) {
+  const CFI_cdesc_t* const arrays[max_arrays] = {a, b, c, d, e, f, g, h, i, j, k, l};
+  const Prepared* const prepared = program->prepared;
+  Views views = {{NULL}, 0};
+  einloom_options* options = NULL;
+  Refusal refusal = {NULL, NULL};
+
+  einloom_status status = options_of(NULL, NULL, threads, NULL, NULL, &options, &refusal);
+  if (status == EINLOOM_OK) status = views_of(arrays, array_names + 1, &views, &refusal);
+  if (status == EINLOOM_OK && refuses(&refusal, "program", fault_of(prepared, &views)))
+    status = EINLOOM_ERROR_ARGUMENT;
+  if (status == EINLOOM_OK) {
+    einloom_named inputs[max_arrays];
+    einloom_named outputs[max_arrays];
+    name_views(&prepared->inputs, &views, inputs);
+    name_views(&prepared->outputs, &views, outputs);
+    status = einloom_program_run(prepared->program, prepared->inputs.count, inputs,
+                                 prepared->outputs.count, outputs, options);
+  }
+
+  if (message != NULL) report(status, refusal, message);
+  destroy_views(&views);
   einloom_options_destroy(options);
   return (int)status;
 }

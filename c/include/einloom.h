@@ -22,7 +22,8 @@ typedef enum einloom_status {
   EINLOOM_ERROR_LIMIT = 6,    /* A rank, count or size past what einloom supports. */
   EINLOOM_ERROR_MEMORY = 7,   /* Memory cannot be allocated, or the memory limit cannot be met. */
   EINLOOM_ERROR_OTHER = 8,    /* Such as a thread that the system would not start. */
-  EINLOOM_ERROR_RANGE = 9     /* An overflow on the way to a result in range could not be undone. */
+  EINLOOM_ERROR_RANGE = 9,    /* An overflow on the way to a result in range could not be undone. */
+  EINLOOM_ERROR_INDEX = 10    /* An index array holds a place that its tensor does not have. */
 } einloom_status;
 
 typedef int32_t einloom_dtype;
@@ -53,7 +54,7 @@ enum {
   EINLOOM_CASTING_UNSAFE = 2 /* Any. */
 };
 
-/* A handle keeps no other handle and no string. Threads may share one that none of them changes.
+/* A handle borrows no other handle and no string. Threads may share one that none of them changes.
    A function that makes a handle gives NULL if it fails, and destroying NULL does nothing. */
 typedef struct einloom_view einloom_view;
 typedef struct einloom_options einloom_options;
@@ -106,6 +107,9 @@ einloom_status einloom_options_set_threads(einloom_options* options, int threads
 einloom_status einloom_options_set_memory_limit(einloom_options* options, size_t bytes);
 /* For planning. The default is EINLOOM_CASTING_SAFE. */
 einloom_status einloom_options_set_casting(einloom_options* options, einloom_casting casting);
+/* For planning a program: the size of a label, for where no axis gives it one. The options keep a
+   copy of the label, and each program that they plan must have it. */
+einloom_status einloom_options_set_size(einloom_options* options, const char* label, int64_t size);
 void einloom_options_destroy(einloom_options* options);
 
 /* Evaluates an einsum into `out`, which may overlap the operands. Plans are cached. */

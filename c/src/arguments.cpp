@@ -81,4 +81,12 @@ einloom_status einloom_options_set_casting(einloom_options* options, einloom_cas
   });
 }
 
+einloom_status einloom_options_set_size(einloom_options* options, const char* label, int64_t size) {
+  return guarded([&] {
+    const std::string word = required(label, "the label");
+    if (size < 0) detail::fail(ErrorKind::argument, "the size of '", word, "' is ", size);
+    required(options, "the options handle")->sizes[word] = size;
+  });
+}
+
 void einloom_options_destroy(einloom_options* options) { delete options; }

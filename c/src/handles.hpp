@@ -20,6 +20,7 @@ struct einloom_options {
   einloom::RunOptions run;
   std::optional<std::size_t> memory_limit;
   einloom::Casting casting = einloom::Casting::safe;
+  std::map<std::string, std::int64_t> sizes;
 };
 
 struct einloom_plan {

@@ -46,7 +46,8 @@ einloom_status einloom_program_create(const char* text, int input_count,
                                    by_name<Layout>(inputs, input_count, "the list of inputs"),
                                    {.outputs = names_of(outputs, output_count),
                                     .memory_limit = or_default(options).memory_limit,
-                                    .casting = or_default(options).casting})};
+                                    .casting = or_default(options).casting,
+                                    .sizes = or_default(options).sizes})};
   });
 }
 

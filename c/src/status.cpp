@@ -17,6 +17,7 @@ einloom_status noted(einloom_status status, const char* text) {
 einloom_status status_of(ErrorKind kind) {
   static_assert(static_cast<int>(ErrorKind::memory) + 1 == EINLOOM_ERROR_MEMORY);
   if (kind == ErrorKind::range) return EINLOOM_ERROR_RANGE;
+  if (kind == ErrorKind::index) return EINLOOM_ERROR_INDEX;
   return kind <= ErrorKind::memory ? static_cast<einloom_status>(static_cast<int>(kind) + 1)
                                    : EINLOOM_ERROR_OTHER;
 }

@@ -58,6 +58,7 @@ einloom_c_flags(einloom_fortran)
 target_link_libraries(einloom_fortran PUBLIC einloom::c)
 einloom_c_doc_tests(fortran f90 einloom_fortran)
 einloom_c_test(c.fortran module_test.f90 einloom_fortran)
+einloom_c_test(c.fortran_programs program_test.f90 einloom_fortran)
 einloom_c_test(example.fortran ${PROJECT_SOURCE_DIR}/examples/fock.f90 einloom_fortran)
 
 # On the prefix that packaging.find_package installs and moves.

@@ -205,6 +205,42 @@ static void formulas(void) {
   destroy(views, 5);
 }
 
+static void subscripts(void) {
+  const float x[] = {3, 1, 4, 1, 5, 9};
+  int32_t at[] = {2, 0, 2};
+  float y[4] = {0};
+  char label[] = "r";
+  const char* const text = "y[i] = 0; y[at[n]] += max[r](x[2*n + r])";
+  einloom_view* views[] = {view(x, EINLOOM_FLOAT32, 1, 6, 0), view(at, EINLOOM_INT32, 1, 3, 0),
+                           view(y, EINLOOM_FLOAT32, 1, 4, 0)};
+  const einloom_named inputs[] = {{"x", views[0]}, {"at", views[1]}};
+  const einloom_named output = {"y", views[2]};
+  einloom_options* options = NULL;
+  einloom_program* program = NULL;
+  einloom_shape shape;
+  WORKS(einloom_options_create(&options));
+  REFUSED(einloom_options_set_size(options, "r", -1), ARGUMENT, "-1");
+  REFUSED(einloom_options_set_size(options, NULL, 1), ARGUMENT, "label");
+  REFUSED(einloom_options_set_size(NULL, "r", 1), ARGUMENT, "options");
+  WORKS(einloom_options_set_size(options, label, 1));
+  WORKS(einloom_options_set_size(options, label, 2));
+  label[0] = 'i';
+  WORKS(einloom_options_set_size(options, label, 4));
+  WORKS(einloom_program_create(text, 2, inputs, 0, NULL, options, &program));
+  WORKS(einloom_program_output(program, "y", &shape));
+  CHECK(shape.dtype == EINLOOM_FLOAT32 && shape.extents[0] == 4);
+  WORKS(einloom_program_run(program, 2, inputs, 1, &output, options));
+  at[2] = 4;
+  REFUSED(einloom_program_run(program, 2, inputs, 1, &output, NULL), INDEX, "at[2] is 4");
+  CHECK(y[0] == 4 && y[1] == 0 && y[2] == 12 && y[3] == 0);
+  einloom_program_destroy(program);
+
+  WORKS(einloom_options_set_size(options, "q", 2));
+  REFUSED(einloom_program_create(text, 2, inputs, 0, NULL, options, &program), ARGUMENT, "'q'");
+  einloom_options_destroy(options);
+  destroy(views, 3);
+}
+
 static void bad_input(void) {
   const double a[6] = {0};
   const int64_t negative[] = {-2};
@@ -238,6 +274,7 @@ int main(void) {
   memory_limit();
   programs();
   formulas();
+  subscripts();
   bad_input();
   return failures != 0;
 }

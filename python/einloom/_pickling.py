@@ -2,6 +2,7 @@
 
 Plans of versions 1 and 2 and programs of version 1 are from before `casting`. They stay unchecked:
 any `out` is written, and a number that the dtype cannot hold is converted all the same.
+Programs have `sizes` from version 3 on.
 """
 
 from typing import Any
@@ -32,10 +33,8 @@ def restore_numbered_plan(
 
 
 def restore_program(version: int, *state: Any) -> Program:
-    if version not in (1, 2):
-        raise ValueError(
-            f"the program was pickled in version {version}; this einloom reads 1 and 2"
-        )
+    if version not in (1, 2, 3):
+        raise ValueError(f"the program was pickled in version {version}; this einloom reads 1 to 3")
     return _program_of(version, *state)
 
 

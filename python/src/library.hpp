@@ -13,6 +13,7 @@ enum class Library : std::uint8_t {
   einloom,  ///< Whatever `numpy.einsum` would convert to a plain array, except a tensor.
   torch,
   numpy,  ///< Which finds the array's own library through `__array_function__`.
+  scipy,  ///< A sparse array or matrix, for which the call becomes a program.
 };
 
 Library library_of_other(nb::handle value);

@@ -30,6 +30,7 @@ void set_python_error(const Error& error) {
   if (error.kind() == ErrorKind::dtype) type = PyExc_TypeError;
   if (error.kind() == ErrorKind::memory) type = PyExc_MemoryError;
   if (error.kind() == ErrorKind::range) type = PyExc_OverflowError;
+  if (error.kind() == ErrorKind::index) type = PyExc_IndexError;
   // The message may quote an environment variable, which need not be UTF-8.
   PyErr_Format(type, "%s", error.what());
 }
@@ -99,6 +100,9 @@ constexpr const char* einsum_doc =
 
 Evaluate an einsum, as numpy.einsum does: `einsum("ij,jk->ik", a, b)` or
 `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
+
+One operand may be a scipy.sparse array or matrix. Only its stored entries are multiplied, and the
+result is dense.
 
 out, dtype, order, casting
     As in NumPy, except that a result may always be rounded into `out`.

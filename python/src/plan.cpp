@@ -40,7 +40,8 @@ struct Stored {
 nb::tuple frozen(const nb::args& arguments) {
   nb::list copies;
   for (const nb::handle argument : arguments) {
-    if (PyArray_Check(argument.ptr()) && PyArray_ISINTEGER(as_array(argument)) == 0) {
+    if ((PyArray_Check(argument.ptr()) && PyArray_ISINTEGER(as_array(argument)) == 0) ||
+        library_of(argument) == Library::scipy) {
       raise(PyExc_TypeError, "plan() takes the shapes of the operands, not the operands");
     }
     copies.append(is_equation(argument) ? nb::borrow(argument) : nb::tuple(argument));

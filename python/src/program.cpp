@@ -43,14 +43,39 @@ Named read_named(const nb::args& mappings, const nb::kwargs& keywords) {
   return all;
 }
 
+std::map<std::string, std::int64_t> read_sizes(nb::handle mapping) {
+  if (mapping.is_none()) return {};
+  if (!nb::hasattr(mapping, "keys")) {
+    raise(PyExc_TypeError, "sizes must map labels to integers, as {'r': 2} does, but it is a ",
+          name_of_type(Py_TYPE(mapping.ptr())));
+  }
+  std::map<std::string, std::int64_t> sizes;
+  for (const nb::handle key : mapping.attr("keys")()) {
+    if (!PyUnicode_Check(key.ptr()))
+      raise(PyExc_TypeError, "a label in sizes must be a str, not ", nb::repr(key).c_str());
+    const nb::object size = mapping[key];
+    if (!PyIndex_Check(size.ptr()) || PyBool_Check(size.ptr())) {
+      raise(PyExc_TypeError, "sizes gives '", utf8_of(key), "' the size ", nb::repr(size).c_str(),
+            ", which is no integer");
+    }
+    sizes.emplace(utf8_of(key), read_integer(size));
+  }
+  return sizes;
+}
+
 /// `value` becomes the array that the view reads.
-View view_of(const std::string& name, nb::object& value) {
+View view_of(const AnyProgram& program, const std::string& name, nb::object& value) {
   if (library_of(value) != Library::einloom) {
     raise(PyExc_TypeError, "the input '", name, "' is a ", name_of_type(Py_TYPE(value.ptr())),
           ", but a program takes NumPy arrays");
   }
   const nb::object original = value;
-  const nb::object given = value = to_array(value);
+  value = to_array(value);
+  // NumPy takes an empty list for floats.
+  if (PyArray_SIZE(as_array(value)) == 0 && !nb::hasattr(original, "dtype") &&
+      program.index_arrays().contains(name))
+    value = value.attr("astype")("int64");
+  const nb::object given = value;
   PyArrayObject* array = as_array(given);
   refuse_more_than_data("the input", name, original, PyArray_NDIM(array));
   const std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
@@ -84,7 +109,7 @@ std::vector<nb::object> inputs_of(const AnyProgram& program, const Named& given)
 
 AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, nb::handle optimize,
                         nb::handle memory_limit, nb::handle casting, nb::handle semiring,
-                        nb::handle strip_exponent, nb::handle search_seconds) {
+                        nb::handle strip_exponent, nb::handle search_seconds, nb::handle sizes) {
   if (!PyUnicode_Check(text.ptr()) && !PyBytes_Check(text.ptr()))
     raise(PyExc_TypeError, "a program is a str, not ", name_of_type(Py_TYPE(text.ptr())));
   if (!optimize.is_none() && !PyBool_Check(optimize.ptr()) && !PyUnicode_Check(optimize.ptr()))
@@ -100,7 +125,8 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
                          .search = settings.options.search,
                          .casting = settings.options.casting,
                          .semiring = settings.options.semiring,
-                         .strip_exponent = settings.options.strip_exponent};
+                         .strip_exponent = settings.options.strip_exponent,
+                         .sizes = read_sizes(sizes)};
   if (!search_seconds.is_none())
     options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   if (!outputs.is_none()) options.outputs = read_names(outputs);
@@ -113,12 +139,15 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
           ? utf8_of(text)
           : std::string_view(PyBytes_AsString(text.ptr()), PyBytes_Size(text.ptr()));
   auto plans = std::make_shared<const binding::ProgramPlans>(
-      binding::ProgramSource(binding::parse_program(bytes), options));
+      binding::ProgramSource(binding::parse_program(bytes, options.sizes), options));
   const nb::tuple names = tuple_of(plans->source().outputs);
+  // A copy, since the caller may go on to change its mapping.
+  nb::dict kept_sizes;
+  for (const auto& [label, size] : options.sizes) kept_sizes[label.c_str()] = size;
   return {
       std::move(plans),
       nb::make_tuple(text, names, settings.dtype.is_valid() ? settings.dtype : nb::none(), optimize,
-                     memory_limit, casting, semiring, strip_exponent, search_seconds)};
+                     memory_limit, casting, semiring, strip_exponent, search_seconds, kept_sizes)};
 }
 
 /// As a pickle of version 1 means it.
@@ -200,7 +229,8 @@ nb::object call(const AnyProgram& program, const nb::args& mappings, nb::handle 
   std::vector<nb::object> arrays = inputs_of(program, given);
   std::vector<View> inputs;
   inputs.reserve(arrays.size());
-  for (nb::object& array : arrays) inputs.push_back(view_of(plans.inputs()[inputs.size()], array));
+  for (nb::object& array : arrays)
+    inputs.push_back(view_of(program, plans.inputs()[inputs.size()], array));
   Outs outs(out, program.source().outputs);
 
   const binding::ProgramCall layouts =
@@ -223,7 +253,7 @@ AnyProgram bind(const AnyProgram& program, const nb::args& mappings, const nb::k
   Named arrays = read_named(mappings, keywords);
   const auto weak = weak_names(program, arrays);
   std::map<std::string, View> constants;
-  for (auto& [name, array] : arrays) constants.emplace(name, view_of(name, array));
+  for (auto& [name, array] : arrays) constants.emplace(name, view_of(program, name, array));
   AnyProgram bound = program;
   interruptibly({}, [&](const RunOptions&) { bound.plans = program.plans->bind(constants, weak); });
   return bound;
@@ -235,14 +265,11 @@ AnyProgram gradient(const AnyProgram& program, nb::handle output, nb::handle wrt
 
 nb::str explain(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
   const binding::ProgramPlans& plans = *program.plans;
-  std::vector<Layout> layouts;
   const Named given = read_named(mappings, keywords);
-  for (nb::object& value : inputs_of(program, given)) {
-    const DType dtype = program.source().options.compute_dtype.value_or(DType::float64);
-    layouts.push_back(PyTuple_Check(value.ptr())
-                          ? Layout(dtype, read_dims(value))
-                          : view_of(plans.inputs()[layouts.size()], value).layout());
-  }
+  const std::vector<Layout> layouts =
+      program.described(inputs_of(program, given), [&](const std::string& name, nb::object value) {
+        return view_of(program, name, value).layout();
+      });
   const binding::ProgramCall planned = plans.call_of(layouts, weak_names(program, given));
   std::string text;
   interruptibly({}, [&](const RunOptions& run) { text = plans.explain(planned, run); });
@@ -273,7 +300,7 @@ nb::tuple reduce(const AnyProgram& program) {
         program.plans->weak_constants().contains(name) ? form[0].attr("item")() : nb::object(form);
   }
   // One that was read from version 1 keeps that version's meaning, and so is written in it.
-  const int version = program.source().options.casting == binding::unchecked ? 1 : 2;
+  const int version = program.source().options.casting == binding::unchecked ? 1 : 3;
   return nb::make_tuple(nb::module_::import_("einloom._pickling").attr("restore_program"),
                         nb::make_tuple(version, program.arguments, gradients, constants));
 }
@@ -316,6 +343,29 @@ Layout distinct_layout(const Tensor& constant) {
     if (constant.strides()[axis] == 0 && constant.size() > 0) shape[axis] = 1;
   }
   return {constant.dtype(), shape};
+}
+
+std::set<std::string_view> AnyProgram::index_arrays() const {
+  std::set<std::string_view> names;
+  for (const int input : source().parsed->inputs) {
+    if (const auto& read = source().parsed->values[input]; read.is_index) names.insert(read.name);
+  }
+  return names;
+}
+
+std::vector<Layout> AnyProgram::described(
+    std::span<const nb::object> inputs,
+    const std::function<Layout(const std::string&, nb::object)>& layout_of) const {
+  const std::set<std::string_view> indices = index_arrays();
+  const DType dtype = source().options.compute_dtype.value_or(DType::float64);
+  std::vector<Layout> layouts;
+  for (const nb::object& input : inputs) {
+    const std::string& name = plans->inputs().at(layouts.size());
+    layouts.push_back(PyTuple_Check(input.ptr())
+                          ? Layout(indices.contains(name) ? DType::int64 : dtype, read_dims(input))
+                          : layout_of(name, input));
+  }
+  return layouts;
 }
 
 std::shared_ptr<const binding::ReadyProgram> AnyProgram::ready(const binding::ProgramCall& call,
@@ -362,12 +412,15 @@ void define_program(nb::module_& module) {
         return owned(Py_GenericAlias(nb::type<AnyProgram>().ptr(), result.ptr()));
       });
 
-  module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
-             nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
-             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
-             nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
-             nb::arg("search_seconds") = nb::none(),
-             "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.");
+  module.def(
+      "program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
+      nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
+      nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
+      nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+      nb::arg("search_seconds") = nb::none(), nb::arg("sizes") = nb::none(),
+      "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.\n\n"
+      "Subscripts may have shifts and index arrays: `y[row[n]] += v[n] * x[2*n + 1]`. "
+      "`sizes` maps a label to its size, for where no axis gives it one.");
   module.def("_unchecked_program", unchecked_program);
 }
 

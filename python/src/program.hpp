@@ -15,6 +15,14 @@ struct AnyProgram {
 
   const binding::ProgramSource& source() const { return plans->source(); }
 
+  /// The inputs that its subscripts read.
+  std::set<std::string_view> index_arrays() const;
+
+  /// Of inputs given as shapes in tuples, or else as `layout_of` finds them, in their order.
+  std::vector<Layout> described(
+      std::span<const nb::object> inputs,
+      const std::function<Layout(const std::string&, nb::object)>& layout_of) const;
+
   /// The plan that is kept, or else a new one, which a signal may interrupt.
   std::shared_ptr<const binding::ReadyProgram> ready(const binding::ProgramCall& call,
                                                      const RunOptions& options) const;

@@ -137,3 +137,18 @@ def test_torch_program():
     assert (step.inputs, step.outputs) == (("x",), ("e",))
     assert step(x=a).e == (A * A).sum()
     assert step.explain(x=a)
+
+
+def test_sizes():
+    assert einloom.program(text="e[] = x[i+0, 1]", sizes={"i": 2})(x=A).e == A[:2, 1].sum()
+
+
+def test_torch_sizes():
+    a = pytest.importorskip("torch").from_numpy(A)
+    step = importlib.import_module("einloom.torch").program("e[] = x[i+0, 1]", sizes={"i": 2})
+    assert step(x=a).e == A[:2, 1].sum()
+
+
+def test_sparse_operand():
+    a = pytest.importorskip("scipy.sparse").csr_array(A)
+    assert_same(einloom.einsum("ij,jk", a, A), PRODUCT)

@@ -17,6 +17,7 @@ from einloom._engine import (
 from einloom._named import named
 from einloom._numpy.calls import in_letters, known_shapes, operands_of, shape_of, with_operands
 from einloom._numpy.path import given_steps, numpy_path
+from einloom._sparse.call import einsum_with_sparse
 from einloom._types import Casting, Optimize
 
 
@@ -37,13 +38,18 @@ def einsum_elsewhere(
 
     `is_unchecked` is for a plan from an old pickle: see `_pickling`.
     """
-    if semiring != "sum_product" or strip_exponent:
+    operands = operands_of(arguments)
+    library = _library_of(*operands, out)
+    if (semiring != "sum_product" and library != "scipy") or strip_exponent:
         asked = "strip_exponent" if strip_exponent else f"the semiring {semiring}"
         raise TypeError(f"{asked} needs NumPy arrays of a dtype that einloom has")
     if beta != 0 and out is None:
         raise ValueError("a beta other than 0 needs out")
-    operands = operands_of(arguments)
-    if _library_of(*operands, out) != "torch":
+    if library == "scipy":
+        return einsum_with_sparse(
+            arguments, out, alpha, beta, threads, memory_limit, semiring, **keywords
+        )
+    if library != "torch":
         storing: Casting = "unsafe" if is_unchecked else keywords.get("casting", "safe")
         return _by_numpy(arguments, out, optimize, alpha, beta, storing, keywords)
     if not isinstance(out, np.ndarray):

@@ -62,7 +62,7 @@ def _is_engines(dtype: np.dtype[Any]) -> bool:
 def _tensordot_elsewhere(
     library: str, a: Any, b: Any, summed_a: tuple[int, ...], summed_b: tuple[int, ...]
 ) -> Any:
-    if library == "torch":
+    if library != "numpy":
         return einsum(_equation(shape_of(a), shape_of(b), summed_a, summed_b), a, b, order="C")
     a, b = (array if _library_of(array) else np.asarray(array) for array in (a, b))
     axes = _from_the_left(summed_a, a), _from_the_left(summed_b, b)

@@ -1,7 +1,8 @@
 """Programs on tensors: the interface."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, final
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, final
 
 import numpy as np
 import torch
@@ -31,6 +32,7 @@ def program(
     *,
     semiring: str = "sum_product",
     search_seconds: float | None = None,
+    sizes: Mapping[str, SupportsIndex] | None = None,
 ) -> "TensorProgram":
     """Read statements as `einloom.program` does, to be run on CPU tensors with autograd."""
     if dtype is not None and not any(dtype is known for known in DTYPES):
@@ -41,7 +43,10 @@ def program(
         "semiring": semiring,
         "search_seconds": search_seconds,
     }
-    read = _engine.program(text, outputs, **options)
+    read = _engine.program(text, outputs, sizes=sizes, **options)
+    # The backward passes read the text later, when the caller's mapping may have changed.
+    given = {} if sizes is None else dict(sizes)
+    options["sizes"] = {label: operator.index(size) for label, size in given.items()}
     text = text.decode() if isinstance(text, bytes) else text
     return TensorProgram(ForwardPass(text, read.outputs, dtype, options, read))
 
@@ -108,7 +113,7 @@ class TensorProgram:
     def __reduce__(self) -> tuple[Any, ...]:
         own = self._forward
         state = own.text, own.outputs, own.dtype, own.options, bound_tensors(own.program)
-        return restore_tensor_program, (1, *state)
+        return restore_tensor_program, (2, *state)
 
     def _run(self, named: Mapping[str, _Input] | None, keywords: dict[str, _Input]) -> Any:
         given = _merged(named, keywords)
@@ -118,9 +123,11 @@ class TensorProgram:
 
 
 def restore_tensor_program(version: int, *state: Any) -> TensorProgram:
-    """Pickles name this function, so it cannot move."""
-    if version != 1:
-        raise ValueError(f"the program was pickled in version {version}; this einloom reads 1")
+    """Pickles name this function, so it cannot move. Version 2 added `sizes` to the options."""
+    if version not in (1, 2):
+        raise ValueError(
+            f"the program was pickled in version {version}; this einloom reads 1 and 2"
+        )
     text, outputs, dtype, options, constants = state
     return program(text, outputs, dtype, **options).bind(constants)
 

@@ -70,7 +70,7 @@ class ForwardPass(Pass):
     ) -> None:
         self.text, self.dtype, self.options = text, dtype, options
         super().__init__(self.read(text, outputs, constants_of))
-        # No name of the text starts with it.
+        # No name or label of the text starts with it, so none of ours is in `sizes`.
         self.prefix = "t_"
         while self.prefix in text:
             self.prefix += uuid4().hex[0]
@@ -92,7 +92,10 @@ class ForwardPass(Pass):
     ) -> Sequence[Tensor]:
         given = dict(zip(self.inputs, tensors, strict=True))
         ranks = tuple([None if x is None else x.ndim for x in upstream])
-        scalars = tuple([x for x in self.inputs if given[x].ndim == 0 and x not in numbers])
+        # An integer needs no stand-in, and can be an index array only as an input.
+        scalars = tuple(
+            [x for x, y in given.items() if y.ndim == 0 and _is_inexact(y) and x not in numbers]
+        )
         backward = self._backward_pass(ranks, scalars, wrt)
         for name in scalars:
             given[self._stand_in(name)] = given[name].unsqueeze(0)
@@ -118,13 +121,13 @@ class ForwardPass(Pass):
         key = ranks, scalars, wrt
         if found := self.backward_passes.get(key):
             return found
-        terms = []
+        terms, one = [], f"{self.prefix}one"
         for place, (name, rank) in enumerate(zip(self.outputs, ranks, strict=True)):
             if rank is not None:
-                labels = ",".join(f"i{axis}" for axis in range(rank))
-                terms.append(f"conj({self.prefix}{place}[{labels or 'i'}]) * {name}[{labels}]")
+                labels = ",".join(f"{self.prefix}{axis}" for axis in range(rank))
+                terms.append(f"conj({self.prefix}{place}[{labels or one}]) * {name}[{labels}]")
         total = f"{self.prefix}total"
-        lines = [f"{name}[] = {self._stand_in(name)}[i]" for name in scalars]
+        lines = [f"{name}[] = {self._stand_in(name)}[{one}]" for name in scalars]
         lines += [self.text, f"{total}[] = {' + '.join(terms)}"]
         whole = self.read("\n".join(lines), [total], self.program)
         made = BackwardPass(
@@ -178,9 +181,7 @@ class EinloomProgram(torch.autograd.Function):  # type: ignore[misc]
         ctx.save_for_backward(*tensors)
         # Zeros in place of an absent gradient would turn an infinite operand into NaN.
         ctx.set_materialize_grads(False)
-        ctx.mark_non_differentiable(
-            *[x for x in outputs if not x.is_floating_point() and not x.is_complex()]
-        )
+        ctx.mark_non_differentiable(*[x for x in outputs if not _is_inexact(x)])
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor | None) -> tuple[Tensor | None, ...]:
@@ -205,6 +206,10 @@ class EinloomProgram(torch.autograd.Function):  # type: ignore[misc]
             for row in range(info.batch_size)
         ]
         return tuple(map(torch.stack, zip(*rows, strict=True))), 0
+
+
+def _is_inexact(tensor: Tensor) -> bool:
+    return bool(tensor.is_floating_point() or tensor.is_complex())
 
 
 def _are_differentiated(tensors: Sequence[Tensor]) -> bool:

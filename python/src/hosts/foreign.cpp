@@ -220,13 +220,12 @@ nb::dict bound_tensors(const Torch& torch, const AnyProgram& program, nb::handle
 /// For tensors, or shapes in tuples, in the order of its inputs.
 nb::str explain_on_tensors(const Torch& torch, const AnyProgram& program, nb::handle inputs,
                            nb::handle numbers) {
-  const DType dtype = program.source().options.compute_dtype.value_or(DType::float64);
-  std::vector<Layout> layouts;
-  for (const nb::handle input : inputs) {
-    layouts.push_back(PyTuple_Check(input.ptr())
-                          ? Layout(dtype, read_dims(input))
-                          : Views(torch, nb::make_tuple(input)).views[0].layout());
-  }
+  std::vector<nb::object> given;
+  for (const nb::handle input : inputs) given.push_back(nb::borrow(input));
+  const std::vector<Layout> layouts =
+      program.described(given, [&](const std::string& /*name*/, const nb::object& tensor) {
+        return Views(torch, nb::make_tuple(tensor)).views[0].layout();
+      });
   const binding::ProgramCall call = program.plans->call_of(layouts, weak_names(numbers));
   std::string text;
   interruptibly({}, [&](const RunOptions& run) { text = program.plans->explain(call, run); });

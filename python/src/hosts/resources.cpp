@@ -22,6 +22,7 @@ void define_resources(nb::module_& module) {
   module.def(
       "release_memory",
       [] {
+        nb::module_::import_("einloom._sparse.call").attr("release_memory")();
         empty_array_cache();
         release_memory();
       },

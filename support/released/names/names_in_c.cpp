@@ -27,6 +27,7 @@ Status einloom_options_set_scales(Options*, double, double, double, double);
 Status einloom_options_set_threads(Options*, int);
 Status einloom_options_set_memory_limit(Options*, size_t);
 Status einloom_options_set_casting(Options*, int32_t);
+Status einloom_options_set_size(Options*, const char*, int64_t);
 void einloom_options_destroy(Options*);
 Status einloom_einsum(const char*, int, View* const*, const View*, const Options*);
 Status einloom_plan_create(const char*, int, View* const*, const View*, const Options*, Plan**);
@@ -57,6 +58,7 @@ static_assert(counts_from_zero({EINLOOM_BOOL, EINLOOM_INT8, EINLOOM_INT16, EINLO
                                 EINLOOM_UINT64, EINLOOM_FLOAT16, EINLOOM_BFLOAT16, EINLOOM_FLOAT32,
                                 EINLOOM_FLOAT64, EINLOOM_COMPLEX64, EINLOOM_COMPLEX128}));
 static_assert(EINLOOM_ERROR_RANGE == 9 && sizeof(einloom_casting) == 4);
+static_assert(EINLOOM_ERROR_INDEX == 10);
 static_assert(counts_from_zero({EINLOOM_CASTING_SAFE, EINLOOM_CASTING_SAME_KIND,
                                 EINLOOM_CASTING_UNSAFE}));
 static_assert(sizeof(Status) == 4 && sizeof(einloom_dtype) == 4 && EINLOOM_MAX_RANK == 64);
@@ -74,6 +76,7 @@ bool are_linked() {
 
 int main() {
   if (!are_linked<einloom_options_set_casting>()) return 1;
+  if (!are_linked<einloom_options_set_size>()) return 1;
   return !are_linked<einloom_message, einloom_version, einloom_release_memory, einloom_view_create,
                      einloom_view_set_data, einloom_view_conjugate, einloom_view_destroy,
                      einloom_options_create, einloom_options_set_scales,

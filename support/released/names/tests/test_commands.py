@@ -22,8 +22,8 @@ PROGRAMS = {
 OFFERS = {
     "einloom": "--version run explain",
     "einloom run": "--check --engine --memory-limit --named --output -o --threads --semiring "
-    "--strip-exponent",
-    "einloom explain": "--dot --dtype --loops --memory-limit --named --output -o --semiring",
+    "--strip-exponent --size",
+    "einloom explain": "--dot --dtype --loops --memory-limit --named --output -o --semiring --size",
     "einloom-bench": "--dtype --explain --filter --json --markdown --no-one-thread --no-reference "
     "--reference-budget --reuse-output --rounds --search --threads",
     "einloom-model": "machine model scaling",
