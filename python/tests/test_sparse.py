@@ -15,7 +15,7 @@ from scipy.sparse import coo_array, csr_array, dia_array
 
 import einloom
 from einloom._network import Network
-from einloom._sparse.order import cheapest
+from einloom._sparse.order import Pattern, cheapest
 from support import assert_same, integers
 
 FORMATS = ["bsr", "coo", "csc", "csr", "dia", "dok", "lil"]
@@ -196,9 +196,16 @@ def test_a_shape_of_more_elements_than_an_integer_counts():
 )
 def test_a_dense_product_is_not_done_for_each_entry(sizes, may_defer, gathered, dense_product):
     chain = Network(((0, 1), (1, 2), (2, 3)), (0, 3), sizes)
-    products = {x.has_entries: x for x in cheapest(chain, 0, 50_000, may_defer)}
+    products = {x.has_entries: x for x in cheapest(chain, Pattern(0, 50_000, 0), may_defer)}
     assert [x.operands for x in products[True].factors] == [gathered]
     assert products[False].target.operands == dense_product
+
+
+@pytest.mark.parametrize("sorted_axis", [0, 1])
+def test_a_scatter_goes_along_the_sorted_axis(sorted_axis):
+    form = Network(((0, 1), (0, 2), (1, 2)), (), (1000, 1000, 16))
+    first = cheapest(form, Pattern(0, 50_000, sorted_axis), True)[0]
+    assert first.has_entries and first.target.labels == (sorted_axis, 2)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from einloom._engine import _bind, _dtype_names, _library_of, einsum
 from einloom._network import Network, network_of
 from einloom._numpy.calls import operands_of, with_operands
 from einloom._sparse.entries import Entries, entries_of, forget_places
-from einloom._sparse.order import cheapest, one_pass
+from einloom._sparse.order import Pattern, cheapest, one_pass
 from einloom._sparse.statements import Lowered, Options, lowered
 from einloom._types import Casting, Order
 
@@ -133,7 +133,9 @@ def _compute_dtype(
         return einsum("," * (len(given) - 1), *scalars, dtype=asked, semiring=semiring, **keywords)
 
     rehearse(dtypes, out=None if of_out is None else np.zeros((), of_out), casting=casting)
-    promoted: np.generic = rehearse(dtypes if of_out is None else (*dtypes, of_out), casting="unsafe")
+    promoted: np.generic = rehearse(
+        dtypes if of_out is None else (*dtypes, of_out), casting="unsafe"
+    )
     return promoted.dtype
 
 
@@ -147,24 +149,23 @@ def _run(
     threads: int | None,
 ) -> Any:
     # Rounded, so that a count that changes a little finds the same order.
-    count = 1 << len(entries.values).bit_length() >> 1
-    chosen = _lowered(network, sparse, count, options.semiring == "sum_product", options)
+    pattern = Pattern(sparse, 1 << len(entries.values).bit_length() >> 1, entries.sorted_axis)
+    chosen = _lowered(network, pattern, options.semiring == "sum_product", options)
     # A later product would multiply the zeros of the places that no entry reaches.
     if not all(np.isfinite(operands[place]).all() for place in chosen.deferred):
-        chosen = _lowered(network, sparse, count, False, options)
+        chosen = _lowered(network, pattern, False, options)
     try:
         return chosen.run(operands, entries, out, threads)
     except MemoryError:
         if options.memory_limit is None:
             raise
-    return _lowered(network, sparse, 0, False, options).run(operands, entries, out, threads)
+    smallest = _lowered(network, pattern._replace(entries=0), False, options)
+    return smallest.run(operands, entries, out, threads)
 
 
 @lru_cache(_MOST_KEPT)
-def _lowered(
-    network: Network, sparse: int, count: int, may_defer: bool, options: Options
-) -> Lowered:
-    """A `count` of 0 gives the order with no temporary, in which an empty sum stays 0."""
-    if count == 0 or 0 in network.sizes:
-        return lowered(network, sparse, one_pass(network, sparse), options)
-    return lowered(network, sparse, cheapest(network, sparse, count, may_defer), options)
+def _lowered(network: Network, pattern: Pattern, may_defer: bool, options: Options) -> Lowered:
+    """With no entries it takes the order with no temporary, in which an empty sum stays 0."""
+    is_empty = pattern.entries == 0 or 0 in network.sizes
+    order = one_pass(network, pattern.place) if is_empty else cheapest(network, pattern, may_defer)
+    return lowered(network, pattern.place, order, options)

@@ -15,6 +15,7 @@ _Array: TypeAlias = NDArray[Any]
 class Entries(NamedTuple):
     values: _Array
     places: Callable[[int], _Array]  # Along an axis. A compressed one costs a pass, if it is asked.
+    sorted_axis: int = 0  # Likely, and no promise.
 
 
 class _Expanded(NamedTuple):
@@ -37,7 +38,9 @@ def entries_of(operand: Any, labels: Labels) -> Entries:
     for axis, label in enumerate(labels):
         if (first := labels.index(label)) != axis:
             is_kept &= entries.places(axis) == entries.places(first)
-    return Entries(entries.values[is_kept], lambda axis: entries.places(axis)[is_kept])
+    return entries._replace(
+        values=entries.values[is_kept], places=lambda axis: entries.places(axis)[is_kept]
+    )
 
 
 def forget_places() -> None:
@@ -59,6 +62,7 @@ def _of_compressed(operand: Any) -> Entries:
     return Entries(
         operand.data[:count],
         lambda axis: operand.indices[:count] if axis == listed_axis else _expand(operand.indptr),
+        sorted_axis=1 if operand.format == "csc" else 0,
     )
 
 

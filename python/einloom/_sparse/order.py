@@ -16,6 +16,14 @@ from einloom._network import Labels, Network
 _SEARCH_WIDTH = 4096
 
 
+class Pattern(NamedTuple):
+    """What an order knows of the sparse operand."""
+
+    place: int
+    entries: int
+    sorted_axis: int
+
+
 class Factor(NamedTuple):
     operands: frozenset[int]  # Those that went into it.
     labels: Labels
@@ -43,9 +51,9 @@ def one_pass(network: Network, sparse: int) -> tuple[Product, ...]:
     return (Product(whole, _dense_operands(network, sparse), has_entries=True),)
 
 
-def cheapest(network: Network, sparse: int, entries: int, may_defer: bool) -> tuple[Product, ...]:
+def cheapest(network: Network, pattern: Pattern, may_defer: bool) -> tuple[Product, ...]:
     """A beam search over pairs. With `may_defer`, products may follow the pass over the entries."""
-    search = _Search(network, sparse, entries, may_defer)
+    search = _Search(network, pattern, may_defer)
     width = max(1, _SEARCH_WIDTH // len(network.inputs) ** 2)
     beam = list(search.with_passes([search.start()]))
     for _ in network.inputs[1:]:
@@ -65,11 +73,12 @@ def _dense_operands(network: Network, sparse: int) -> tuple[Factor, ...]:
 class _Search:
     """A cost counts multiply-adds and the elements that are written."""
 
-    def __init__(self, network: Network, sparse: int, entries: int, may_defer: bool) -> None:
+    def __init__(self, network: Network, pattern: Pattern, may_defer: bool) -> None:
         self.network = network
-        self.sparse = sparse
-        self.sparse_labels = frozenset(network.inputs[sparse])
-        self.entries = entries
+        self.sparse = pattern.place
+        self.sparse_labels = frozenset(network.inputs[pattern.place])
+        self.sorted_label = network.inputs[pattern.place][pattern.sorted_axis]
+        self.entries = pattern.entries
         self.may_defer = may_defer
 
     def start(self) -> _Partial:
@@ -132,8 +141,11 @@ class _Search:
                 continue
             operands = frozenset([self.sparse]).union(*(x.operands for x in partial.gathered))
             target = self.factor(operands, kept)
+            # Only along sorted places does a sum stay in registers.
+            is_in_order = self.sorted_label in kept or kept.isdisjoint(self.sparse_labels)
+            stores = 0 if is_in_order else self.entries * self.size(partial.per_entry)
             yield _Partial(
-                partial.cost + 2 * self.size(kept),
+                partial.cost + 2 * self.size(kept) + stores,
                 (*partial.products, Product(target, partial.gathered, has_entries=True)),
                 (*partial.waiting, target),
                 None,
