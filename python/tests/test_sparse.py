@@ -58,7 +58,7 @@ def test_every_format(name, kind):
 def test_one_axis(name):
     if name == "csr" and np.lib.NumpyVersion(scipy.__version__) < "1.14.0":
         pytest.skip("SciPy has vectors in CSR from 1.14 on")
-    assert_same(einloom.einsum("j,jk", in_format(DENSE[0], name), X), DENSE[0] @ X)
+    assert_same(einloom.einsum("j,jk", in_format(DENSE[1], name), X), DENSE[1] @ X)
 
 
 EQUATIONS = """ij->ij ij->i ij-> ji ii->i ii iji->ji iij,jk->ik ij,ij->ij ij,ji-> ij,j ij,jk ij,->ji
@@ -126,7 +126,7 @@ def test_what_no_entry_meets_does_not_show(bad):
     assert_same(einloom.einsum("ij,ik,jk->i", SPARSE, a, x), right[1])
     w[0, 0] = bad
     result = einloom.einsum("ij,jk,kl->il", SPARSE, x, w)
-    assert not result[3].any() and not np.isfinite(result[0, 0])
+    assert not result[3].any() and not np.isfinite(result[1, 0])
     assert not einloom.einsum("ij,jk,kl->il", csr_array((12, 8)), x, w).any()
 
 
