@@ -29,6 +29,7 @@ EXPERTS = {
     "numpy-by-hand": "blas",
     "torch-by-hand": "torch",
     "onednn": "onednn",
+    "lax": "lax",
     "scipy": "scipy",
     "sklearn": "sklearn",
 }
@@ -40,6 +41,7 @@ MODULES = {
     "torch-by-hand": "race.libraries.with_torch_by_hand",
     LOOP: "race.libraries.experts.with_cpp_loop",
     "onednn": "race.libraries.experts.with_onednn",
+    "lax": "race.libraries.experts.with_lax",
     "scipy": "race.libraries.experts.with_scipy",
     "sklearn": "race.libraries.experts.with_sklearn",
     "numpy-path": "race.libraries.with_numpy_path",

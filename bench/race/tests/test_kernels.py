@@ -126,8 +126,9 @@ def test_gradients_match_central_differences(kernel, output):
     size = np.abs(weights * value({})).sum()
     for name, gradient in zip(wrt, gradients, strict=True):
         x = inputs[name]
+        scale = np.abs(x).mean() or 1  # What a scatter adds to is zero.
         for _ in range(3):
-            step = 1e-6 * np.abs(x).mean() * random.standard_normal(x.shape)
+            step = 1e-6 * scale * random.standard_normal(x.shape)
             change = value({name: np.asarray(x + step)}) - value({name: np.asarray(x - step)})
             assert np.sum(gradient * step) == pytest.approx(
                 np.sum(weights * change) / 2, rel=1e-6, abs=1e-14 * size
