@@ -120,6 +120,9 @@ class Planner {
   void note_tensors(const Graph& graph) {
     const Tensors tensors = tensors_of(graph);
     setting_.touches = graph.touches();
+    for (int operand = 0; operand < graph.operand_count && target_.constant_bytes > 0; ++operand) {
+      if (tensors[operand].is_constant) setting_.constants.push_back(operand);
+    }
     setting_.memory_orders.resize(graph.labels.size());
     for (int tensor = 0; tensor < std::ssize(graph.labels); ++tensor) {
       if (tensors[tensor].is_laid_out && setting_.touches[graph.stored(tensor)] > 0 &&

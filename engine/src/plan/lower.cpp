@@ -52,6 +52,18 @@ void arrange_new(const Subtree& subtree, int index, const Usage& usage, Tensors&
               arrange_temporary(tensors, subtree, usage, others, storage.is_local(c), target));
 }
 
+PlannedSubtree::Turned arrange_turned(const Subtree& subtree, int tensor, Tensors& tensors,
+                                      const Extents& extents) {
+  TensorLayout& layout = tensors[tensor];
+  layout.piece_elements = static_cast<std::int64_t>(
+      arrange_staged(tensors, subtree, tensor, extents) / size_of(layout.descriptor.stored));
+  const Labels& axes = tensors.graph().axes_of(tensor);
+  const auto axis = std::ranges::find_first_of(axes, subtree.slices[subtree.innermost_slice].labels);
+  return {static_cast<std::size_t>(tensors.graph().stored(tensor)),
+          static_cast<std::size_t>(subtree.innermost_slice),
+          static_cast<std::size_t>(axis - axes.begin()), layout.piece_elements, layout.strides};
+}
+
 /// Plans one subtree. `extents` is the graph's sizes before and after, and a piece's in between.
 PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& extents,
                              const std::optional<Labels>& result_order, const Target& target,
@@ -69,6 +81,9 @@ PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& 
   planned.partial_label = subtree.partial_label;
   if (subtree.partial_label >= 0)
     planned.partials = std::exchange(extents[subtree.partial_label], 1);
+
+  for (const int tensor : subtree.turned_constants)
+    planned.turned.push_back(arrange_turned(subtree, tensor, tensors, extents));
 
   const int count = static_cast<int>(subtree.operations.size());
   planned.steps.reserve(count);

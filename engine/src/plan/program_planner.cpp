@@ -196,7 +196,8 @@ class ProgramPlanner {
       for (auto index = static_cast<int>(call_.inputs.size()); index < std::ssize(plan.operands);
            ++index) {
         Layout& constant = plan.operands[index];
-        constant = {constant.dtype(), constant.shape(), tensors[index].strides};
+        if (tensors[index].piece_elements == 0)
+          constant = {constant.dtype(), constant.shape(), tensors[index].strides};
       }
     };
     if (!graph.operations.empty())

@@ -23,7 +23,6 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
     const auto tensor = std::make_shared<Tensor>(layout);
     results.push_back(tensor->data());
     constants_.push_back(tensor);
-    memory_bytes_ += extent_of(layout).end;
   }
   run_prologue(planned.prologue, {inputs.data(),
                                   results.data(),
@@ -36,8 +35,21 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
       for (PlacedStep& placed : subtree.steps) pack_tiles(placed, scratch.data());
       for (PlacedStep& placed : subtree.edge_steps) pack_tiles(placed, scratch.data());
       if (subtree.scatters) share_out(subtree, scratch.data(), options);
+      turn_constants(subtree, plan_, constants_);
+      for (const PlannedSubtree::Turned& turned : subtree.turned) {
+        if (turned.operand >= inputs.size()) release(turned.operand);
+      }
     }
   }
+  for (const auto& constant : std::span(constants_).subspan(inputs.size()))
+    memory_bytes_ += extent_of(constant->layout()).end;
+}
+
+/// For a computed constant that no step reads any more.
+void ReadyProgram::release(std::size_t operand) {
+  plan_.operands[operand] = Layout(plan_.operands[operand].dtype(), {0});
+  plan_.operand_extents[operand] = {};
+  constants_[operand] = std::make_shared<const Tensor>(plan_.operands[operand]);
 }
 
 std::vector<bool> ReadyProgram::are_constant() const {
@@ -74,11 +86,8 @@ void ReadyProgram::share_out(PlannedSubtree& subtree, std::byte* scratch,
         place.offset);
   };
   Partition partition = partition_of(subtree, address, team);
-  const std::size_t count = constants_.size();
   if (partition.partials_in_a_block > 1 && sort_entries(subtree, plan_, constants_, address, scratch))
     partition = partition_of(subtree, address, team);
-  for (const auto& sorted : std::span(constants_).subspan(count))
-    memory_bytes_ += extent_of(sorted->layout()).end;
   subtree.scatters->known = std::move(partition);
 }
 

@@ -5,6 +5,7 @@
 #include "plan/program_planner.hpp"
 #include "run/execute.hpp"
 #include "run/invoke.hpp"
+#include "run/turned_constants.hpp"
 
 namespace einloom::detail {
 
@@ -27,12 +28,13 @@ class ReadyProgram {
  private:
   void run_prologue(const PlannedEinsum& prologue, const Call& call);
   void pack_tiles(PlacedStep& placed, std::byte* scratch);
+  void release(std::size_t operand);
   std::vector<bool> are_constant() const;
   void check_constants(std::vector<IndexCheck> checks, const RunOptions& options);
   void share_out(PlannedSubtree& subtree, std::byte* scratch, const RunOptions& options);
 
   PlannedEinsum plan_;
-  std::vector<std::shared_ptr<const Tensor>> constants_;  ///< By operand.
+  KeptOperands constants_;
   std::size_t memory_bytes_;
   std::vector<IndexCheck> checks_;  ///< Of index arrays that are not constants.
 };

@@ -271,15 +271,21 @@ Labels row_major_order(const Graph& graph, int tensor) {
 
 }  // namespace
 
+std::size_t arrange_staged(Tensors& tensors, const Subtree& subtree, int tensor,
+                           const Extents& extents) {
+  const Graph& graph = tensors.graph();
+  // Other labels of the batch come early, and so join the lanes.
+  OrderBuilder order(graph.labels[tensor]);
+  order.then(subtree.slices[subtree.innermost_slice].labels).then(graph.axes_of(tensor));
+  return tensors.lay_out(tensor, order.finish(), extents);
+}
+
 std::size_t arrange_temporary(Tensors& tensors, const Subtree& subtree, const Usage& producer,
                               std::span<const Usage> others, bool is_local, const Target& target) {
   const Graph& graph = tensors.graph();
   const int made = producer.operation.c;
-  if (is_local && subtree.innermost_slice >= 0) {
-    OrderBuilder order(graph.labels[made]);
-    order.then(subtree.slices[subtree.innermost_slice].labels).then(row_major_order(graph, made));
-    return tensors.lay_out(made, order.finish(), *producer.extents);
-  }
+  if (is_local && subtree.innermost_slice >= 0)
+    return arrange_staged(tensors, subtree, made, *producer.extents);
   Descriptor& descriptor = tensors[made].descriptor;
   if (!is_local && !subtree.slices.empty()) {
     descriptor.bytes_since_use =

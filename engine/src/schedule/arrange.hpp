@@ -29,4 +29,8 @@ void arrange_constant(Tensors& tensors, int constant, std::span<const Usage> use
 void arrange_result(Tensors& tensors, const Usage& producer, const Labels& preferred,
                     const Target& target);
 
+/// Lays out one piece of a tensor of a staged subtree, and returns its bytes.
+std::size_t arrange_staged(Tensors& tensors, const Subtree& subtree, int tensor,
+                           const Extents& extents);
+
 }  // namespace einloom::detail

@@ -17,6 +17,7 @@ constexpr double smaller_piece_share = 0.15;
 constexpr double smaller_pieces_slowdown = 1.05;
 
 // By design.
+constexpr double indexed_apart_factor = 1.25;
 constexpr std::size_t max_fused = 64;
 constexpr std::size_t max_groups_joined = 4;
 constexpr std::size_t max_neighbours_mixed = 4;  // Of more, an operation joins one or all.
@@ -47,6 +48,13 @@ std::optional<FusedGroup> fused(std::vector<Operation> operations, const Graph& 
   return shared_out(std::move(operations), slicer, graph, setting);
 }
 
+/// What is gathered or scattered is not to be stored whole, even where that looks about as quick.
+double apart_factor(const FusedGroup& group) {
+  return std::ranges::any_of(group.operations, [](const Operation& x) { return x.indexed >= 0; })
+             ? indexed_apart_factor
+             : 1;
+}
+
 /// A temporary with several readers stays in cache only once the last has joined, so none of them
 /// gains by joining alone. This joins whole groups that run one after another.
 std::vector<FusedGroup> joined_in_turn(std::vector<FusedGroup> groups, const Graph& graph,
@@ -62,7 +70,7 @@ std::vector<FusedGroup> joined_in_turn(std::vector<FusedGroup> groups, const Gra
       const auto spreads = [&](const Operation& x) { return graph.is_diagonal(x.c); };
       if (std::ranges::any_of(operations, spreads)) break;
       std::optional<FusedGroup> all = fused(operations, graph, setting);
-      if (!all || all->slices.empty() || all->cycles >= apart) continue;
+      if (!all || all->slices.empty() || all->cycles >= apart * apart_factor(*all)) continue;
       next = *std::move(all);
       apart = next.cycles;
       done.resize(done.size() - std::exchange(count, 0));
@@ -110,6 +118,7 @@ std::vector<FusedGroup> fused_groups(const Graph& graph, const Setting& setting)
       double apart = alone;
       for (const int member : members) apart += grouper[member].cycles;
       std::optional<FusedGroup> group = fused(grouper.joined(members, operation), graph, setting);
+      if (group) apart *= apart_factor(*group);
       if (!group || apart - group->cycles <= most_saved) continue;
       most_saved = apart - group->cycles;
       best = *std::move(group);

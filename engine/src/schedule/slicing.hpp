@@ -39,6 +39,9 @@ struct Setting {
 
   /// The graph's own, before scheduling adds to it.
   std::vector<int> touches = {};
+
+  /// The operands that the plan may keep in a layout of its own. Sorted.
+  std::vector<int> constants = {};
 };
 
 enum class SlicingFor : std::uint8_t {

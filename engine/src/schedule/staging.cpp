@@ -21,6 +21,15 @@ std::vector<int> slices_along(const Subtree& subtree, const Labels& axes) {
   return found;
 }
 
+/// Whether it is a constant that can be turned once, piece by piece.
+bool may_stay_turned(int stored, std::span<const int> aliases, const Subtree& subtree,
+                     const Graph& graph, const Setting& setting) {
+  const std::vector<int> cuts = slices_along(subtree, graph.axes_of(aliases[0]));
+  return holds(setting.constants, stored) && std::ssize(aliases) == setting.touches[stored] &&
+         distinct(graph.axes_of(aliases[0])).size() == cuts.size() &&
+         std::ranges::count(cuts, -1) + 1 == std::ssize(cuts);
+}
+
 /// By stored tensor, the aliases that are worth a copy.
 std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes, const Graph& graph,
                                               const Setting& setting) {
@@ -52,7 +61,9 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
         (std::ssize(aliases) < setting.touches[stored] || subtree.sums_pieces_in(stored) ||
          holds(graph.prefilled, stored));
     // The copies are contractions, in the program's own dtype.
-    return graph.storages.contains(stored) || order.empty() || holds(slice.labels, order[0]) ||
+    return graph.storages.contains(stored) || 
+           (order.empty() ? !may_stay_turned(stored, aliases, subtree, graph, setting) || cuts.size() < 2
+                          : holds(slice.labels, order[0])) ||
            std::ranges::count(cuts, lanes) != 1 || is_shared_result ||
            !std::ranges::all_of(aliases, is_alike) ||
            graph.size_of(graph.labels[stored]) >
@@ -68,8 +79,16 @@ bool stage(Subtree& subtree, Graph& graph, const Setting& setting) {
   const auto longest = std::ranges::max_element(subtree.slices, {}, &Slice::chunk);
   if (longest->chunk < least_lanes && !setting.fuses_all) return false;
   const auto lanes = static_cast<int>(longest - subtree.slices.begin());
+  // Gathers and scatters turn their rows as they go.
+  const auto is_indexed = [](const Operation& x) { return x.indexed >= 0; };
+  if (subtree.operations.size() > 1 && std::ranges::any_of(subtree.operations, is_indexed))
+    subtree.innermost_slice = lanes;
   for (const auto& [stored, aliases] : worth_turning(subtree, lanes, graph, setting)) {
     subtree.innermost_slice = lanes;
+    if (may_stay_turned(stored, aliases, subtree, graph, setting)) {
+      subtree.turned_constants.push_back(aliases[0]);
+      continue;
+    }
     const Labels axes = graph.fresh_labels(graph.labels[stored]);
     const std::vector<int> cuts = slices_along(subtree, graph.axes_of(aliases[0]));
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {

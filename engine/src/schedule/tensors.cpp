@@ -50,6 +50,8 @@ std::int64_t Tensors::stride(int tensor, Label label) const {
 
 std::int64_t Tensors::piece_stride(int tensor, const Slice& slice, bool is_local) const {
   const std::vector<Affine>& subscripts = graph_.alias(tensor).subscripts;
+  if (const std::int64_t elements = (*this)[tensor].piece_elements; elements > 0)
+    return meet(graph_.labels[tensor], slice.labels) ? elements : 0;
   std::int64_t all = 0;
   for (const Label label : slice.labels) {
     if (!is_local) all += stride(tensor, label);

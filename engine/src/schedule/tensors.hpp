@@ -17,6 +17,9 @@ struct TensorLayout {
   std::vector<std::int64_t> strides;
   bool is_laid_out = false;
   bool is_constant = false;
+
+  /// Above 0 if its pieces lie one after another, and `strides` are those within each.
+  std::int64_t piece_elements = 0;
 };
 
 /// An alias has the layout of its stored tensor.

@@ -20,6 +20,9 @@ struct Subtree {
   /// If it is staged: the slice that is innermost in each of a piece's own tensors.
   int innermost_slice = -1;
 
+  /// Aliases of the constants that are kept in that layout, one piece after another.
+  std::vector<int> turned_constants = {};
+
   /// The most that threads may have for their own copies of what it scatters to.
   double copied_elements = 0;
 

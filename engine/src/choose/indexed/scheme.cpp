@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 namespace einloom::detail {
 namespace {
@@ -15,7 +16,8 @@ constexpr std::int64_t most_rows_of_a_gemm = 192;
 
 // Fitted on Zen 5, in cycles for each entry.
 constexpr double table_cycles = 0.4;
-constexpr double row_cycles = 1;
+constexpr double row_cycles = 0.7;
+constexpr double lane_cycles = 0.7;
 
 bool is_indexed(const IndexedNest& nest, int axis) {
   const std::vector<std::int64_t>& stride = nest.axes[axis].stride;
@@ -27,30 +29,28 @@ bool is_adjacent(const IndexedNest& nest, int axis, int tensor) {
   return nest.axes[axis].stride[tensor] == nest.tensors[tensor].element_bytes();
 }
 
-/// The longest axis that is adjacent in each tensor that has it.
-void choose_lanes(const IndexedNest& nest, IndexedScheme& scheme) {
-  const bool is_plain = nest.is_plain();
-  for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
-    const MapAxis& own = nest.axes[axis];
-    int rows = 0;
-    bool suits = !is_indexed(nest, axis);
-    for (int factor = 0; factor < nest.factors; ++factor) {
-      rows += own.stride[factor] != 0 ? 1 : 0;
-      suits = suits && (own.stride[factor] == 0 || is_adjacent(nest, axis, factor));
-    }
-    suits = suits && rows > 0 && rows <= max_row_factors &&
-            (own.is_reduced() ? is_plain && own.extent >= least_dot_lanes
-                              : is_adjacent(nest, axis, nest.result()));
-    if (!suits || (scheme.lanes >= 0 && own.extent <= nest.axes[scheme.lanes].extent)) continue;
-    scheme.lanes = axis;
-    scheme.kind = own.is_reduced() ? Kind::dots : Kind::rows;
+/// Only real floats have kernels for strided lanes, and none for a dot along those.
+std::optional<IndexedScheme> with_lanes(const IndexedNest& nest, int axis) {
+  const MapAxis& own = nest.axes[axis];
+  IndexedScheme scheme{own.is_reduced() ? Kind::dots : Kind::rows, axis};
+  int rows = 0;
+  for (int factor = 0; factor < nest.factors; ++factor) {
+    rows += own.stride[factor] != 0 ? 1 : 0;
+    if (own.stride[factor] != 0 && !is_adjacent(nest, axis, factor)) scheme.is_strided = true;
   }
+  if (!own.is_reduced() && !is_adjacent(nest, axis, nest.result())) scheme.is_strided = true;
+  const bool has_kernel = own.is_reduced()
+                              ? nest.is_plain() && !scheme.is_strided && own.extent >= least_dot_lanes
+                              : nest.is_plain() || !scheme.is_strided;
+  if (!has_kernel || is_indexed(nest, axis) || rows == 0 || rows > max_row_factors)
+    return std::nullopt;
+  return scheme;
 }
 
 /// The matrix has one axis that is summed against a row of another factor, and one that makes a row
 /// of the result. Any other factor has neither.
-bool choose_gemm(const IndexedNest& nest, const Target& target, IndexedScheme& scheme) {
-  if (nest.matrix < 0 || !nest.is_plain() || !nest.is_looked_up(nest.matrix)) return false;
+std::optional<IndexedScheme> as_gemm(const IndexedNest& nest, const Target& target) {
+  if (nest.matrix < 0 || !nest.is_plain() || !nest.is_looked_up(nest.matrix)) return std::nullopt;
   IndexedScheme gemm{Kind::gemm};
   for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
     const MapAxis& own = nest.axes[axis];
@@ -66,9 +66,8 @@ bool choose_gemm(const IndexedNest& nest, const Target& target, IndexedScheme& s
     int& chosen = own.is_reduced() ? gemm.lanes : gemm.columns;
     if (chosen < 0 || own.extent > nest.axes[chosen].extent) chosen = axis;
   }
-  if (gemm.lanes < 0 || gemm.columns < 0 || most_gemm_rows(nest, gemm, target) < 1) return false;
-  scheme = gemm;
-  return true;
+  if (gemm.lanes < 0 || gemm.columns < 0 || most_gemm_rows(nest, gemm, target) < 1) return std::nullopt;
+  return gemm;
 }
 
 /// The axes that index arrays link, and each of the others alone.
@@ -177,15 +176,24 @@ double cycles_of(const IndexedNest& nest, const IndexedScheme& scheme, const Mac
     if ((tensor >= nest.factors && tensor < nest.result()) ||
         (tensor == nest.matrix && scheme.kind == Kind::gemm))
       continue;
-    auto row = static_cast<double>(nest.tensors[tensor].element_bytes());
-    for (const int axis : {scheme.lanes, scheme.columns})
-      row *= axis >= 0 && nest.axes[axis].stride[tensor] != 0 ? extent(axis) : 1;
-    cycles += entries * (row_cycles / 2 + std::ceil(row / machine.kernels->vector_bytes) *
-                                              machine.vector_cycles(prices.unaligned_load));
+    const auto element = static_cast<double>(nest.tensors[tensor].element_bytes());
+    double lanes = 1;
+    double row = element;  // With the gaps that come along in its cache lines.
+    for (const int axis : {scheme.lanes, scheme.columns}) {
+      if (axis < 0 || nest.axes[axis].stride[tensor] == 0) continue;
+      lanes = extent(axis);
+      row = lanes * static_cast<double>(std::min(std::abs(nest.axes[axis].stride[tensor]), line_bytes));
+    }
+    cycles += entries * (scheme.is_strided || lanes <= max_lone_lanes
+                             ? std::ceil(lanes / max_lone_lanes) * row_cycles + lanes * lane_cycles
+                             : row_cycles + std::ceil(row / machine.kernels->vector_bytes) *
+                                                machine.vector_cycles(prices.unaligned_load));
     // A whole cache line comes for each entry, however little of it is used.
     if (stride_in(nest, scheme.inner, tensor) >= line_bytes && nest.is_looked_up(tensor))
       cycles += entries * std::max<double>(row, line_bytes) * machine.read_cycles(level) / 2;
   }
+  if (scheme.is_strided)
+    cycles += scheme.outer.entries * extent(scheme.lanes) / max_lone_lanes * prices.kernel_call;
   if (scheme.kind == Kind::dots) cycles += entries * prices.reduction;
   if (scheme.kind == Kind::gemm) {
     cycles += entries * extent(scheme.lanes) * extent(scheme.columns) *
@@ -206,11 +214,20 @@ std::int64_t most_gemm_rows(const IndexedNest& nest, const IndexedScheme& scheme
 }
 
 IndexedScheme choose_scheme(const IndexedNest& nest, const Target& target) {
-  IndexedScheme scheme;
-  if (!choose_gemm(nest, target, scheme)) choose_lanes(nest, scheme);
-  choose_levels(nest, scheme);
-  scheme.cycles = cycles_of(nest, scheme, target.machine);
-  return scheme;
+  const auto finished = [&](IndexedScheme scheme) {
+    choose_levels(nest, scheme);
+    scheme.cycles = cycles_of(nest, scheme, target.machine);
+    return scheme;
+  };
+  if (const std::optional<IndexedScheme> gemm = as_gemm(nest, target)) return finished(*gemm);
+  IndexedScheme best = finished({});
+  for (int axis = 0; axis < std::ssize(nest.axes); ++axis) {
+    std::optional<IndexedScheme> scheme = with_lanes(nest, axis);
+    if (!scheme) continue;
+    scheme = finished(*std::move(scheme));
+    if (scheme->cycles < best.cycles) best = *std::move(scheme);
+  }
+  return best;
 }
 
 }  // namespace einloom::detail

@@ -25,6 +25,7 @@ struct IndexedScheme {
   Kind kind = Kind::rows;
   int lanes = -1;
   int columns = -1;
+  bool is_strided = false;  ///< Whether the lanes are not adjacent in some tensor that has them.
   EntryAxes inner = {};
   EntryAxes outer = {};
   double cycles = 0;

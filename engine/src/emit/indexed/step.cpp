@@ -11,12 +11,12 @@ using Kind = IndexedScheme::Kind;
 
 // Fitted on Zen 5.
 constexpr std::int64_t usual_entries = 512;
-constexpr std::int64_t max_streamed_spacing = 32;  // The CPU keeps up with longer rows.
 constexpr double far_share = 0.5;  // Of L2.
 
 // By design.
 constexpr std::int64_t gemm_entries = 8192;  // The more, the more share each matrix.
 constexpr std::int64_t converted_elements = 1024;
+constexpr std::int64_t least_converted_entries = 16;
 constexpr std::int64_t widest_element = 32;  // An extended complex128.
 constexpr double outer_entries_worth_grouping = 4;
 constexpr std::array<std::int64_t, 15> gemm_rows{1,  2,  4,  8,   12,  18,  24, 36,
@@ -73,7 +73,8 @@ class IndexedEmitter {
     step_.outer = level_of(scheme_.outer, most);
     if (!converts.empty()) add_packing(std::move(converts));
     if (adds) add_sums();
-    for (int tensor = 0; tensor <= nest_.result(); ++tensor) step_.is_far.push_back(is_far(tensor));
+    add_rows();
+    step_.row_kernel = row_kernel();
     if (adds && is_first) add_clearing();
     add_streams();
     for (std::size_t& buffer : step_.buffers) buffer = reserve(buffer_bytes_);
@@ -112,7 +113,7 @@ class IndexedEmitter {
       const std::int64_t elements =
           std::clamp<std::int64_t>(room / widest_element / 2, 1, converted_elements);
       step_.packed_lanes =
-          std::min(step_.lanes, std::max<std::int64_t>(elements / entries_ahead, 1));
+          std::min(step_.lanes, std::max<std::int64_t>(elements / least_converted_entries, 1));
       most = std::min(most, elements / step_.packed_lanes);
     }
     return std::max<std::int64_t>(most, 1);
@@ -315,40 +316,55 @@ class IndexedEmitter {
   }
 
   void add_streams() {
+    if (step_.outer.entries < outer_entries_worth_grouping || scheme_.kind == Kind::gemm ||
+        scheme_.is_strided || target_.scratch_bytes < 64 * max_streamed_lines)
+      return;
     const Machine& machine = target_.machine;
-    const auto comes_from_afar = [&](int tensor) {
-      const double bytes =
-          std::max(nest_.reach_bytes(tensor), nest_.tensors[tensor].descriptor.bytes_since_use);
-      return !nest_.tensors[tensor].is_counter &&
-             bytes > machine.threshold(far_share * machine.bytes(Level::l2));
-    };
-    const EntryLevel& inner = step_.inner;
-    step_.streams_by_tile = step_.outer.entries < outer_entries_worth_grouping;
     step_.streams_into_l1 = machine.policies.prefetch_level == Level::l1;
-    for (int tensor = 0; tensor <= nest_.result() && scheme_.kind != Kind::gemm; ++tensor) {
-      if (!comes_from_afar(tensor)) continue;
-      const std::int64_t element = nest_.tensors[tensor].element_bytes();
-      const std::int64_t spacing = inner.entries > 1 ? inner.tensors[tensor].offsets[1] : 0;
-      if (!step_.streams_by_tile && step_.outer.tensors[tensor].varies) {
-        const bool has_rows = scheme_.lanes >= 0 && nest_.axes[scheme_.lanes].stride[tensor] != 0;
-        step_.streams.push_back({tensor, element * (has_rows ? step_.lanes : 1)});
-      } else if (step_.streams_by_tile && !nest_.is_looked_up(tensor) && spacing > 0 &&
-                 spacing <= max_streamed_spacing &&
-                 inner.tensors[tensor].offsets[inner.entries - 1] == spacing * (inner.entries - 1)) {
-        step_.streams.push_back({tensor, spacing});
-      }
+    for (int tensor = 0; tensor <= nest_.result(); ++tensor) {
+      const MapTensor& own = nest_.tensors[tensor];
+      if (own.is_counter || !step_.outer.tensors[tensor].varies ||
+          std::max(nest_.reach_bytes(tensor), own.descriptor.bytes_since_use) <=
+              machine.threshold(far_share * machine.bytes(Level::l2)))
+        continue;
+      const bool has_rows = step_.rows[tensor].lane_bytes != 0;
+      step_.streams.push_back({tensor, own.element_bytes() * (has_rows ? step_.lanes : 1)});
     }
-    if (target_.scratch_bytes < 64 * max_streamed_lines) step_.streams.clear();
     if (!step_.streams.empty()) step_.line_list = reserve(8 * max_streamed_lines);
   }
 
-  bool is_far(int tensor) const {
-    const auto leads = [&](const auto& position) { return position.stride[tensor] != 0; };
+  /// The CPU has many loads of short rows under way by itself, which covers the wait for L3.
+  bool is_far(int tensor, std::int64_t row_bytes) const {
     double bytes = 0;
     for (const EntryLevel::Position& position : step_.inner.positions)
       bytes += static_cast<double>(std::abs(position.stride[tensor]) * position.clamp.last);
-    return std::ranges::any_of(step_.inner.positions, leads) &&
-           bytes > target_.machine.threshold(far_share * target_.machine.bytes(Level::l2));
+    const Level near = row_bytes < line_bytes ? Level::l3 : Level::l2;
+    return bytes > target_.machine.threshold(far_share * target_.machine.bytes(near));
+  }
+
+  void add_rows() {
+    for (int tensor = 0; tensor <= nest_.result(); ++tensor) {
+      const std::int64_t stride = scheme_.lanes < 0 ? 0 : nest_.axes[scheme_.lanes].stride[tensor];
+      const bool is_wide = stride != 0 && !scheme_.is_strided;
+      step_.rows.push_back({.are_far = is_far(tensor, is_wide ? stride * step_.lanes : 0),
+                            .lane_bytes = stride});
+    }
+    const std::int64_t last = scheme_.is_strided ? step_.rows.back().lane_bytes * (step_.lanes - 1)
+                                                 : step_.row_bytes - step_.element_bytes;
+    step_.row_reach = {std::min<std::int64_t>(last, 0),
+                       std::max<std::int64_t>(last, 0) + step_.element_bytes - 1};
+  }
+
+  IndexedKernel row_kernel() const {
+    if (step_.products == nullptr) {
+      if (step_.adding) return step_.adding->kernel;
+      return scheme_.is_strided ? step_.kernels->products[step_.element_bytes / 8].copy_strided_rows
+                                : step_.kernels->copy_rows;
+    }
+    const auto& [add_rows, add_strided_rows, copy_strided_rows, dots] = *step_.products;
+    return (scheme_.kind == Kind::dots ? dots
+            : scheme_.is_strided       ? add_strided_rows
+                                       : add_rows)[step_.row_factors.size() - 1];
   }
 
   const IndexedNest& nest_;

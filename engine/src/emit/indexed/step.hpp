@@ -58,18 +58,15 @@ struct IndexedStep {
   EntryLevel inner = {};
   EntryLevel outer = {};
 
-  /// By tensor: whether a kernel should ask for its rows ahead.
-  std::vector<bool> is_far = {};
+  /// By tensor, with no addresses.
+  std::vector<Rows> rows = {};
 
-  /// A tensor that is read in a stream which the CPU would lose between calls. With one outer entry
-  /// it is asked for a tile ahead, and has so many bytes for each entry; otherwise an outer entry
-  /// ahead.
+  /// A tensor that each outer entry reads in a stretch of its own, which is asked for meanwhile.
   struct Stream {
     int tensor;
-    std::int64_t bytes;
+    std::int64_t row_bytes;
   };
   std::vector<Stream> streams = {};
-  bool streams_by_tile = true;
   bool streams_into_l1 = false;
 
   /// The factors that have rows, and those that have a number for each entry. The first of these
@@ -85,6 +82,7 @@ struct IndexedStep {
 
   /// Null if it only copies. `products` is null unless it adds real floats as they lie.
   std::optional<Adding> adding = {};
+  IndexedKernel row_kernel = nullptr;  ///< The one that reads the row factors.
   const ProductKernels* products = nullptr;
 
   /// For each entry of a tile: the coefficient, 1, and the offset of an element among adjacent
@@ -96,7 +94,8 @@ struct IndexedStep {
   std::int64_t lanes = 1;
   std::int64_t element_bytes = 0;  ///< Of the result.
   std::int64_t source_bytes = 0;   ///< Of an element of the first row factor.
-  std::int64_t row_bytes = 0;      ///< Of the result.
+  std::int64_t row_bytes = 0;      ///< Of the result, as if its elements were adjacent.
+  Interval row_reach = {};         ///< The bytes that such a row spans, from its first element.
 
   /// For the one factor, if it must be converted, so many lanes at a time; or for a GEMM's rows.
   std::optional<RowPacking> packing = {};
@@ -127,7 +126,7 @@ struct IndexedStep {
   double cycles = 0;
   TableStore tables = {};
 
-  int result() const { return static_cast<int>(is_far.size()) - 1; }
+  int result() const { return static_cast<int>(rows.size()) - 1; }
   std::size_t memory_bytes() const;
 };
 

@@ -6,40 +6,32 @@
 namespace einloom::detail {
 namespace {
 
-/// The lines of a row that need not start at one.
-[[gnu::always_inline]] inline void ask_ahead(const Rows& rows, std::int64_t entry, std::int64_t at,
-                                             std::int64_t bytes) {
-  if (!rows.are_far) return;
-  const std::byte* const row = rows.base + rows.offsets[entry + entries_ahead] + at;
+inline constexpr std::int64_t max_asked_bytes = 512;  // The CPU follows a longer row by itself.
+
+/// For the lines of a row. Unless it `is_aligned`, it may reach into one more.
+[[gnu::always_inline]] inline void ask_for(const std::byte* row, std::int64_t bytes,
+                                           bool is_aligned) {
+#pragma GCC unroll 8
   for (std::int64_t line = 0; line < bytes; line += 64) __builtin_prefetch(row + line);
-  if (bytes > 8) __builtin_prefetch(row + bytes - 1);
+  if (!is_aligned) __builtin_prefetch(row + bytes - 1);
 }
 
-/// Spreads the lines for later calls over a tile's entries.
-class Pacing {
- public:
-  explicit Pacing(const IndexedTile& tile)
-      : later_(tile.later), lines_(tile.later_lines), next_(lines_ > 0 ? 0 : INT64_MAX) {}
-
-  void reach(std::int64_t entry) {
-    for (; entry >= next_; next_ += entries_ahead) tick(*later_, lines_);
+/// Nothing has asked for the first rows of a tile.
+[[gnu::always_inline]] inline void ask_for_first(const Rows& rows, std::int64_t bytes) {
+  for (int entry = 0; rows.are_far && entry < entries_ahead; ++entry) {
+    if (entry == 0 || rows.offsets[entry] != rows.offsets[entry - 1])
+      ask_for(rows.base + rows.offsets[entry], bytes, false);
   }
-
- private:
-  Lookahead* later_;
-  int lines_;
-  std::int64_t next_;
-};
+}
 
 template <class Isa, class T, int Factors>
 class IndexedProducts {
  public:
-  [[gnu::flatten]] static void add_rows(const IndexedTile& given) {
-    const IndexedTile tile = given;
+  static void add_rows(const IndexedTile& tile) {
     std::int64_t at = 0;
     const auto take = [&]<int Width>(Block<Width> /*width*/) {
       for (; tile.row_bytes - at >= Width * Isa::bytes; at += Width * Isa::bytes)
-        add_runs(tile, Block<Width>{at});
+        add_runs(tile, Block<Width>{}, at);
     };
     take(Block<8>{});
     take(Block<4>{});
@@ -47,27 +39,33 @@ class IndexedProducts {
     take(Block<1>{});
     // A masked store cannot hand its data to the next load, which often overlaps it.
     if (Isa::free_masks && tile.row_bytes - at > max_lone_lanes * size)
-      return add_runs(tile, Tail{at, tile.row_bytes - at});
-    for (; tile.row_bytes - at >= 16; at += 16) add_runs(tile, Narrow<Raw<T, 16>>{at});
-    for (; at < tile.row_bytes; at += size) add_runs(tile, Narrow<T>{at});
+      return add_runs(tile, Tail{tile.row_bytes - at}, at);
+    for (; at < tile.row_bytes; at += max_lone_lanes * size) add_lone_lanes<false>(tile, at);
   }
 
-  [[gnu::flatten]] static void dots(const IndexedTile& given) {
-    const IndexedTile tile = given;
+  static void add_strided_rows(const IndexedTile& tile) {
+    for (std::int64_t at = 0; at < tile.row_bytes; at += max_lone_lanes * size)
+      add_lone_lanes<true>(tile, at);
+  }
+
+  [[gnu::flatten]] static void dots(const IndexedTile& tile) {
     const auto* const weights = static_cast<const T*>(tile.weights);
     auto* const to = reinterpret_cast<T*>(tile.c.base);
-    if (tile.row_bytes == size) {
-      for (std::int64_t entry = 0; entry < tile.entries; ++entry)
-        to[entry] = added(-T{}, weights[entry], tile, entry, Narrow<T>{0}, 0);
+    const std::int64_t entries = tile.entries;
+    const std::int64_t bytes = tile.row_bytes;
+    const Sources from(tile, 0, false);
+    if (bytes == size) {
+#pragma GCC unroll 4
+      for (std::int64_t entry = 0; entry < entries; ++entry)
+        to[entry] = from.product(weights[entry], entry, Lone<1, false>{}, 0);
       return;
     }
-    const std::int64_t asked = tile.row_bytes < max_asked_bytes ? tile.row_bytes : max_asked_bytes;
-    Pacing pacing(tile);
-    for (std::int64_t entry = 0; entry < tile.entries; ++entry) {
-      pacing.reach(entry);
-      for (int factor = 0; factor < Factors; ++factor)
-        ask_ahead(tile.factors[factor], entry, 0, asked);
-      to[entry] = weights[entry] * total<Isa::bytes>(dot(tile, entry));
+    const std::int64_t asked = bytes < max_asked_bytes ? bytes : max_asked_bytes;
+    for (int factor = 0; factor < Factors; ++factor) ask_for_first(tile.factors[factor], asked);
+    for (std::int64_t entry = 0; entry < entries; ++entry) {
+      if (tile.later_lines > 0) tick(*tile.later, tile.later_lines);
+      from.ask_ahead(entry, asked, false);
+      to[entry] = weights[entry] * total<Isa::bytes>(dot(from, bytes, entry));
     }
   }
 
@@ -76,110 +74,159 @@ class IndexedProducts {
   using V = typename Ops::V;
 
   static constexpr std::int64_t size = sizeof(T);
-
-  // By design.
-  static constexpr std::int64_t max_lone_lanes = 4;
-  static constexpr std::int64_t max_asked_bytes = 512;  // The CPU follows a longer row by itself.
   static constexpr std::int64_t block_bytes = 256 * Isa::bytes;  // Of a dot, summed by itself.
 
-  // Parts of a row: whole vectors, a masked one, and a short one or a single element.
+  // Parts of a row: whole vectors, a masked one, and a few single elements.
 
   template <int Width>
   struct Block {
     using Lanes = V;
     static constexpr int width = Width;
+    static constexpr bool is_strided = false;
     static constexpr std::int64_t bytes = Width * Isa::bytes;
-    std::int64_t at = 0;
 
-    V load(const std::byte* row, int vector) const {
-      return Ops::load(row + at + vector * Isa::bytes);
+    V load(const std::byte* row, int vector, std::int64_t /*lane_bytes*/) const {
+      return Ops::load(row + vector * Isa::bytes);
     }
-    void store(std::byte* row, int vector, V value) const {
-      Ops::store(row + at + vector * Isa::bytes, value);
+    void store(std::byte* row, int vector, std::int64_t /*lane_bytes*/, V value) const {
+      Ops::store(row + vector * Isa::bytes, value);
     }
   };
 
   struct Tail {
     using Lanes = V;
     static constexpr int width = 1;
-    std::int64_t at;
+    static constexpr bool is_strided = false;
     std::int64_t bytes;
 
-    V load(const std::byte* row, int /*vector*/) const { return Ops::load_first(row + at, bytes); }
-    void store(std::byte* row, int /*vector*/, V value) const {
-      Ops::store_first(row + at, value, bytes);
+    V load(const std::byte* row, int /*vector*/, std::int64_t /*lane_bytes*/) const {
+      return Ops::load_first(row, bytes);
+    }
+    void store(std::byte* row, int /*vector*/, std::int64_t /*lane_bytes*/, V value) const {
+      Ops::store_first(row, value, bytes);
     }
   };
 
-  template <class Short>
-  struct Narrow {
-    using Lanes = Short;
-    static constexpr int width = 1;
-    static constexpr std::int64_t bytes = sizeof(Short);
-    std::int64_t at;
+  template <int Width, bool IsStrided>
+  struct Lone {
+    using Lanes = T;
+    static constexpr int width = Width;
+    static constexpr bool is_strided = IsStrided;
+    static constexpr std::int64_t bytes = size;
 
-    Short load(const std::byte* row, int /*vector*/) const { return load_bytes<Short>(row + at); }
-    void store(std::byte* row, int /*vector*/, Short value) const { store_bytes(row + at, value); }
+    T load(const std::byte* row, int lane, std::int64_t lane_bytes) const {
+      return load_bytes<T>(row + lane * (IsStrided ? lane_bytes : size));
+    }
+    void store(std::byte* row, int lane, std::int64_t lane_bytes, T value) const {
+      store_bytes(row + lane * (IsStrided ? lane_bytes : size), value);
+    }
   };
 
-  template <class Lanes, class Weight, class Part>
-  static Lanes added(Lanes sum, Weight weight, const IndexedTile& tile, std::int64_t entry,
-                     const Part& part, int vector) {
-    const auto of = [&](int factor) {
-      return part.load(tile.factors[factor].base + tile.factors[factor].offsets[entry], vector);
-    };
-    Lanes product = weight * of(0);
-    if constexpr (Factors > 1) product *= of(1);
-    if constexpr (Factors > 2) product *= of(2);
-    return sum + product;
+  /// From `at`, which is in bytes as if the row were adjacent.
+  static Rows advanced(Rows rows, std::int64_t at, bool is_strided) {
+    rows.base += is_strided ? at / size * rows.lane_bytes : at;
+    return rows;
   }
 
+  /// A copy that no store can reach, so it stays in registers.
+  struct Sources {
+    Rows rows[Factors];
+
+    Sources(const IndexedTile& tile, std::int64_t at, bool is_strided) {
+      for (int factor = 0; factor < Factors; ++factor)
+        rows[factor] = advanced(tile.factors[factor], at, is_strided);
+    }
+
+    void ask_ahead(std::int64_t entry, std::int64_t bytes, bool is_aligned) const {
+#pragma GCC unroll 3
+      for (const Rows& own : rows) {
+        if (own.are_far) ask_for(own.base + own.offsets[entry + entries_ahead], bytes, is_aligned);
+      }
+    }
+
+    template <class Weight, class Part>
+    typename Part::Lanes product(Weight weight, std::int64_t entry, const Part& part,
+                                 int vector) const {
+      const auto of = [&](const Rows& own) {
+        return part.load(own.base + own.offsets[entry], vector, own.lane_bytes);
+      };
+      typename Part::Lanes all = weight * of(rows[0]);
+      if constexpr (Factors > 1) all *= of(rows[1]);
+      if constexpr (Factors > 2) all *= of(rows[2]);
+      return all;
+    }
+  };
+
+  template <bool IsStrided>
+  static void add_lone_lanes(const IndexedTile& tile, std::int64_t at) {
+    const std::int64_t left = (tile.row_bytes - at) / size;
+    if (left == 1) return add_runs(tile, Lone<1, IsStrided>{}, at);
+    if (left == 2) return add_runs(tile, Lone<2, IsStrided>{}, at);
+    if (left == 3) return add_runs(tile, Lone<3, IsStrided>{}, at);
+    add_runs(tile, Lone<max_lone_lanes, IsStrided>{}, at);
+  }
+
+  /// These loops are bound by their instructions, so one that asks for nothing has its own code.
   template <class Part>
-  static void add_runs(const IndexedTile& tile, const Part& part) {
+  static void add_runs(const IndexedTile& tile, const Part& part, std::int64_t at) {
+    bool asks = tile.c.are_far;
+    for (int factor = 0; factor < Factors; ++factor) asks = asks || tile.factors[factor].are_far;
+    asks ? add_runs<true>(tile, part, at) : add_runs<false>(tile, part, at);
+  }
+
+  template <bool Asks, class Part>
+  [[gnu::flatten, gnu::noinline]] static void add_runs(const IndexedTile& tile, const Part part,
+                                                       std::int64_t at) {
     using Lanes = typename Part::Lanes;
+    constexpr bool is_vector = sizeof(Lanes) > size;
     const auto* const weights = static_cast<const T*>(tile.weights);
-    Pacing pacing(tile);
-    for (std::int64_t entry = 0; entry < tile.entries;) {
-      pacing.reach(entry);
-      const std::int64_t place = tile.c.offsets[entry];
-      ask_ahead(tile.c, entry, part.at, part.bytes);
+    const std::int64_t entries = tile.entries;
+    const Rows c = advanced(tile.c, at, Part::is_strided);
+    const Sources from(tile, at, Part::is_strided);
+    for (const Rows& rows : from.rows) {
+      if (Asks) ask_for_first(rows, part.bytes);
+    }
+    for (std::int64_t entry = 0; entry < entries;) {
+      if (is_vector && tile.later_lines > 0) tick(*tile.later, tile.later_lines);
+      const std::int64_t place = c.offsets[entry];
+      if (Asks && c.are_far)
+        ask_for(c.base + c.offsets[entry + entries_ahead], part.bytes, !is_vector);
       Lanes sums[Part::width];
 #pragma GCC unroll 8
       for (Lanes& sum : sums) sum = -Lanes{};
       do {
-        for (int factor = 0; factor < Factors; ++factor)
-          ask_ahead(tile.factors[factor], entry, part.at, part.bytes);
+        if (Asks) from.ask_ahead(entry, part.bytes, !is_vector);
 #pragma GCC unroll 8
         for (int vector = 0; vector < Part::width; ++vector)
-          sums[vector] = added(sums[vector], weights[entry], tile, entry, part, vector);
-      } while (++entry < tile.entries && tile.c.offsets[entry] == place);
-      std::byte* const row = tile.c.base + place;
+          sums[vector] += from.product(weights[entry], entry, part, vector);
+      } while (++entry < entries && c.offsets[entry] == place);
+      std::byte* const row = c.base + place;
 #pragma GCC unroll 8
       for (int vector = 0; vector < Part::width; ++vector)
-        part.store(row, vector, part.load(row, vector) + sums[vector]);
+        part.store(row, vector, c.lane_bytes, part.load(row, vector, c.lane_bytes) + sums[vector]);
     }
   }
 
-  static V dot(const IndexedTile& tile, std::int64_t entry) {
+  static V dot(Sources from, std::int64_t bytes, std::int64_t entry) {
+    const auto take = [&](const auto& part) {
+      const V product = from.product(T{1}, entry, part, 0);
+      for (Rows& rows : from.rows) rows.base += Isa::bytes;
+      bytes -= Isa::bytes;
+      return product;
+    };
     V all{};
-    std::int64_t at = 0;
-    while (tile.row_bytes - at >= 2 * Isa::bytes) {
-      const std::int64_t end =
-          tile.row_bytes - at < block_bytes ? tile.row_bytes : at + block_bytes;
+    while (bytes >= 2 * Isa::bytes) {
+      const std::int64_t rest = bytes < block_bytes ? 0 : bytes - block_bytes;
       V even{};
       V odd{};
-      for (; end - at >= 2 * Isa::bytes; at += 2 * Isa::bytes) {
-        even = added(even, T{1}, tile, entry, Block<2>{at}, 0);
-        odd = added(odd, T{1}, tile, entry, Block<2>{at}, 1);
+      while (bytes - rest >= 2 * Isa::bytes) {
+        even += take(Block<1>{});
+        odd += take(Block<1>{});
       }
       all += even + odd;
     }
-    if (tile.row_bytes - at >= Isa::bytes) {
-      all = added(all, T{1}, tile, entry, Block<1>{at}, 0);
-      at += Isa::bytes;
-    }
-    return at == tile.row_bytes ? all
-                                : added(all, T{1}, tile, entry, Tail{at, tile.row_bytes - at}, 0);
+    if (bytes >= Isa::bytes) all += take(Block<1>{});
+    return bytes == 0 ? all : all + take(Tail{bytes});
   }
 
   template <int Bytes>

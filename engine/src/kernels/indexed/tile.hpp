@@ -14,7 +14,10 @@ namespace einloom::detail {
 inline constexpr int max_row_factors = 3;
 
 /// A kernel asks for the rows of an entry so many ahead. Tables have as many more offsets.
-inline constexpr int entries_ahead = 16;
+inline constexpr int entries_ahead = 32;
+
+/// It takes a short or a strided row so many elements at a time.
+inline constexpr int max_lone_lanes = 4;
 
 struct Rows {
   std::byte* base = nullptr;
@@ -22,6 +25,9 @@ struct Rows {
 
   /// Whether they lie where the CPU would not guess, and beyond its nearer caches.
   bool are_far = false;
+
+  /// From one element of a row to the next. Only the kernels for strided rows read it.
+  std::int64_t lane_bytes = 0;
 };
 
 struct IndexedTile {
@@ -33,7 +39,7 @@ struct IndexedTile {
   /// A real number for each entry.
   const void* weights = nullptr;
 
-  /// Lines that a later call will read, and how many to ask for with each `entries_ahead` entries.
+  /// Lines that a later call will read, and how many to ask for with each run of entries.
   Lookahead* later = nullptr;
   int later_lines = 0;
 };
@@ -58,10 +64,12 @@ struct Interval {
 /// Widens an interval to hold some adjacent integers.
 using IntervalKernel = void (*)(const void* integers, std::int64_t count, Interval& interval);
 
-/// For float32 or float64. The first two are by the number of factors, less one.
+/// For float32 or float64. The arrays are by the number of factors, less one.
 struct ProductKernels {
   /// c += weight * factors. A run of entries with one c is summed in registers first.
   IndexedKernel add_rows[max_row_factors];
+  IndexedKernel add_strided_rows[max_row_factors];
+  IndexedKernel copy_strided_rows;
 
   /// Writes weight * the sum along the row of the factors' product, to adjacent elements of c.
   IndexedKernel dots[max_row_factors];
@@ -75,6 +83,10 @@ struct IndexedKernels {
   // For int32, and for int64.
   OffsetKernel add_offsets[2];
   IntervalKernel widen[2];
+
+  /// Adds `away` to the offsets that lie in an interval.
+  void (*move_offsets)(const std::int64_t* from, std::int64_t count, Interval moved,
+                       std::int64_t away, std::int64_t* to);
 };
 
 }  // namespace einloom::detail

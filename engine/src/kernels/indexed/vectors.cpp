@@ -12,18 +12,43 @@ template <class Copy>
                                                 const Copy& copy) {
   const Rows from = tile.factors[0];
   const Rows to = tile.c;
-  Pacing pacing(tile);
-  for (std::int64_t entry = 0, end = tile.entries; entry < end; ++entry) {
-    pacing.reach(entry);
-    ask_ahead(from, entry, 0, asked);
+  const std::int64_t entries = tile.entries;
+  if (!from.are_far) {
+#pragma GCC unroll 2
+    for (std::int64_t entry = 0; entry < entries; ++entry)
+      copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
+    return;
+  }
+  ask_for_first(from, asked);
+  for (std::int64_t entry = 0; entry < entries; ++entry) {
+    ask_for(from.base + from.offsets[entry + entries_ahead], asked, asked <= 8);
     copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
+  }
+}
+
+template <class T, int Lanes = max_lone_lanes>
+void copy_strided_rows(const IndexedTile& given) {
+  constexpr std::int64_t bytes = Lanes * sizeof(T);
+  IndexedTile tile = given;
+  const std::int64_t from_step = tile.factors[0].lane_bytes;
+  const std::int64_t to_step = tile.c.lane_bytes;
+  for (; tile.row_bytes >= bytes; tile.row_bytes -= bytes) {
+    for_each_row(tile, sizeof(T), [&](const std::byte* from, std::byte* to) {
+#pragma GCC unroll 4
+      for (int lane = 0; lane < Lanes; ++lane)
+        store_bytes(to + lane * to_step, load_bytes<T>(from + lane * from_step));
+    });
+    tile.factors[0].base += Lanes * from_step;
+    tile.c.base += Lanes * to_step;
+  }
+  if constexpr (Lanes > 1) {
+    if (tile.row_bytes > 0) copy_strided_rows<T, Lanes - 1>(tile);
   }
 }
 
 /// For rows of at least `Piece` bytes. The last piece may overlap the one before it.
 template <std::int64_t Piece>
 void copy_in_pieces(const IndexedTile& tile) {
-  constexpr std::int64_t max_asked_bytes = 512;  // The CPU follows a longer row by itself.
   const std::int64_t bytes = tile.row_bytes;
   if constexpr (Piece > 1) {
     if (bytes < Piece) return copy_in_pieces<Piece / 2>(tile);
@@ -48,6 +73,9 @@ template <class Index>
 void add_offsets(const void* indices, std::int64_t count, Clamp clamp, std::int64_t stride,
                  const std::int64_t* from, std::int64_t* to) {
   const auto* const all = static_cast<const Index*>(indices);
+  // The next tile most often goes on from here, and the CPU loses the stream between tiles.
+  for (std::int64_t entry = count; entry < 2 * count; entry += 64 / sizeof(Index))
+    __builtin_prefetch(all + entry, 0, 2);
   const auto last = static_cast<std::uint64_t>(clamp.last);
   const auto fill = [&]<class Word>(Word shift, Word most, const auto& scaled) {
 #pragma GCC ivdep
@@ -82,18 +110,29 @@ void widen(const void* integers, std::int64_t count, Interval& interval) {
               most > interval.most ? most : interval.most};
 }
 
+void move_offsets(const std::int64_t* __restrict from, std::int64_t count, Interval moved,
+                  std::int64_t away, std::int64_t* __restrict to) {
+  for (std::int64_t entry = 0; entry < count; ++entry) {
+    const std::int64_t offset = from[entry];
+    to[entry] = (offset >= moved.least) & (offset <= moved.most) ? offset + away : offset;
+  }
+}
+
 template <class T, int Factors>
 using Products = IndexedProducts<CurrentIsa, T, Factors>;
 
 template <class T>
 constexpr ProductKernels products_for{
     {Products<T, 1>::add_rows, Products<T, 2>::add_rows, Products<T, 3>::add_rows},
+    {Products<T, 1>::add_strided_rows, Products<T, 2>::add_strided_rows,
+     Products<T, 3>::add_strided_rows},
+    copy_strided_rows<T>,
     {Products<T, 1>::dots, Products<T, 2>::dots, Products<T, 3>::dots}};
 
 constexpr IndexedKernels kernels{copy_in_pieces<CurrentIsa::bytes>,
                                  {products_for<float>, products_for<double>},
                                  {add_offsets<std::int32_t>, add_offsets<std::int64_t>},
-                                 {widen<std::int32_t>, widen<std::int64_t>}};
+                                 {widen<std::int32_t>, widen<std::int64_t>}, move_offsets};
 
 }  // namespace
 

@@ -10,6 +10,7 @@ namespace {
 
 // By design.
 constexpr std::int64_t stretch_bytes = 1 << 15;  // Of a target, for one task.
+constexpr std::int64_t ample_blocks = 64;
 constexpr double cycles_per_byte = 0.1;
 constexpr double reading_share = 0.05;  // Of a scatter's time, for one pass over its indices.
 
@@ -111,11 +112,18 @@ Partition partition_of(const PlannedSubtree& subtree, const Addresses& address, 
     for (const PlacedStep& placed : *steps) {
       if (target_of(placed) < 0) continue;
       const IndexedStep& step = placed.indexed()->step;
-      rows[target_of(placed)] = std::max(rows[target_of(placed)], step.row_bytes);
+      rows[target_of(placed)] = std::max(rows[target_of(placed)], step.row_reach.most - step.row_reach.least + 1);
       if (steps == &subtree.steps) cycles += reading_share * step.cycles * subtree.pieces();
     }
   }
   std::vector spans(subtree.partials * targets, no_bytes);
+  // Whole copies of small targets cost less than a look at the indices.
+  for (std::size_t at = 0; at < spans.size(); ++at)
+    spans[at] = {0, scatters.targets[at % targets].bytes - 1};
+  if (Partition whole = in_blocks(divide_up(subtree.partials, ample_blocks), spans, rows);
+      whole.bytes <= scatters.cheap_bytes)
+    return whole;
+  std::ranges::fill(spans, no_bytes);
   team.share_tasks(
       {cycles, true}, subtree.partials, team.caller(), [&](std::int64_t partial, const Worker& by) {
         for (std::int64_t summed = first_piece_of(subtree, partial);

@@ -69,7 +69,7 @@ void count_out(std::vector<std::int64_t>& rows) {
 }  // namespace
 
 bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
-                  std::vector<std::shared_ptr<const Tensor>>& constants, const Addresses& address,
+                  KeptOperands& constants, const Addresses& address,
                   std::byte* scratch) {
   if (subtree.loops.size() != 1 || plan.has_memory_limit) return false;
   const std::vector<Moving> moving = moving_tensors(subtree, plan.graph);
@@ -95,10 +95,7 @@ bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
       const std::byte* const from = address(*place);
       for (std::int64_t entry = 0; entry < std::ssize(places); ++entry)
         std::memcpy(static_cast<std::byte*>(copy->data()) + places[entry] * step, from + entry * step, bytes);
-      constants.push_back(copy);
-      plan.operands.push_back(copy->layout());
-      plan.operand_extents.push_back(extent_of(copy->layout()));
-      plan.is_updated_in_place.push_back(false);
+      add_constant(copy, plan, constants);
     }
     *place = {Place::Kind::operand, found->second};
   }

@@ -5,13 +5,14 @@
 
 #include "einloom/tensor.hpp"
 #include "run/indexed/partition.hpp"
+#include "run/turned_constants.hpp"
 
 namespace einloom::detail {
 
 /// Points the subtree's steps to sorted copies of such constants, which it appends to the plan's
 /// operands and to `constants`. False, with nothing changed, if it has other data for each entry.
 bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
-                  std::vector<std::shared_ptr<const Tensor>>& constants, const Addresses& address,
+                  KeptOperands& constants, const Addresses& address,
                   std::byte* scratch);
 
 }  // namespace einloom::detail

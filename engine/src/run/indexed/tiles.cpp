@@ -31,12 +31,12 @@ class EntryWalk {
     for (std::int64_t tile = 0; tile < step_.inner.tiles; ++tile) {
       inner_.fill(tile);
       group();
-      if (!step_.streams.empty()) step_.streams_by_tile ? list_next_tile() : measure_streams();
+      measure_streams();
       if (redirection_.copy != nullptr) written_ = inner_.interval(result_);
       for (std::int64_t outer = 0; outer < step_.outer.tiles; ++outer) {
         if (tile == 0 || step_.outer.tiles > 1) outer_.fill(outer);
         for (entry_ = 0; entry_ < outer_.entries(); ++entry_) {
-          if (!step_.streams_by_tile) list_next_entry();
+          if (!spans_.empty()) list_next_entry();
           work();
         }
         if (!worker_.pace.advance(cycles)) return;
@@ -66,16 +66,12 @@ class EntryWalk {
     later_ = {first, first + listed_, step_.streams_into_l1};
   }
 
-  /// The next piece most often goes on where this one ends, as the next tile does.
-  void list_next_tile() {
-    listed_ = 0;
-    for (const auto [tensor, spacing] : step_.streams) {
-      const std::int64_t bytes = spacing * inner_.entries();
-      list(offset_by(tensors_[tensor], inner_.start(tensor) + bytes), bytes);
-    }
-  }
-
   void measure_streams() {
+    if (step_.streams.empty()) return;
+    const std::int64_t* const places = inner_.offsets(result_);
+    runs_ = 1;
+    for (std::int64_t entry = 1; entry < inner_.entries(); ++entry)
+      runs_ += places[entry] != places[entry - 1] || step_.kind == Kind::dots ? 1 : 0;
     spans_.truncate(0);
     for (const auto [tensor, row_bytes] : step_.streams) {
       const auto [least, most] = inner_.interval(tensor);
@@ -95,10 +91,10 @@ class EntryWalk {
     }
   }
 
-  /// For the kernel that takes longest.
+  /// For the kernel that takes longest, which asks for some at each run of entries.
   IndexedTile paced(IndexedTile tile) {
     tile.later = &later_;
-    tile.later_lines = static_cast<int>(divide_up(listed_ * entries_ahead, tile.entries));
+    tile.later_lines = listed_ == 0 ? 0 : static_cast<int>(divide_up(listed_, runs_));
     return tile;
   }
 
@@ -112,25 +108,26 @@ class EntryWalk {
   Rows rows_of(int tensor) const {
     return {tensors_[tensor] + inner_.start(tensor) + outer_.start(tensor) +
                 outer_.offsets(tensor)[entry_],
-            inner_.offsets(tensor), step_.is_far[tensor]};
+            inner_.offsets(tensor), step_.rows[tensor].are_far, step_.rows[tensor].lane_bytes};
   }
 
   /// The result's rows, of which some may go to the copy.
   Rows written_rows() const {
-    const Rows own = rows_of(result_);
+    Rows own = rows_of(result_);
     if (redirection_.copy == nullptr) return own;
-    const std::int64_t first = redirection_.begin - own.base;
-    const std::int64_t last = redirection_.end - own.base - step_.row_bytes;
+    const std::int64_t first = redirection_.begin - own.base - step_.row_reach.least;
+    const std::int64_t last = redirection_.end - own.base - step_.row_reach.most - 1;
     const std::int64_t away = redirection_.copy - redirection_.begin;
     if (written_.most < first || written_.least > last) return own;
-    if (written_.least >= first && written_.most <= last)
-      return {offset_by(own.base, away), own.offsets, own.are_far};
-    auto* const table = reinterpret_cast<std::int64_t*>(worker_.scratch + step_.redirected);
-    for (std::int64_t entry = 0; entry < inner_.entries() + entries_ahead; ++entry) {
-      const std::int64_t offset = own.offsets[entry];
-      table[entry] = offset + (offset >= first && offset <= last ? away : 0);
+    if (written_.least >= first && written_.most <= last) {
+      own.base = offset_by(own.base, away);
+      return own;
     }
-    return {own.base, table, own.are_far};
+    auto* const table = reinterpret_cast<std::int64_t*>(worker_.scratch + step_.redirected);
+    step_.kernels->move_offsets(own.offsets, inner_.entries() + entries_ahead, {first, last}, away,
+                                table);
+    own.offsets = table;
+    return own;
   }
 
   IndexedTile tile_of(std::span<const int> factors, std::int64_t row_bytes, const Rows& c,
@@ -164,13 +161,11 @@ class EntryWalk {
     const std::span<const int> factors = step_.row_factors;
     if (step_.kind == Kind::gemm) return multiply_groups();
     if (step_.kind == Kind::rows) {
-      return step_.products->add_rows[factors.size() - 1](
-          paced(tile_of(factors, step_.row_bytes, written_rows(), weights())));
+      return step_.row_kernel(paced(tile_of(factors, step_.row_bytes, written_rows(), weights())));
     }
     const bool assigns = step_.assigns_dots && !adds_;
     std::byte* const sums = assigns ? rows_of(result_).base : worker_.scratch + step_.weights;
-    step_.products->dots[factors.size() - 1](
-        paced(tile_of(factors, step_.lanes * step_.element_bytes, {sums}, weights())));
+    step_.row_kernel(paced(tile_of(factors, step_.lanes * step_.element_bytes, {sums}, weights())));
     if (assigns) return;
     step_.products->add_rows[0](
         {inner_.entries(), step_.row_bytes, written_rows(), {{sums, step_.adjacent}}, step_.ones});
@@ -178,11 +173,11 @@ class EntryWalk {
 
   /// With one factor, which may have to be converted.
   void move() {
-    const IndexedKernel kernel = step_.adding ? step_.adding->kernel : step_.kernels->copy_rows;
+    const IndexedKernel kernel = step_.row_kernel;
     const std::int64_t entries = inner_.entries();
     Rows from = rows_of(0);
     Rows to = written_rows();
-    if (!step_.packing) return kernel(paced({entries, step_.row_bytes, to, {from}, step_.ones}));
+    if (!step_.packing) return kernel({entries, step_.row_bytes, to, {from}, step_.ones});
     for (std::int64_t done = 0; done < step_.lanes; done += step_.packed_lanes) {
       // A short last part leaves in the buffer what the one before it put there.
       const std::int64_t lanes = std::min(step_.packed_lanes, step_.lanes - done);
@@ -256,6 +251,7 @@ class EntryWalk {
 
   Lookahead later_{};
   std::int64_t listed_ = 0;
+  std::int64_t runs_ = 1;
   SmallVector<Interval, 8> spans_;  ///< Of the inner tile, by stream.
 };
 
@@ -270,7 +266,7 @@ bool run_indexed(const IndexedStep& step, std::span<std::byte* const> tensors,
 
 Interval written_bytes(const IndexedStep& step, std::span<std::byte* const> tensors,
                        std::byte* scratch) {
-  Interval all{0, step.row_bytes - 1};
+  Interval all = step.row_reach;
   for (const EntryLevel* level : {&step.inner, &step.outer}) {
     EntryTables tables(step, *level, tensors, scratch);
     Interval own{INT64_MAX, INT64_MIN};
