@@ -145,6 +145,7 @@ add_library(einloom
   src/run/copies.cpp
   src/run/execute.cpp
   src/run/indexed/checks.cpp
+  src/run/indexed/kept_tables.cpp
   src/run/indexed/partition.cpp
   src/run/indexed/sorting.cpp
   src/run/indexed/tables.cpp

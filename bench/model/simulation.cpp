@@ -162,7 +162,8 @@ void count_bytes(const MoveTables& tables, const std::byte* /*from*/, std::byte*
   if (Kind == MoveKind::elements || Kind == MoveKind::strided)
     bytes = tables.inner.count * ElementBytes;
   if (Kind == MoveKind::transpose) bytes = tables.inner.count * tables.across.count * ElementBytes;
-  if (Kind == MoveKind::interleave) bytes *= tables.across.count;
+  if (Kind == MoveKind::interleave || Kind == MoveKind::zip || Kind == MoveKind::unzip)
+    bytes *= tables.across.count;
   if (Kind == MoveKind::windows)
     bytes = tables.inner.count * tables.shuffle_count * Cores::current->vector_bytes();
   Cores::current->spend(Cores::bytes, static_cast<double>(tables.outer.count * bytes));

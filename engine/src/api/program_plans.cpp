@@ -61,7 +61,8 @@ std::shared_ptr<const Tensor> copy_of(const View& view, bool is_scattered_to, bo
     strides[axis] = shape[axis] == 1 ? 0 : strides[axis];
   const auto copy = std::make_shared<Tensor>(Layout(dtype, layout.shape(), strides));
   const View source(view.data(), layout.dtype(), shape, layout.strides());
-  Plan("...->...", {layout.conjugated() ? source.layout().conj() : source.layout()}, {.output = dense, .casting = Casting::unsafe})
+  Plan("...->...", {layout.conjugated() ? source.layout().conj() : source.layout()},
+       {.output = dense, .casting = Casting::unsafe})
       .run({layout.conjugated() ? source.conj() : source}, MutableView(copy->data(), dense));
   return copy;
 }
@@ -105,7 +106,8 @@ std::shared_ptr<const ProgramPlans> ProgramPlans::bind(const std::map<std::strin
   for (std::size_t input = 0; input < all.size(); ++input) {
     const auto found = constants.find(source_.inputs[input]);
     if (found != constants.end())
-      all[input] = copy_of(found->second, is_scattered_to(*source_.parsed, input), is_only_index(*source_.parsed, input));
+      all[input] = copy_of(found->second, is_scattered_to(*source_.parsed, input),
+                           is_only_index(*source_.parsed, input));
   }
   weak.insert(weak_.begin(), weak_.end());
   return std::make_shared<const ProgramPlans>(source_, std::move(all), std::move(weak));

@@ -7,6 +7,8 @@
 namespace einloom::detail {
 namespace {
 
+constexpr std::int64_t short_dot_bytes = 512;  // By design.
+
 double ticks_per_block(const Scheme& scheme, const BlockTables& tables) {
   const std::int64_t summands = tables.summands.count;
   if (scheme.sweeps) return static_cast<double>(divide_up(summands, scheme.summands_per_pass()));
@@ -112,8 +114,12 @@ void add_lookahead(const Scheme& scheme, const TileGrid& grid, const Target& tar
     }
     lines += most;
   }
-  // A dot or a sweep ticks too seldom: it would ask for many lines at once, and wait for them.
-  step.can_fetch_for_others = lines == 0 && !scheme.has_runs();
+  // A sweep or a long dot ticks too seldom: it would ask for many lines at once, and wait for them.
+  const auto ticks_often = [&] {
+    return !scheme.sweeps &&
+           lane_runs(scheme, grid.full()).length * scheme.unit_bytes[side_a] <= short_dot_bytes;
+  };
+  step.can_fetch_for_others = lines == 0 && (!scheme.has_runs() || ticks_often());
   if (lines == 0) return;
   std::int64_t shared_lines = 0;
   for (const Packing& packing : step.packing)

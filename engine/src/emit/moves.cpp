@@ -135,6 +135,37 @@ std::optional<Move> emit_windows(const Box& box, const Machine& machine, TableSt
   return move;
 }
 
+/// For records of a few elements on one side, and a long run for each field on the other.
+std::optional<Move> emit_zip(const Box& box, const Machine& machine, TableStore& store) {
+  const int element = box.element_bytes;
+  const int vector_bytes = machine.kernels->vector_bytes;
+  if ((element != 4 && element != 8) || box.axes.size() < 2 || box.axes[0].to != element)
+    return std::nullopt;
+  const bool zips = box.axes[0].extent <= max_zipped_runs;
+  const BoxAxis* const run = &box.axes[zips ? 1 : 0];
+  const BoxAxis* const fields =
+      zips ? &box.axes[0] : std::ranges::find(box.axes, element, &BoxAxis::from);
+  if (fields == box.axes.end() || fields == run || fields->extent > max_zipped_runs ||
+      (zips ? run->from : run->to) != element ||
+      (zips ? run->to : run->from) != fields->extent * element ||
+      run->extent * element < zipped_vectors_per_tick * vector_bytes)
+    return std::nullopt;
+  Move move{machine.kernels->move_kernel(
+      {zips ? MoveKind::zip : MoveKind::unzip, element, static_cast<int>(fields->extent)})};
+  move.elements = elements_of(box);
+  move.tables.run_bytes = run->extent * element;
+  move.tables.across = make_hops(std::array{Walk{*fields, 1}}, store);
+  PerAxis<Walk> rest;
+  for (const BoxAxis& axis : box.axes) {
+    if (&axis != run && &axis != fields) rest.push_back({axis, 1});
+  }
+  add_hops(rest, true, box, move.tables, store);
+  move.ticks =
+      static_cast<double>(move.tables.outer.count * move.tables.inner.count *
+                          divide_up(move.tables.run_bytes, zipped_vectors_per_tick * vector_bytes));
+  return move;
+}
+
 Move emit_method(const Box& box, const MoveMethod& method, const Machine& machine,
                  TableStore& store) {
   Move move{machine.kernels->move_kernel(method.shape)};
@@ -189,8 +220,10 @@ Move emit_method(const Box& box, const MoveMethod& method, const Machine& machin
 Move emit_move(Box box, const Machine& machine, TableStore& store) {
   simplify(box);
   const MoveMethod method = best_method(box, machine);
-  std::optional<Move> move;
-  if (window_cycles(box, machine) < method.cycles) move = emit_windows(box, machine, store);
+  // A zip is never the slower, so it needs no price of its own.
+  std::optional<Move> move = emit_zip(box, machine, store);
+  if (!move && window_cycles(box, machine) < method.cycles)
+    move = emit_windows(box, machine, store);
   return move ? *move : emit_method(box, method, machine, store);
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/kernel_set.hpp"
 #include "kernels/magnitudes.hpp"
 #include "kernels/transcendental.hpp"
+#include "kernels/zip.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -46,6 +47,14 @@ template <class Isa>
     return pick<4>(shape.element_bytes + shape.width - 3, [](auto index) -> MoveKernel {
       return Interleaving<Isa, 1 + index % 2, 2 + index / 2 * 2>::run;
     });
+  }
+  if (shape.kind == MoveKind::zip || shape.kind == MoveKind::unzip) {
+    return pick<2 * (max_zipped_runs - 1)>(
+        2 * (shape.width - 2) + shape.element_bytes / 8, [&](auto index) -> MoveKernel {
+          constexpr int bytes = 4 << index % 2;
+          return shape.kind == MoveKind::zip ? Zipping<Isa, bytes, 2 + index / 2, true>::run
+                                             : Zipping<Isa, bytes, 2 + index / 2, false>::run;
+        });
   }
   if (shape.kind == MoveKind::windows) {
     return pick<max_windows>(shape.width - 1, [](auto index) -> MoveKernel {

@@ -18,6 +18,8 @@ enum class MoveKind : std::uint8_t {
   strided,     ///< The same, at one stride: `inner` has a count, and that stride as its one hop.
   transpose,   ///< Square blocks, transposed in registers.
   interleave,  ///< Two or four runs of small elements are interleaved into one.
+  zip,         ///< Two to four runs of 4-byte or 8-byte elements become one run of records.
+  unzip,       ///< The reverse.
   windows,     ///< Each vector written is shuffled together from a few vectors read.
 };
 
@@ -32,6 +34,8 @@ struct Hops {
 };
 
 inline constexpr int hops_per_tick = 16;
+inline constexpr int zipped_vectors_per_tick = 4;  // Of each run.
+inline constexpr int max_zipped_runs = 4;
 inline constexpr int window_lane_bytes = 4;
 inline constexpr int max_window_lanes = 16;
 inline constexpr int max_windows = 8;
@@ -53,7 +57,7 @@ struct MoveTables {
   /// In a transpose, elements that are adjacent in the destination.
   Hops inner;
 
-  /// In a transpose, elements that are adjacent in the source. In an interleave, the runs.
+  /// In a transpose, elements that are adjacent in the source. In an interleave or a zip, the runs.
   Hops across;
 
   const Shuffle* shuffles;
@@ -72,7 +76,8 @@ struct MoveShape {
   MoveKind kind;
   int element_bytes;  ///< What is moved as a unit: a power of two, and no longer than a run.
 
-  /// transpose: the block's side. interleave: the runs. windows: vectors read for each written.
+  /// transpose: the block's side. interleave and zips: the runs. windows: vectors read for each
+  /// written.
   int width;
 };
 

@@ -226,7 +226,7 @@ class Explanation {
 
   void add_indexed(const PlacedStep& placed, double pieces, const char* indent) {
     using Kind = IndexedScheme::Kind;
-    const auto& [step, target, elements] = *placed.indexed();
+    const auto& [step, target, elements, kept] = *placed.indexed();
     const IndexedOperation& own = plan_.graph.indexed[placed.operation->indexed];
     const double flops = pieces * elements * (own.factors - (placed.adds ? 0 : 1));
     flops_ += flops;

@@ -58,7 +58,8 @@ PlannedSubtree::Turned arrange_turned(const Subtree& subtree, int tensor, Tensor
   layout.piece_elements = static_cast<std::int64_t>(
       arrange_staged(tensors, subtree, tensor, extents) / size_of(layout.descriptor.stored));
   const Labels& axes = tensors.graph().axes_of(tensor);
-  const auto axis = std::ranges::find_first_of(axes, subtree.slices[subtree.innermost_slice].labels);
+  const auto axis =
+      std::ranges::find_first_of(axes, subtree.slices[subtree.innermost_slice].labels);
   return {static_cast<std::size_t>(tensors.graph().stored(tensor)),
           static_cast<std::size_t>(subtree.innermost_slice),
           static_cast<std::size_t>(axis - axes.begin()), layout.piece_elements, layout.strides};

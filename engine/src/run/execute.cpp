@@ -281,7 +281,7 @@ class Execution {
     if (const PlacedIndexed* const own = placed.indexed()) {
       const Redirection redirection =
           own->target < 0 ? Redirection{} : copies_->redirection(turn.partial, own->target);
-      if (run_indexed(own->step, tensors, redirection, adds, worker)) losses.ask_for_redo();
+      if (run_indexed(*own, indices, tensors, redirection, adds, worker)) losses.ask_for_redo();
       return;
     }
     const PlacedMap& map = *placed.map();

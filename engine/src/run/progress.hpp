@@ -17,8 +17,9 @@ struct Progress {
   bool has_reported = false;
 };
 
-/// One thread's share of the counting. Only the caller's thread calls back.
-class Pace {
+/// One thread's share of the counting. Only the caller's thread calls back. It is written at each
+/// tile, so it shares no pair of cache lines with what other threads read.
+class alignas(128) Pace {
  public:
   Pace(Progress& progress, bool is_caller) : progress_(progress), is_caller_(is_caller) {}
 

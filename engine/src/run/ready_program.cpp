@@ -1,6 +1,7 @@
 #include "run/ready_program.hpp"
 
 #include "run/indexed/checks.hpp"
+#include "run/indexed/kept_tables.hpp"
 #include "run/indexed/sorting.hpp"
 #include "run/range/losses.hpp"
 #include "run/scratch.hpp"
@@ -36,6 +37,8 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
       for (PlacedStep& placed : subtree.edge_steps) pack_tiles(placed, scratch.data());
       if (subtree.scatters) share_out(subtree, scratch.data(), options);
       turn_constants(subtree, plan_, constants_);
+      if (!plan_.graph.indexed.empty())
+        memory_bytes_ += keep_tables(subtree, plan_, constants_, addresses(), scratch.data());
       for (const PlannedSubtree::Turned& turned : subtree.turned) {
         if (turned.operand >= inputs.size()) release(turned.operand);
       }
@@ -74,19 +77,25 @@ void ReadyProgram::check_constants(std::vector<IndexCheck> checks, const RunOpti
   }
 }
 
-void ReadyProgram::share_out(PlannedSubtree& subtree, std::byte* scratch,
-                             const RunOptions& options) {
-  if (!has_constant_places(subtree, are_constant())) return;
-  const RunOptions quiet{.threads = options.threads};
-  Team team(plan_, quiet, scratch);
-  const auto address = [&](const Place& place) {
+/// Null for all but the constants.
+Addresses ReadyProgram::addresses() const {
+  return [this](const Place& place) {
     const bool is_there = place.kind == Place::Kind::operand && constants_[place.at];
     return offset_by(
         is_there ? static_cast<const std::byte*>(constants_[place.at]->data()) : nullptr,
         place.offset);
   };
+}
+
+void ReadyProgram::share_out(PlannedSubtree& subtree, std::byte* scratch,
+                             const RunOptions& options) {
+  if (!has_constant_places(subtree, are_constant())) return;
+  const RunOptions quiet{.threads = options.threads};
+  Team team(plan_, quiet, scratch);
+  const Addresses address = addresses();
   Partition partition = partition_of(subtree, address, team);
-  if (partition.partials_in_a_block > 1 && sort_entries(subtree, plan_, constants_, address, scratch))
+  if (partition.partials_in_a_block > 1 &&
+      sort_entries(subtree, plan_, constants_, address, scratch))
     partition = partition_of(subtree, address, team);
   subtree.scatters->known = std::move(partition);
 }

@@ -4,6 +4,7 @@
 
 #include "plan/program_planner.hpp"
 #include "run/execute.hpp"
+#include "run/indexed/partition.hpp"
 #include "run/invoke.hpp"
 #include "run/turned_constants.hpp"
 
@@ -30,6 +31,7 @@ class ReadyProgram {
   void pack_tiles(PlacedStep& placed, std::byte* scratch);
   void release(std::size_t operand);
   std::vector<bool> are_constant() const;
+  Addresses addresses() const;
   void check_constants(std::vector<IndexCheck> checks, const RunOptions& options);
   void share_out(PlannedSubtree& subtree, std::byte* scratch, const RunOptions& options);
 

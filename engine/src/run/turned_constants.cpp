@@ -12,7 +12,8 @@ std::vector<Walk::Loop> loops_of(const Layout& layout, const PlannedSubtree::Tur
   std::vector<Walk::Loop> loops;
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
     if (varies_along(layout, axis))
-      loops.push_back({layout.shape()[axis], {layout.strides()[axis], turned.strides[loops.size()]}});
+      loops.push_back(
+          {layout.shape()[axis], {layout.strides()[axis], turned.strides[loops.size()]}});
   }
   return loops;
 }

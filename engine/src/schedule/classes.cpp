@@ -149,7 +149,7 @@ class Flow {
   Share share_of(const Operation& operation, const LabelClass& found) const {
     if (meet(graph_.axes_of(operation.c), found.labels)) return Share::range;
     return graph_.has_ties(operation.c) && !graph_.scatters(operation) ? Share::shifted
-                                                                           : Share::part_of_sum;
+                                                                       : Share::part_of_sum;
   }
 
   bool take(Written& tensor, Share share, const Operation& operation) const {

@@ -114,8 +114,7 @@ Labels Graph::tied_labels_of(const Operation& operation) const {
 
 TensorList Graph::needs_of(const Operation& operation) const {
   TensorList needs = inputs_of(operation);
-  if (is_diagonal(operation.c) || has_ties(operation.c) ||
-      alias(operation.c).statement >= 0)
+  if (is_diagonal(operation.c) || has_ties(operation.c) || alias(operation.c).statement >= 0)
     needs.push_back(operation.c);
   for (int& tensor : needs) tensor = stored(tensor);
   return needs;

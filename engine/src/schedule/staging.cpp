@@ -61,9 +61,10 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
         (std::ssize(aliases) < setting.touches[stored] || subtree.sums_pieces_in(stored) ||
          holds(graph.prefilled, stored));
     // The copies are contractions, in the program's own dtype.
-    return graph.storages.contains(stored) || 
-           (order.empty() ? !may_stay_turned(stored, aliases, subtree, graph, setting) || cuts.size() < 2
-                          : holds(slice.labels, order[0])) ||
+    return graph.storages.contains(stored) ||
+           (order.empty()
+                ? !may_stay_turned(stored, aliases, subtree, graph, setting) || cuts.size() < 2
+                : holds(slice.labels, order[0])) ||
            std::ranges::count(cuts, lanes) != 1 || is_shared_result ||
            !std::ranges::all_of(aliases, is_alike) ||
            graph.size_of(graph.labels[stored]) >

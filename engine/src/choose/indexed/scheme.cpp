@@ -39,9 +39,9 @@ std::optional<IndexedScheme> with_lanes(const IndexedNest& nest, int axis) {
     if (own.stride[factor] != 0 && !is_adjacent(nest, axis, factor)) scheme.is_strided = true;
   }
   if (!own.is_reduced() && !is_adjacent(nest, axis, nest.result())) scheme.is_strided = true;
-  const bool has_kernel = own.is_reduced()
-                              ? nest.is_plain() && !scheme.is_strided && own.extent >= least_dot_lanes
-                              : nest.is_plain() || !scheme.is_strided;
+  const bool has_kernel =
+      own.is_reduced() ? nest.is_plain() && !scheme.is_strided && own.extent >= least_dot_lanes
+                       : nest.is_plain() || !scheme.is_strided;
   if (!has_kernel || is_indexed(nest, axis) || rows == 0 || rows > max_row_factors)
     return std::nullopt;
   return scheme;
@@ -66,7 +66,8 @@ std::optional<IndexedScheme> as_gemm(const IndexedNest& nest, const Target& targ
     int& chosen = own.is_reduced() ? gemm.lanes : gemm.columns;
     if (chosen < 0 || own.extent > nest.axes[chosen].extent) chosen = axis;
   }
-  if (gemm.lanes < 0 || gemm.columns < 0 || most_gemm_rows(nest, gemm, target) < 1) return std::nullopt;
+  if (gemm.lanes < 0 || gemm.columns < 0 || most_gemm_rows(nest, gemm, target) < 1)
+    return std::nullopt;
   return gemm;
 }
 
@@ -182,7 +183,8 @@ double cycles_of(const IndexedNest& nest, const IndexedScheme& scheme, const Mac
     for (const int axis : {scheme.lanes, scheme.columns}) {
       if (axis < 0 || nest.axes[axis].stride[tensor] == 0) continue;
       lanes = extent(axis);
-      row = lanes * static_cast<double>(std::min(std::abs(nest.axes[axis].stride[tensor]), line_bytes));
+      row = lanes *
+            static_cast<double>(std::min(std::abs(nest.axes[axis].stride[tensor]), line_bytes));
     }
     cycles += entries * (scheme.is_strided || lanes <= max_lone_lanes
                              ? std::ceil(lanes / max_lone_lanes) * row_cycles + lanes * lane_cycles

@@ -19,7 +19,8 @@ struct MapTensor {
   /// Whether each real number has an exponent beside it, as in plan/extended.hpp.
   bool is_extended = false;
 
-  /// Whether another of the map's tensors is the same but for a shift, and comes to its lines first.
+  /// Whether another of the map's tensors is the same but for a shift, and comes to its lines
+  /// first.
   bool is_trailing = false;
 
   std::int64_t element_bytes() const {

@@ -74,9 +74,11 @@ class IndexedEmitter {
     if (!converts.empty()) add_packing(std::move(converts));
     if (adds) add_sums();
     add_rows();
-    step_.row_kernel = row_kernel();
+    step_.row_kernel = row_kernel(*step_.kernels);
     if (adds && is_first) add_clearing();
     add_streams();
+    if (!step_.packing && step_.streams.empty() && (!adds || step_.products != nullptr))
+      step_.kept_row_kernel = row_kernel(step_.kernels->kept);
     for (std::size_t& buffer : step_.buffers) buffer = reserve(buffer_bytes_);
     return std::move(step_);
   }
@@ -225,6 +227,7 @@ class IndexedEmitter {
     step_.redirected = reserve_table(entries);
     if (nest_.is_plain()) {
       step_.products = &step_.kernels->products[real == DType::float64 ? 1 : 0];
+      step_.kept_products = &step_.kernels->kept.products[real == DType::float64 ? 1 : 0];
       step_.coefficients = nest_.coefficient == 1 ? step_.ones : numbers(nest_.coefficient);
       step_.adjacent = spaced(entries, step_.element_bytes);
       step_.weights = reserve(8 * entries);
@@ -262,8 +265,9 @@ class IndexedEmitter {
   void choose_grouping() {
     using enum IndexedStep::Grouping;
     const bool repeats = scheme_.outer.entries >= outer_entries_worth_grouping;
-    const bool has_own_places = !nest_.is_looked_up(nest_.result()) && step_.inner.entries > 1 &&
-                                std::ranges::is_sorted(std::span(step_.inner.tensors.back().offsets, step_.inner.entries));
+    const bool has_own_places =
+        !nest_.is_looked_up(nest_.result()) && step_.inner.entries > 1 &&
+        std::ranges::is_sorted(std::span(step_.inner.tensors.back().offsets, step_.inner.entries));
     if (step_.inner.tensors.back().varies && step_.inner.entries > 2 && !has_own_places)
       step_.grouping = repeats && !scheme_.inner.positions.empty() ? by_result : if_crowded;
     const auto leads = [&](const auto& position) { return position.stride.back() != 0; };
@@ -311,8 +315,9 @@ class IndexedEmitter {
     Walk& walk = step_.clearing.emplace();
     for (const int axis : nest_.by_stride(nest_.result()))
       walk.add({nest_.axes[axis].extent, {nest_.axes[axis].stride.back()}});
-    step_.assigns_dots = scheme_.kind == Kind::dots && is_adjacent(step_.inner, nest_.result()) &&
-                         static_cast<double>(walk.elements) == scheme_.inner.entries * scheme_.outer.entries;
+    step_.assigns_dots =
+        scheme_.kind == Kind::dots && is_adjacent(step_.inner, nest_.result()) &&
+        static_cast<double>(walk.elements) == scheme_.inner.entries * scheme_.outer.entries;
   }
 
   void add_streams() {
@@ -346,8 +351,8 @@ class IndexedEmitter {
     for (int tensor = 0; tensor <= nest_.result(); ++tensor) {
       const std::int64_t stride = scheme_.lanes < 0 ? 0 : nest_.axes[scheme_.lanes].stride[tensor];
       const bool is_wide = stride != 0 && !scheme_.is_strided;
-      step_.rows.push_back({.are_far = is_far(tensor, is_wide ? stride * step_.lanes : 0),
-                            .lane_bytes = stride});
+      step_.rows.push_back(
+          {.are_far = is_far(tensor, is_wide ? stride * step_.lanes : 0), .lane_bytes = stride});
     }
     const std::int64_t last = scheme_.is_strided ? step_.rows.back().lane_bytes * (step_.lanes - 1)
                                                  : step_.row_bytes - step_.element_bytes;
@@ -355,13 +360,12 @@ class IndexedEmitter {
                        std::max<std::int64_t>(last, 0) + step_.element_bytes - 1};
   }
 
-  IndexedKernel row_kernel() const {
-    if (step_.products == nullptr) {
-      if (step_.adding) return step_.adding->kernel;
-      return scheme_.is_strided ? step_.kernels->products[step_.element_bytes / 8].copy_strided_rows
-                                : step_.kernels->copy_rows;
-    }
-    const auto& [add_rows, add_strided_rows, copy_strided_rows, dots] = *step_.products;
+  IndexedKernel row_kernel(const RowKernels& kernels) const {
+    if (step_.products == nullptr && step_.adding) return step_.adding->kernel;
+    if (step_.products == nullptr && !scheme_.is_strided) return kernels.copy_rows;
+    const auto& [add_rows, add_strided_rows, copy_strided_rows, dots] =
+        kernels.products[step_.element_bytes / 8];
+    if (step_.products == nullptr) return copy_strided_rows;
     return (scheme_.kind == Kind::dots ? dots
             : scheme_.is_strided       ? add_strided_rows
                                        : add_rows)[step_.row_factors.size() - 1];

@@ -85,6 +85,10 @@ struct IndexedStep {
   IndexedKernel row_kernel = nullptr;  ///< The one that reads the row factors.
   const ProductKernels* products = nullptr;
 
+  /// The same for kept tables. The first is null if those cannot serve.
+  IndexedKernel kept_row_kernel = nullptr;
+  const ProductKernels* kept_products = nullptr;
+
   /// For each entry of a tile: the coefficient, 1, and the offset of an element among adjacent
   /// ones.
   const void* coefficients = nullptr;

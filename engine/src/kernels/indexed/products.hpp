@@ -16,15 +16,21 @@ inline constexpr std::int64_t max_asked_bytes = 512;  // The CPU follows a longe
   if (!is_aligned) __builtin_prefetch(row + bytes - 1);
 }
 
-/// Nothing has asked for the first rows of a tile.
+template <bool IsKept>
+[[gnu::always_inline]] inline const std::byte* row_of(const Rows& factor, std::int64_t entry) {
+  return factor.base + (IsKept ? factor.kept_offsets[entry] : factor.offsets[entry]);
+}
+
+/// Nothing has asked for the first rows of a tile, unless its table goes on from the last one's.
+template <bool IsKept>
 [[gnu::always_inline]] inline void ask_for_first(const Rows& rows, std::int64_t bytes) {
-  for (int entry = 0; rows.are_far && entry < entries_ahead; ++entry) {
+  for (int entry = 0; !IsKept && rows.are_far && entry < entries_ahead; ++entry) {
     if (entry == 0 || rows.offsets[entry] != rows.offsets[entry - 1])
       ask_for(rows.base + rows.offsets[entry], bytes, false);
   }
 }
 
-template <class Isa, class T, int Factors>
+template <class Isa, class T, int Factors, bool IsKept>
 class IndexedProducts {
  public:
   static void add_rows(const IndexedTile& tile) {
@@ -61,11 +67,17 @@ class IndexedProducts {
       return;
     }
     const std::int64_t asked = bytes < max_asked_bytes ? bytes : max_asked_bytes;
-    for (int factor = 0; factor < Factors; ++factor) ask_for_first(tile.factors[factor], asked);
-    for (std::int64_t entry = 0; entry < entries; ++entry) {
-      if (tile.later_lines > 0) tick(*tile.later, tile.later_lines);
-      from.ask_ahead(entry, asked, false);
-      to[entry] = weights[entry] * total<Isa::bytes>(dot(from, bytes, entry));
+    for (const Rows& rows : from.rows) ask_for_first<IsKept>(rows, asked);
+    for (std::int64_t entry = 0; entry < entries; entry += dots_at_once) {
+      if (tile.later_lines > 0) tick(*tile.later, dots_at_once * tile.later_lines);
+      from.ask_for_dots(entry + entries_ahead - dots_at_once, asked);
+      const std::int64_t count = entries - entry < dots_at_once ? entries - entry : dots_at_once;
+      V sums[dots_at_once];
+      some_dots(from, bytes, entry, count, sums);
+#pragma GCC unroll 4
+      for (int own = 0; own < dots_at_once; ++own) {
+        if (own < count) to[entry + own] = weights[entry + own] * total<Isa::bytes>(sums[own]);
+      }
     }
   }
 
@@ -74,7 +86,9 @@ class IndexedProducts {
   using V = typename Ops::V;
 
   static constexpr std::int64_t size = sizeof(T);
-  static constexpr std::int64_t block_bytes = 256 * Isa::bytes;  // Of a dot, summed by itself.
+  static constexpr int runs_ahead = IsKept ? entries_ahead / 2 : entries_ahead;
+  static constexpr std::int64_t block_bytes = 128 * Isa::bytes;  // Of a dot, summed by itself.
+  static constexpr int dots_at_once = Factors < 3 ? 4 : 3;       // Each row takes a register.
 
   // Parts of a row: whole vectors, a masked one, and a few single elements.
 
@@ -140,7 +154,21 @@ class IndexedProducts {
     void ask_ahead(std::int64_t entry, std::int64_t bytes, bool is_aligned) const {
 #pragma GCC unroll 3
       for (const Rows& own : rows) {
-        if (own.are_far) ask_for(own.base + own.offsets[entry + entries_ahead], bytes, is_aligned);
+        if (own.are_far) ask_for(row_of<IsKept>(own, entry + entries_ahead), bytes, is_aligned);
+      }
+    }
+
+    void ask_for_dots(std::int64_t entry, std::int64_t bytes) const {
+#pragma GCC unroll 3
+      for (const Rows& own : rows) {
+        if (!own.are_far) continue;
+        const auto ask = [&](std::int64_t at) {
+#pragma GCC unroll 4
+          for (int next = 0; next < dots_at_once; ++next)
+            __builtin_prefetch(row_of<IsKept>(own, entry + next) + at);
+        };
+        for (std::int64_t line = 0; line < bytes; line += 64) ask(line);
+        ask(bytes - 1);
       }
     }
 
@@ -148,7 +176,7 @@ class IndexedProducts {
     typename Part::Lanes product(Weight weight, std::int64_t entry, const Part& part,
                                  int vector) const {
       const auto of = [&](const Rows& own) {
-        return part.load(own.base + own.offsets[entry], vector, own.lane_bytes);
+        return part.load(row_of<IsKept>(own, entry), vector, own.lane_bytes);
       };
       typename Part::Lanes all = weight * of(rows[0]);
       if constexpr (Factors > 1) all *= of(rows[1]);
@@ -184,13 +212,14 @@ class IndexedProducts {
     const Rows c = advanced(tile.c, at, Part::is_strided);
     const Sources from(tile, at, Part::is_strided);
     for (const Rows& rows : from.rows) {
-      if (Asks) ask_for_first(rows, part.bytes);
+      if (Asks) ask_for_first<IsKept>(rows, part.bytes);
     }
-    for (std::int64_t entry = 0; entry < entries;) {
-      if (is_vector && tile.later_lines > 0) tick(*tile.later, tile.later_lines);
-      const std::int64_t place = c.offsets[entry];
-      if (Asks && c.are_far)
-        ask_for(c.base + c.offsets[entry + entries_ahead], part.bytes, !is_vector);
+    const std::int32_t* const run_ends = tile.run_ends;
+    for (std::int64_t entry = 0, run = 0; entry < entries; run = IsKept ? run + 1 : entry) {
+      if (!IsKept && is_vector && tile.later_lines > 0) tick(*tile.later, tile.later_lines);
+      const std::int64_t place = c.offsets[run];
+      const std::int64_t end = IsKept ? run_ends[run] : entries;
+      if (Asks && c.are_far) ask_for(c.base + c.offsets[run + runs_ahead], part.bytes, !is_vector);
       Lanes sums[Part::width];
 #pragma GCC unroll 8
       for (Lanes& sum : sums) sum = -Lanes{};
@@ -199,7 +228,7 @@ class IndexedProducts {
 #pragma GCC unroll 8
         for (int vector = 0; vector < Part::width; ++vector)
           sums[vector] += from.product(weights[entry], entry, part, vector);
-      } while (++entry < entries && c.offsets[entry] == place);
+      } while (++entry < end && (IsKept || c.offsets[entry] == place));
       std::byte* const row = c.base + place;
 #pragma GCC unroll 8
       for (int vector = 0; vector < Part::width; ++vector)
@@ -207,26 +236,37 @@ class IndexedProducts {
     }
   }
 
-  static V dot(Sources from, std::int64_t bytes, std::int64_t entry) {
-    const auto take = [&](const auto& part) {
-      const V product = from.product(T{1}, entry, part, 0);
-      for (Rows& rows : from.rows) rows.base += Isa::bytes;
-      bytes -= Isa::bytes;
-      return product;
-    };
-    V all{};
-    while (bytes >= 2 * Isa::bytes) {
-      const std::int64_t rest = bytes < block_bytes ? 0 : bytes - block_bytes;
-      V even{};
-      V odd{};
-      while (bytes - rest >= 2 * Isa::bytes) {
-        even += take(Block<1>{});
-        odd += take(Block<1>{});
+  /// Several dots share the loops over a row. Past `count` they repeat the last.
+  static void some_dots(const Sources& from, std::int64_t bytes, std::int64_t entry,
+                        std::int64_t count, V (&sums)[dots_at_once]) {
+    const std::byte* rows[dots_at_once][Factors];
+#pragma GCC unroll 4
+    for (int own = 0; own < dots_at_once; ++own) {
+      sums[own] = V{};
+#pragma GCC unroll 3
+      for (int factor = 0; factor < Factors; ++factor) {
+        rows[own][factor] =
+            row_of<IsKept>(from.rows[factor], entry + (own < count ? own : count - 1));
       }
-      all += even + odd;
     }
-    if (bytes >= Isa::bytes) all += take(Block<1>{});
-    return bytes == 0 ? all : all + take(Tail{bytes});
+    const auto add = [&](const auto& part, std::int64_t at, V(&to)[dots_at_once]) {
+#pragma GCC unroll 4
+      for (int own = 0; own < dots_at_once; ++own) {
+        V product = part.load(rows[own][0] + at, 0, 0);
+        if constexpr (Factors > 1) product *= part.load(rows[own][1] + at, 0, 0);
+        if constexpr (Factors > 2) product *= part.load(rows[own][2] + at, 0, 0);
+        to[own] += product;
+      }
+    };
+    const std::int64_t whole = bytes / Isa::bytes * Isa::bytes;
+    for (std::int64_t at = 0; at < whole;) {
+      const std::int64_t end = whole - at < block_bytes ? whole : at + block_bytes;
+      V block[dots_at_once] = {};
+      for (; at < end; at += Isa::bytes) add(Block<1>{}, at, block);
+#pragma GCC unroll 4
+      for (int own = 0; own < dots_at_once; ++own) sums[own] += block[own];
+    }
+    if (whole < bytes) add(Tail{bytes - whole}, whole, sums);
   }
 
   template <int Bytes>

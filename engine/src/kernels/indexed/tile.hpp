@@ -28,6 +28,9 @@ struct Rows {
 
   /// From one element of a row to the next. Only the kernels for strided rows read it.
   std::int64_t lane_bytes = 0;
+
+  /// What the kernels for kept tables read of a factor, in place of `offsets`.
+  const std::int32_t* kept_offsets = nullptr;
 };
 
 struct IndexedTile {
@@ -42,6 +45,9 @@ struct IndexedTile {
   /// Lines that a later call will read, and how many to ask for with each run of entries.
   Lookahead* later = nullptr;
   int later_lines = 0;
+
+  /// With kept tables c has an offset for each run of entries, and these say where the runs end.
+  const std::int32_t* run_ends = nullptr;
 };
 
 using IndexedKernel = void (*)(const IndexedTile& tile);
@@ -75,10 +81,15 @@ struct ProductKernels {
   IndexedKernel dots[max_row_factors];
 };
 
-struct IndexedKernels {
+struct RowKernels {
   /// c = the first factor, as bytes.
   IndexedKernel copy_rows;
   ProductKernels products[2];
+};
+
+struct IndexedKernels : RowKernels {
+  /// The same for tables that a plan keeps, which come from memory and so are compact.
+  RowKernels kept;
 
   // For int32, and for int64.
   OffsetKernel add_offsets[2];

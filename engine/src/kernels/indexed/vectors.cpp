@@ -7,7 +7,7 @@
 namespace einloom::detail {
 namespace {
 
-template <class Copy>
+template <bool IsKept, class Copy>
 [[gnu::always_inline]] inline void for_each_row(const IndexedTile& tile, std::int64_t asked,
                                                 const Copy& copy) {
   const Rows from = tile.factors[0];
@@ -16,24 +16,24 @@ template <class Copy>
   if (!from.are_far) {
 #pragma GCC unroll 2
     for (std::int64_t entry = 0; entry < entries; ++entry)
-      copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
+      copy(row_of<IsKept>(from, entry), to.base + to.offsets[entry]);
     return;
   }
-  ask_for_first(from, asked);
+  ask_for_first<IsKept>(from, asked);
   for (std::int64_t entry = 0; entry < entries; ++entry) {
-    ask_for(from.base + from.offsets[entry + entries_ahead], asked, asked <= 8);
-    copy(from.base + from.offsets[entry], to.base + to.offsets[entry]);
+    ask_for(row_of<IsKept>(from, entry + entries_ahead), asked, asked <= 8);
+    copy(row_of<IsKept>(from, entry), to.base + to.offsets[entry]);
   }
 }
 
-template <class T, int Lanes = max_lone_lanes>
+template <class T, bool IsKept, int Lanes = max_lone_lanes>
 void copy_strided_rows(const IndexedTile& given) {
   constexpr std::int64_t bytes = Lanes * sizeof(T);
   IndexedTile tile = given;
   const std::int64_t from_step = tile.factors[0].lane_bytes;
   const std::int64_t to_step = tile.c.lane_bytes;
   for (; tile.row_bytes >= bytes; tile.row_bytes -= bytes) {
-    for_each_row(tile, sizeof(T), [&](const std::byte* from, std::byte* to) {
+    for_each_row<IsKept>(tile, sizeof(T), [&](const std::byte* from, std::byte* to) {
 #pragma GCC unroll 4
       for (int lane = 0; lane < Lanes; ++lane)
         store_bytes(to + lane * to_step, load_bytes<T>(from + lane * from_step));
@@ -42,31 +42,31 @@ void copy_strided_rows(const IndexedTile& given) {
     tile.c.base += Lanes * to_step;
   }
   if constexpr (Lanes > 1) {
-    if (tile.row_bytes > 0) copy_strided_rows<T, Lanes - 1>(tile);
+    if (tile.row_bytes > 0) copy_strided_rows<T, IsKept, Lanes - 1>(tile);
   }
 }
 
 /// For rows of at least `Piece` bytes. The last piece may overlap the one before it.
-template <std::int64_t Piece>
+template <std::int64_t Piece, bool IsKept>
 void copy_in_pieces(const IndexedTile& tile) {
   const std::int64_t bytes = tile.row_bytes;
   if constexpr (Piece > 1) {
-    if (bytes < Piece) return copy_in_pieces<Piece / 2>(tile);
+    if (bytes < Piece) return copy_in_pieces<Piece / 2, IsKept>(tile);
   }
   const auto move = [](const std::byte* from, std::byte* to) {
     store_bytes(to, load_bytes<Raw<char, Piece>>(from));
   };
-  if (bytes == Piece) return for_each_row(tile, Piece, move);
-  for_each_row(tile, bytes < max_asked_bytes ? bytes : max_asked_bytes,
-               [&](const std::byte* from, std::byte* to) {
-                 move(from, to);
-                 for (std::int64_t at = Piece; Piece == CurrentIsa::bytes && at + Piece < bytes;
-                      at += Piece) {
-                   asm("");  // Keeps it from becoming a call of memcpy.
-                   move(from + at, to + at);
-                 }
-                 move(from + bytes - Piece, to + bytes - Piece);
-               });
+  if (bytes == Piece) return for_each_row<IsKept>(tile, Piece, move);
+  for_each_row<IsKept>(tile, bytes < max_asked_bytes ? bytes : max_asked_bytes,
+                       [&](const std::byte* from, std::byte* to) {
+                         move(from, to);
+                         for (std::int64_t at = Piece;
+                              Piece == CurrentIsa::bytes && at + Piece < bytes; at += Piece) {
+                           asm("");  // Keeps it from becoming a call of memcpy.
+                           move(from + at, to + at);
+                         }
+                         move(from + bytes - Piece, to + bytes - Piece);
+                       });
 }
 
 template <class Index>
@@ -118,21 +118,26 @@ void move_offsets(const std::int64_t* __restrict from, std::int64_t count, Inter
   }
 }
 
-template <class T, int Factors>
-using Products = IndexedProducts<CurrentIsa, T, Factors>;
+template <class T, bool IsKept>
+constexpr ProductKernels products_for() {
+  using One = IndexedProducts<CurrentIsa, T, 1, IsKept>;
+  using Two = IndexedProducts<CurrentIsa, T, 2, IsKept>;
+  using Three = IndexedProducts<CurrentIsa, T, 3, IsKept>;
+  return {{One::add_rows, Two::add_rows, Three::add_rows},
+          {One::add_strided_rows, Two::add_strided_rows, Three::add_strided_rows},
+          copy_strided_rows<T, IsKept>,
+          {One::dots, Two::dots, Three::dots}};
+}
 
-template <class T>
-constexpr ProductKernels products_for{
-    {Products<T, 1>::add_rows, Products<T, 2>::add_rows, Products<T, 3>::add_rows},
-    {Products<T, 1>::add_strided_rows, Products<T, 2>::add_strided_rows,
-     Products<T, 3>::add_strided_rows},
-    copy_strided_rows<T>,
-    {Products<T, 1>::dots, Products<T, 2>::dots, Products<T, 3>::dots}};
+template <bool IsKept>
+constexpr RowKernels row_kernels{copy_in_pieces<CurrentIsa::bytes, IsKept>,
+                                 {products_for<float, IsKept>(), products_for<double, IsKept>()}};
 
-constexpr IndexedKernels kernels{copy_in_pieces<CurrentIsa::bytes>,
-                                 {products_for<float>, products_for<double>},
+constexpr IndexedKernels kernels{row_kernels<false>,
+                                 row_kernels<true>,
                                  {add_offsets<std::int32_t>, add_offsets<std::int64_t>},
-                                 {widen<std::int32_t>, widen<std::int64_t>}, move_offsets};
+                                 {widen<std::int32_t>, widen<std::int64_t>},
+                                 move_offsets};
 
 }  // namespace
 

@@ -68,11 +68,13 @@ class Chains {
 
     template <Op Kind, Linking Takes, bool HasLanes>
     void work(const Decoded& link, V (&held)[Width]) const {
-      std::byte* const first = link.first + row * link.row_bytes;
+      std::byte* first =
+          link.first + row * link.row_bytes + (HasLanes || Takes == Linking::store ? at : 0);
+      asm("" : "+r"(first));  // Or GCC keeps each vector's offset on the stack, for all links.
       V other = Takes < Linking::nothing && !HasLanes ? F::of(load_bytes<T>(first)) : V{};
 #pragma GCC unroll 16
       for (int vector = 0; vector < Width; ++vector) {
-        std::byte* const place = first + at + vector * Isa::bytes;
+        std::byte* const place = first + vector * Isa::bytes;
         V& own = held[vector];
         // Lanes of 1 raise no flag.
         if constexpr (HasLanes)

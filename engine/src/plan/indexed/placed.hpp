@@ -1,9 +1,43 @@
 #pragma once
 
+#include <numeric>
+
 #include "emit/indexed/step.hpp"
 #include "plan/place.hpp"
 
 namespace einloom::detail {
+
+/// The tables of a step's inner tiles, filled and grouped once from index arrays that are
+/// constants. A table that repeats the one before it is stored once.
+struct KeptTables {
+  struct Tile {
+    /// Where its own start in `places` and in `run_ends`.
+    std::size_t first_place = 0;
+    std::size_t first_run_end = 0;
+    std::int64_t runs = 0;
+    Interval written = {};
+    bool is_grouped = false;
+  };
+  std::vector<Tile> tiles = {};
+
+  /// From one piece's tiles to the next one's, by loop of the subtree.
+  PerAxis<std::int64_t> tiles_apart = {};
+
+  /// By factor. And by tile and then by factor, where its own start.
+  std::vector<std::vector<std::int32_t>> offsets = {};
+  std::vector<std::size_t> first_offsets = {};
+
+  /// For each run of entries with one offset in the result.
+  std::vector<std::int64_t> places = {};
+  std::vector<std::int32_t> run_ends = {};
+
+  /// As the step's.
+  std::vector<std::int32_t> adjacent = {};
+
+  std::int64_t first_tile_of(const PerAxis<std::int64_t>& indices) const {
+    return std::inner_product(indices.begin(), indices.end(), tiles_apart.begin(), std::int64_t{0});
+  }
+};
 
 struct PlacedIndexed {
   IndexedStep step;
@@ -12,6 +46,8 @@ struct PlacedIndexed {
   int target = -1;
 
   double elements = 0;  ///< For `explain`.
+
+  std::optional<KeptTables> kept = {};
 };
 
 /// A tensor that several pieces scatter to. It is dense.

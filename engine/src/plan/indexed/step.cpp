@@ -38,9 +38,9 @@ void plan_indexed_step(const Subtree& subtree, int index, const Tensors& tensors
   const GemmPlanner plan_gemm = [](const Nest& dense, const Target& own) {
     return plan_step(dense, unsplit(own), false);
   };
-  placed.work = std::make_unique<PlacedIndexed>(
-      PlacedIndexed{emit_indexed(nest, choose_scheme(nest, target), !placed.adds, target, plan_gemm),
-                    -1, elements_with(graph.labels_of(operation), extents)});
+  placed.work = std::make_unique<PlacedIndexed>(PlacedIndexed{
+      emit_indexed(nest, choose_scheme(nest, target), !placed.adds, target, plan_gemm), -1,
+      elements_with(graph.labels_of(operation), extents)});
 }
 
 void plan_scatters(const Subtree& subtree, const Tensors& tensors, const Target& target,
@@ -71,7 +71,8 @@ void plan_scatters(const Subtree& subtree, const Tensors& tensors, const Target&
   const Machine& machine = target.machine;
   const double affordable = cycles / machine.threshold(2 * machine.write_cycles(Level::l3) +
                                                        machine.read_cycles(Level::l3));
-  const double cheap = std::min(cheap_share * affordable, std::max(most_cheap_copies * bytes, small_bytes));
+  const double cheap =
+      std::min(cheap_share * affordable, std::max(most_cheap_copies * bytes, small_bytes));
   const double room =
       std::min({std::max(cheap, std::min(dear_share * affordable, bytes)),
                 bytes * static_cast<double>(planned.partials - 1),

@@ -112,7 +112,8 @@ Partition partition_of(const PlannedSubtree& subtree, const Addresses& address, 
     for (const PlacedStep& placed : *steps) {
       if (target_of(placed) < 0) continue;
       const IndexedStep& step = placed.indexed()->step;
-      rows[target_of(placed)] = std::max(rows[target_of(placed)], step.row_reach.most - step.row_reach.least + 1);
+      rows[target_of(placed)] =
+          std::max(rows[target_of(placed)], step.row_reach.most - step.row_reach.least + 1);
       if (steps == &subtree.steps) cycles += reading_share * step.cycles * subtree.pieces();
     }
   }

@@ -20,7 +20,8 @@ std::vector<Moving> moving_tensors(PlannedSubtree& subtree, const Graph& graph) 
   std::vector<Moving> all;
   for (std::vector<PlacedStep>* steps : {&subtree.steps, &subtree.edge_steps}) {
     for (PlacedStep& placed : *steps) {
-      const Operation operation = placed.operation.value_or(Operation{no_tensor, no_tensor, no_tensor});
+      const Operation operation =
+          placed.operation.value_or(Operation{no_tensor, no_tensor, no_tensor});
       const PerSide<int> sides{operation.a, operation.b, operation.c};
       for (const Side side : all_sides)
         all.push_back({&placed.places[side], placed.piece_strides[0][side], sides[side]});
@@ -40,7 +41,9 @@ std::vector<std::int64_t> rows_of_entries(const PlannedSubtree& subtree, const A
   std::vector<std::int64_t> rows;
   for (std::int64_t piece = 0; piece < subtree.summed_pieces; ++piece) {
     const PerAxis<std::int64_t> indices = indices_of(subtree, {0, piece});
-    const auto is_first = [](const PlacedStep& x) { return x.indexed() && x.indexed()->target == 0; };
+    const auto is_first = [](const PlacedStep& x) {
+      return x.indexed() && x.indexed()->target == 0;
+    };
     const PlacedStep& placed = *std::ranges::find_if(steps_at(subtree, indices), is_first);
     const IndexedStep& step = placed.indexed()->step;
     const SmallVector<std::byte*, 16> tensors = index_arrays_of(placed, indices, address);
@@ -68,9 +71,8 @@ void count_out(std::vector<std::int64_t>& rows) {
 
 }  // namespace
 
-bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
-                  KeptOperands& constants, const Addresses& address,
-                  std::byte* scratch) {
+bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants,
+                  const Addresses& address, std::byte* scratch) {
   if (subtree.loops.size() != 1 || plan.has_memory_limit) return false;
   const std::vector<Moving> moving = moving_tensors(subtree, plan.graph);
   const auto is_constant_list = [&](const Moving& x) {
@@ -91,10 +93,12 @@ bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
       const DType dtype = constants[place->at]->dtype();
       const auto bytes = static_cast<std::int64_t>(size_of(dtype));
       const std::int64_t step = piece_bytes / subtree.loops[0].slice.chunk;
-      const auto copy = std::make_shared<Tensor>(Layout(dtype, {std::ssize(places)}, {step / bytes}));
+      const auto copy =
+          std::make_shared<Tensor>(Layout(dtype, {std::ssize(places)}, {step / bytes}));
       const std::byte* const from = address(*place);
       for (std::int64_t entry = 0; entry < std::ssize(places); ++entry)
-        std::memcpy(static_cast<std::byte*>(copy->data()) + places[entry] * step, from + entry * step, bytes);
+        std::memcpy(static_cast<std::byte*>(copy->data()) + places[entry] * step,
+                    from + entry * step, bytes);
       add_constant(copy, plan, constants);
     }
     *place = {Place::Kind::operand, found->second};

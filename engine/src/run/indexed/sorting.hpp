@@ -11,8 +11,7 @@ namespace einloom::detail {
 
 /// Points the subtree's steps to sorted copies of such constants, which it appends to the plan's
 /// operands and to `constants`. False, with nothing changed, if it has other data for each entry.
-bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan,
-                  KeptOperands& constants, const Addresses& address,
-                  std::byte* scratch);
+bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants,
+                  const Addresses& address, std::byte* scratch);
 
 }  // namespace einloom::detail

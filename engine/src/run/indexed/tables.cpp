@@ -62,7 +62,7 @@ const void* EntryTables::indices_of(const EntryLevel::Position& position) const 
   return sums;
 }
 
-void EntryTables::fill(std::int64_t tile, bool only_result) {
+void EntryTables::seek(std::int64_t tile) {
   entries_ = level_.entries;
   for (int tensor = 0; tensor < starts_.size(); ++tensor) {
     starts_[tensor] = 0;
@@ -75,6 +75,10 @@ void EntryTables::fill(std::int64_t tile, bool only_result) {
     for (int tensor = 0; tensor < starts_.size(); ++tensor)
       starts_[tensor] += index * stride[tensor];
   }
+}
+
+void EntryTables::fill(std::int64_t tile, bool only_result) {
+  seek(tile);
   for (const EntryLevel::Position& position : level_.positions) {
     if (only_result && !position.leads_to_result) continue;
     const void* const indices = indices_of(position);
@@ -112,6 +116,14 @@ bool EntryTables::is_crowded(int tensor) const {
     if (++counts[hash_of(picked(pick), crowd_hash_bits)] == crowd) return true;
   }
   return false;
+}
+
+bool EntryTables::group() {
+  using enum IndexedStep::Grouping;
+  if (step_.grouping == none || (step_.grouping == if_crowded && !is_crowded(step_.result())))
+    return false;
+  group_by(step_.grouping == by_matrix ? step_.matrix : step_.result());
+  return true;
 }
 
 void EntryTables::group_by(int tensor) {

@@ -19,14 +19,14 @@ class EntryTables {
   EntryTables(const IndexedStep& step, const EntryLevel& level, std::span<std::byte* const> tensors,
               std::byte* scratch);
 
+  /// Goes to a tile, and leaves its tables as the strides alone make them.
+  void seek(std::int64_t tile);
+
   /// With `only_result`, no other tensor's table is to be used.
   void fill(std::int64_t tile, bool only_result = false);
 
-  /// Puts together the entries that have one offset in a tensor, each group in its order.
-  void group_by(int tensor);
-
-  /// Whether many entries have one offset in it, and yet do not follow each other.
-  bool is_crowded(int tensor) const;
+  /// Groups the entries if the step wants that of these, and says whether it did.
+  bool group();
 
   std::int64_t entries() const { return entries_; }
 
@@ -38,6 +38,12 @@ class EntryTables {
   Interval interval(int tensor) const;
 
  private:
+  /// Puts together the entries that have one offset in a tensor, each group in its order.
+  void group_by(int tensor);
+
+  /// Whether many entries have one offset in it, and yet do not follow each other.
+  bool is_crowded(int tensor) const;
+
   const void* indices_of(const EntryLevel::Position& position) const;
   std::int64_t* table_at(std::size_t offset) const;
 

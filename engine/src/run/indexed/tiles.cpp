@@ -12,27 +12,40 @@ using Kind = IndexedScheme::Kind;
 
 constexpr int outer_entries_ahead = 2;  // Fitted on Zen 5.
 
+/// Whether rows seem to come in their order and to repeat, so that the CPU fetches them by itself.
+template <class Offset>
+bool are_orderly(const Offset* offsets, std::int64_t entries, std::int64_t row_bytes) {
+  const std::array samples{offsets[0], offsets[entries / 3], offsets[2 * entries / 3],
+                           offsets[entries - 1]};
+  return std::ranges::is_sorted(samples) &&
+         std::int64_t{samples[3]} - samples[0] <= entries * std::max(row_bytes, line_bytes) / 2;
+}
+
 class EntryWalk {
  public:
-  EntryWalk(const IndexedStep& step, std::span<std::byte* const> tensors,
-            const Redirection& redirection, bool adds, const Worker& worker)
-      : step_(step),
+  EntryWalk(const PlacedIndexed& placed, const PerAxis<std::int64_t>& piece,
+            std::span<std::byte* const> tensors, const Redirection& redirection, bool adds,
+            const Worker& worker)
+      : step_(placed.step),
+        kept_(placed.kept ? &*placed.kept : nullptr),
+        first_kept_(placed.kept ? placed.kept->first_tile_of(piece) : 0),
+        row_kernel_(placed.kept ? step_.kept_row_kernel : step_.row_kernel),
+        products_(placed.kept ? step_.kept_products : step_.products),
         tensors_(tensors),
         redirection_(redirection),
         worker_(worker),
         adds_(adds),
-        result_(step.result()),
-        inner_(step, step.inner, tensors, worker.scratch),
-        outer_(step, step.outer, tensors, worker.scratch) {}
+        result_(step_.result()),
+        inner_(step_, step_.inner, tensors, worker.scratch),
+        outer_(step_, step_.outer, tensors, worker.scratch) {
+    tile_.later = &later_;
+  }
 
   void run() {
     const double cycles = step_.cycles / static_cast<double>(step_.inner.tiles * step_.outer.tiles);
     if (!adds_ && !step_.assigns_dots) clear();
     for (std::int64_t tile = 0; tile < step_.inner.tiles; ++tile) {
-      inner_.fill(tile);
-      group();
-      measure_streams();
-      if (redirection_.copy != nullptr) written_ = inner_.interval(result_);
+      kept_ != nullptr ? take_kept_tile(tile) : fill_tile(tile);
       for (std::int64_t outer = 0; outer < step_.outer.tiles; ++outer) {
         if (tile == 0 || step_.outer.tiles > 1) outer_.fill(outer);
         for (entry_ = 0; entry_ < outer_.entries(); ++entry_) {
@@ -91,65 +104,95 @@ class EntryWalk {
     }
   }
 
-  /// For the kernel that takes longest, which asks for some at each run of entries.
-  IndexedTile paced(IndexedTile tile) {
-    tile.later = &later_;
-    tile.later_lines = listed_ == 0 ? 0 : static_cast<int>(divide_up(listed_, runs_));
-    return tile;
+  /// The kernel that takes longest asks for some of the listed lines at each run of entries.
+  void call_row_kernel(IndexedTile& tile) {
+    if (listed_ > 0) tile.later_lines = static_cast<int>(divide_up(listed_, runs_));
+    row_kernel_(tile);
   }
 
-  void group() {
-    using enum IndexedStep::Grouping;
-    is_grouped_ =
-        step_.grouping == if_crowded ? inner_.is_crowded(result_) : step_.grouping != none;
-    if (is_grouped_) inner_.group_by(step_.grouping == by_matrix ? step_.matrix : result_);
+  void fill_tile(std::int64_t tile) {
+    inner_.fill(tile);
+    is_grouped_ = inner_.group();
+    measure_streams();
+    if (redirection_.copy != nullptr) written_ = inner_.interval(result_);
   }
 
-  Rows rows_of(int tensor) const {
-    return {tensors_[tensor] + inner_.start(tensor) + outer_.start(tensor) +
-                outer_.offsets(tensor)[entry_],
-            inner_.offsets(tensor), step_.rows[tensor].are_far, step_.rows[tensor].lane_bytes};
+  void take_kept_tile(std::int64_t tile) {
+    inner_.seek(tile);
+    kept_tile_ = &kept_->tiles[first_kept_ + tile];
+    first_offsets_ = &kept_->first_offsets[(first_kept_ + tile) * kept_->offsets.size()];
+    is_grouped_ = kept_tile_->is_grouped;
+    written_ = kept_tile_->written;
+  }
+
+  std::byte* base_of(int tensor) const {
+    return tensors_[tensor] + inner_.start(tensor) + outer_.start(tensor) +
+           outer_.offsets(tensor)[entry_];
+  }
+
+  void set_factor(Rows& rows, int factor) const {
+    rows = step_.rows[factor];
+    rows.base = base_of(factor);
+    rows.offsets = inner_.offsets(factor);
+    if (kept_ != nullptr) rows.kept_offsets = &kept_->offsets[factor][first_offsets_[factor]];
+    if (!rows.are_far) return;
+    const std::int64_t bytes = rows.lane_bytes * step_.lanes;
+    rows.are_far = kept_ != nullptr ? !are_orderly(rows.kept_offsets, inner_.entries(), bytes)
+                                    : !are_orderly(rows.offsets, inner_.entries(), bytes);
+  }
+
+  Rows rows_of(int factor) const {
+    Rows rows;
+    set_factor(rows, factor);
+    return rows;
   }
 
   /// The result's rows, of which some may go to the copy.
-  Rows written_rows() const {
-    Rows own = rows_of(result_);
-    if (redirection_.copy == nullptr) return own;
+  void set_written(Rows& own) const {
+    own = step_.rows[result_];
+    own.base = base_of(result_);
+    own.offsets =
+        kept_ != nullptr ? &kept_->places[kept_tile_->first_place] : inner_.offsets(result_);
+    if (redirection_.copy == nullptr) return;
     const std::int64_t first = redirection_.begin - own.base - step_.row_reach.least;
     const std::int64_t last = redirection_.end - own.base - step_.row_reach.most - 1;
     const std::int64_t away = redirection_.copy - redirection_.begin;
-    if (written_.most < first || written_.least > last) return own;
+    if (written_.most < first || written_.least > last) return;
     if (written_.least >= first && written_.most <= last) {
       own.base = offset_by(own.base, away);
-      return own;
+      return;
     }
     auto* const table = reinterpret_cast<std::int64_t*>(worker_.scratch + step_.redirected);
-    step_.kernels->move_offsets(own.offsets, inner_.entries() + entries_ahead, {first, last}, away,
-                                table);
+    const std::int64_t count = kept_ != nullptr ? kept_tile_->runs : inner_.entries();
+    step_.kernels->move_offsets(own.offsets, count + entries_ahead, {first, last}, away, table);
     own.offsets = table;
-    return own;
   }
 
-  IndexedTile tile_of(std::span<const int> factors, std::int64_t row_bytes, const Rows& c,
-                      const void* weights) const {
-    IndexedTile tile{inner_.entries(), row_bytes, c, {}, weights};
+  /// For a kernel's call on the row factors, or on others.
+  IndexedTile& tile_of(std::span<const int> factors, std::int64_t row_bytes, const void* weights) {
+    tile_.entries = inner_.entries();
+    tile_.row_bytes = row_bytes;
+    tile_.weights = weights;
+    tile_.later_lines = 0;
+    if (kept_ != nullptr) tile_.run_ends = &kept_->run_ends[kept_tile_->first_run_end];
     for (std::size_t place = 0; place < factors.size(); ++place)
-      tile.factors[place] = rows_of(factors[place]);
-    return tile;
+      set_factor(tile_.factors[place], factors[place]);
+    return tile_;
   }
 
   /// The product of the coefficient and the scalar factors.
-  const void* weights() const {
+  const void* weights() {
     std::span<const int> scalars = step_.scalar_factors;
     const void* product = step_.coefficients;
     if (step_.leads_with_weights && !is_grouped_) {
-      product = rows_of(scalars[0]).base;
+      product = base_of(scalars[0]);
       scalars = scalars.subspan(1);
     }
     std::byte* const buffer = worker_.scratch + step_.weights;
     while (!scalars.empty()) {
       const std::span some = scalars.first(std::min<std::size_t>(scalars.size(), max_row_factors));
-      step_.products->dots[some.size() - 1](tile_of(some, step_.element_bytes, {buffer}, product));
+      tile_of(some, step_.element_bytes, product).c.base = buffer;
+      products_->dots[some.size() - 1](tile_);
       product = buffer;
       scalars = scalars.subspan(some.size());
     }
@@ -160,24 +203,29 @@ class EntryWalk {
     if (step_.products == nullptr) return move();
     const std::span<const int> factors = step_.row_factors;
     if (step_.kind == Kind::gemm) return multiply_groups();
+    tile_of(factors, step_.lanes * step_.element_bytes, weights());
     if (step_.kind == Kind::rows) {
-      return step_.row_kernel(paced(tile_of(factors, step_.row_bytes, written_rows(), weights())));
+      set_written(tile_.c);
+      return call_row_kernel(tile_);
     }
     const bool assigns = step_.assigns_dots && !adds_;
-    std::byte* const sums = assigns ? rows_of(result_).base : worker_.scratch + step_.weights;
-    step_.row_kernel(paced(tile_of(factors, step_.lanes * step_.element_bytes, {sums}, weights())));
+    std::byte* const sums = assigns ? base_of(result_) : worker_.scratch + step_.weights;
+    tile_.c.base = sums;
+    call_row_kernel(tile_);
     if (assigns) return;
-    step_.products->add_rows[0](
-        {inner_.entries(), step_.row_bytes, written_rows(), {{sums, step_.adjacent}}, step_.ones});
+    set_written(tile_of({}, step_.row_bytes, step_.ones).c);
+    tile_.factors[0] = {sums, step_.adjacent};
+    if (kept_ != nullptr) tile_.factors[0].kept_offsets = kept_->adjacent.data();
+    products_->add_rows[0](tile_);
   }
 
   /// With one factor, which may have to be converted.
   void move() {
-    const IndexedKernel kernel = step_.row_kernel;
+    set_written(tile_of(std::array{0}, step_.row_bytes, step_.ones).c);
+    if (!step_.packing) return row_kernel_(tile_);
     const std::int64_t entries = inner_.entries();
-    Rows from = rows_of(0);
-    Rows to = written_rows();
-    if (!step_.packing) return kernel({entries, step_.row_bytes, to, {from}, step_.ones});
+    Rows from = tile_.factors[0];
+    Rows to = tile_.c;
     for (std::int64_t done = 0; done < step_.lanes; done += step_.packed_lanes) {
       // A short last part leaves in the buffer what the one before it put there.
       const std::int64_t lanes = std::min(step_.packed_lanes, step_.lanes - done);
@@ -187,21 +235,22 @@ class EntryWalk {
       std::byte* const packed =
           pack_rows(step_, *step_.packing, from, entries, lanes * step_.source_bytes,
                     entries * step_.packed_lanes, worker_.scratch);
-      kernel({entries,
-              lanes * step_.element_bytes,
-              to,
-              {{packed, step_.packing->converted}},
-              step_.ones});
+      row_kernel_({entries,
+                   lanes * step_.element_bytes,
+                   to,
+                   {{packed, step_.packing->converted}},
+                   step_.ones});
       from.base += lanes * step_.source_bytes;
       to.base += lanes * step_.element_bytes;
     }
   }
 
   /// Each group is cut into equal parts that the largest GEMM can take.
-  void multiply_groups() const {
+  void multiply_groups() {
     const Rows matrices = rows_of(step_.matrix);
     const Rows from = rows_of(step_.row_factors[0]);
-    const Rows to = written_rows();
+    Rows to;
+    set_written(to);
     const auto* const all_weights = static_cast<const std::byte*>(weights());
     for (std::int64_t begin = 0, end = 0; begin < inner_.entries();) {
       while (end < inner_.entries() && matrices.offsets[end] == matrices.offsets[begin]) ++end;
@@ -237,6 +286,10 @@ class EntryWalk {
   }
 
   const IndexedStep& step_;
+  const KeptTables* kept_;
+  std::int64_t first_kept_;
+  IndexedKernel row_kernel_;
+  const ProductKernels* products_;
   std::span<std::byte* const> tensors_;
   const Redirection& redirection_;
   const Worker& worker_;
@@ -244,6 +297,10 @@ class EntryWalk {
   int result_;
   EntryTables inner_;
   EntryTables outer_;
+
+  IndexedTile tile_;  ///< Set in place for each call, since a copy would wait for those stores.
+  const KeptTables::Tile* kept_tile_ = nullptr;
+  const std::size_t* first_offsets_ = nullptr;
 
   std::int64_t entry_ = 0;  ///< Of the outer tile.
   bool is_grouped_ = false;
@@ -257,11 +314,12 @@ class EntryWalk {
 
 }  // namespace
 
-bool run_indexed(const IndexedStep& step, std::span<std::byte* const> tensors,
-                 const Redirection& redirection, bool adds, const Worker& worker) {
+bool run_indexed(const PlacedIndexed& placed, const PerAxis<std::int64_t>& piece,
+                 std::span<std::byte* const> tensors, const Redirection& redirection, bool adds,
+                 const Worker& worker) {
   const KeptFlags kept;
-  EntryWalk(step, tensors, redirection, adds, worker).run();
-  return step.is_guarded && take_flags(range_flags) != 0;
+  EntryWalk(placed, piece, tensors, redirection, adds, worker).run();
+  return placed.step.is_guarded && take_flags(range_flags) != 0;
 }
 
 Interval written_bytes(const IndexedStep& step, std::span<std::byte* const> tensors,

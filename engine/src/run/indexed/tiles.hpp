@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "emit/indexed/step.hpp"
+#include "plan/indexed/placed.hpp"
 #include "run/team.hpp"
 
 namespace einloom::detail {
@@ -15,8 +15,9 @@ struct Redirection {
 };
 
 /// On one thread. Returns whether an order of einloom's own may have left the range.
-bool run_indexed(const IndexedStep& step, std::span<std::byte* const> tensors,
-                 const Redirection& redirection, bool adds, const Worker& worker);
+bool run_indexed(const PlacedIndexed& placed, const PerAxis<std::int64_t>& piece,
+                 std::span<std::byte* const> tensors, const Redirection& redirection, bool adds,
+                 const Worker& worker);
 
 /// The first and the last byte that it would write, from the result's address. It reads only the
 /// index arrays that lead there.

@@ -49,7 +49,9 @@ class GraphBuilder {
       const std::vector<Product>& terms = formulas.values[value].terms;
       const bool is_written_once =
           readers_[value] == 0 && terms.size() < 2 && std::ranges::none_of(terms, only_adds);
-      const auto adds_entries = [](const Product& term) { return term.scatters() && !is_strided(term); };
+      const auto adds_entries = [](const Product& term) {
+        return term.scatters() && !is_strided(term);
+      };
       const Destination& destination = destinations[index];
       const bool accumulates = destination.accumulates &&
                                (destination.is_dense || std::ranges::none_of(terms, adds_entries));
