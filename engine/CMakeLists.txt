@@ -174,7 +174,7 @@ add_library(einloom
   src/run/threads/tbb_executor.cpp
   src/run/threads/thread_limits.cpp
   src/run/tiles.cpp
-  src/run/turned_constants.cpp
+  src/run/staged_constants.cpp
   src/schedule/programs/aliases.cpp
   src/schedule/arrange.cpp
   src/schedule/branches.cpp

@@ -150,7 +150,7 @@ def test_a_change_in_place_is_seen():
     operand.indptr[1] = 2
     assert einloom.einsum("ij->i", operand).tolist() == [3, 0]
     operand.indices[1] = 2
-    with pytest.raises(IndexError, match=r"axis1\[1\] is 2"):
+    with pytest.raises(IndexError, match=r"operand 0 is malformed.*\(2, 2\)"):
         einloom.einsum("ij->j", operand)
 
 

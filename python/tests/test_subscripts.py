@@ -154,3 +154,18 @@ def test_explain_takes_the_shape_of_an_index_array(dtype):
     step = einloom.program("y[n,f] = table[at[n], f]", dtype=dtype)
     table, at = integers(5, 3, dtype=dtype or "float64"), np.zeros(4, "int64")
     assert step.explain(table=(5, 3), at=(4,)) == step.explain(table=table, at=at)
+
+
+@pytest.mark.parametrize("bound", [(), ("x", "start"), ("x", "start", "w")])
+def test_an_index_plus_a_label_is_right_among_constants(bound):
+    arrays = {"x": X, "start": np.array([1, 0, 2, 1]), "w": np.full(4, 2.0)}
+    step = einloom.program("y[n] = x[start[n] + n] * w[n]")
+    step = step.bind({name: arrays.pop(name) for name in bound})
+    assert step(arrays).y.tolist() == [2, 2, 10, 10]
+
+
+def test_a_scatter_in_the_log_semiring_adds_exponentials():
+    step = einloom.program("y[at[n]] += x[n]", semiring="log")
+    start = np.array([-np.inf, 0, -np.inf, np.inf])
+    (y,) = step(y=start, at=[0, 1, 0, 3, 2], x=[1, 2, 3, np.inf, -np.inf])
+    assert_allclose(y, [np.logaddexp(1, 3), np.logaddexp(0, 2), -np.inf, np.inf])

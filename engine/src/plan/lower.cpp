@@ -52,7 +52,7 @@ void arrange_new(const Subtree& subtree, int index, const Usage& usage, Tensors&
               arrange_temporary(tensors, subtree, usage, others, storage.is_local(c), target));
 }
 
-PlannedSubtree::Turned arrange_turned(const Subtree& subtree, int tensor, Tensors& tensors,
+PlannedSubtree::StagedConstant arrange_constant_in_pieces(const Subtree& subtree, int tensor, Tensors& tensors,
                                       const Extents& extents) {
   TensorLayout& layout = tensors[tensor];
   layout.piece_elements = static_cast<std::int64_t>(
@@ -83,8 +83,8 @@ PlannedSubtree lower_subtree(const Subtree& subtree, Tensors& tensors, Extents& 
   if (subtree.partial_label >= 0)
     planned.partials = std::exchange(extents[subtree.partial_label], 1);
 
-  for (const int tensor : subtree.turned_constants)
-    planned.turned.push_back(arrange_turned(subtree, tensor, tensors, extents));
+  for (const int tensor : subtree.staged_constants)
+    planned.staged.push_back(arrange_constant_in_pieces(subtree, tensor, tensors, extents));
 
   const int count = static_cast<int>(subtree.operations.size());
   planned.steps.reserve(count);

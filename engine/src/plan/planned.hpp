@@ -130,14 +130,14 @@ struct PlannedSubtree {
   Place line_list;
 
   /// A constant that the steps read in a copy, which has it piece by piece.
-  struct Turned {
+  struct StagedConstant {
     std::size_t operand;
     std::size_t loop;
     std::size_t axis;  ///< The one that the loop cuts.
     std::int64_t piece_elements;
     std::vector<std::int64_t> strides;  ///< Within a piece.
   };
-  std::vector<Turned> turned = {};
+  std::vector<StagedConstant> staged = {};
 
   /// Unless null, its partial results scatter to tensors that they share.
   std::unique_ptr<PlannedScatters> scatters = {};

@@ -36,11 +36,11 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
       for (PlacedStep& placed : subtree.steps) pack_tiles(placed, scratch.data());
       for (PlacedStep& placed : subtree.edge_steps) pack_tiles(placed, scratch.data());
       if (subtree.scatters) share_out(subtree, scratch.data(), options);
-      turn_constants(subtree, plan_, constants_);
+      stage_constants(subtree, plan_, constants_);
       if (!plan_.graph.indexed.empty())
         memory_bytes_ += keep_tables(subtree, plan_, constants_, addresses(), scratch.data());
-      for (const PlannedSubtree::Turned& turned : subtree.turned) {
-        if (turned.operand >= inputs.size()) release(turned.operand);
+      for (const PlannedSubtree::StagedConstant& staged : subtree.staged) {
+        if (staged.operand >= inputs.size()) release(staged.operand);
       }
     }
   }

@@ -6,7 +6,7 @@
 #include "run/execute.hpp"
 #include "run/indexed/partition.hpp"
 #include "run/invoke.hpp"
-#include "run/turned_constants.hpp"
+#include "run/staged_constants.hpp"
 
 namespace einloom::detail {
 

@@ -22,7 +22,7 @@ std::vector<int> slices_along(const Subtree& subtree, const Labels& axes) {
 }
 
 /// Whether it is a constant that can be turned once, piece by piece.
-bool may_stay_turned(int stored, std::span<const int> aliases, const Subtree& subtree,
+bool may_stay_staged(int stored, std::span<const int> aliases, const Subtree& subtree,
                      const Graph& graph, const Setting& setting) {
   const std::vector<int> cuts = slices_along(subtree, graph.axes_of(aliases[0]));
   return holds(setting.constants, stored) && std::ssize(aliases) == setting.touches[stored] &&
@@ -63,7 +63,7 @@ std::map<int, std::vector<int>> worth_turning(const Subtree& subtree, int lanes,
     // The copies are contractions, in the program's own dtype.
     return graph.storages.contains(stored) ||
            (order.empty()
-                ? !may_stay_turned(stored, aliases, subtree, graph, setting) || cuts.size() < 2
+                ? !may_stay_staged(stored, aliases, subtree, graph, setting) || cuts.size() < 2
                 : holds(slice.labels, order[0])) ||
            std::ranges::count(cuts, lanes) != 1 || is_shared_result ||
            !std::ranges::all_of(aliases, is_alike) ||
@@ -86,8 +86,8 @@ bool stage(Subtree& subtree, Graph& graph, const Setting& setting) {
     subtree.innermost_slice = lanes;
   for (const auto& [stored, aliases] : worth_turning(subtree, lanes, graph, setting)) {
     subtree.innermost_slice = lanes;
-    if (may_stay_turned(stored, aliases, subtree, graph, setting)) {
-      subtree.turned_constants.push_back(aliases[0]);
+    if (may_stay_staged(stored, aliases, subtree, graph, setting)) {
+      subtree.staged_constants.push_back(aliases[0]);
       continue;
     }
     const Labels axes = graph.fresh_labels(graph.labels[stored]);

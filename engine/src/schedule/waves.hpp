@@ -21,7 +21,7 @@ struct Subtree {
   int innermost_slice = -1;
 
   /// Aliases of the constants that are kept in that layout, one piece after another.
-  std::vector<int> turned_constants = {};
+  std::vector<int> staged_constants = {};
 
   /// The most that threads may have for their own copies of what it scatters to.
   double copied_elements = 0;

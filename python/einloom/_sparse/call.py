@@ -156,6 +156,11 @@ def _run(
         chosen = _lowered(network, pattern, False, options)
     try:
         return chosen.run(operands, entries, out, threads)
+    except IndexError as error:
+        raise IndexError(
+            f"operand {sparse} is malformed: it stores an entry outside its shape "
+            f"{operands[sparse].shape}"
+        ) from error
     except MemoryError:
         if options.memory_limit is None:
             raise

@@ -76,7 +76,8 @@ WrittenSubscript ExpressionParser::subscript(Labels& labels) {
   if (sum.text.ends_with(' ')) sum.text.pop_back();
   sum.is_bare = sum.index < 0 && terms == 1 && sum.shift.alone().has_value();
   if (sum.index < 0 && sum.shift.constant < 0) {
-    fail_at(ErrorKind::equation, sum.spot, "the subscript ", sum.text, " is ", sum.shift.constant,
+    fail_at(ErrorKind::equation, sum.spot, "the subscript ", sum.text, " is ",
+            sum.shift.multiples.empty() ? "negative" : concat(sum.shift.constant),
             sum.shift.multiples.empty()
                 ? ", and nothing wraps"
                 : concat(" where its labels start, at 0; add ", -sum.shift.constant,

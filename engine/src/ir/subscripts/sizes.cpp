@@ -226,8 +226,9 @@ void LabelSizes::refuse_stray(const Bound& bound, std::int64_t place) const {
                                   "' (", word, "+0 there would not fix its size)"));
   }
   const Value& read = formulas_.values[bound.value];
-  fail_at(ErrorKind::shape, bound.spot, "the subscript ", bound.text, " reaches ", place,
-          ", but axis ", bound.axis, " of '", read.name, "' has size ", read.shape[bound.axis],
+  fail_at(ErrorKind::shape, bound.spot, "the subscript ", bound.text,
+          bound.shift.multiples.empty() ? " is past the end" : concat(" reaches ", place, ", but"),
+          bound.shift.multiples.empty() ? ": axis " : " axis ", bound.axis, " of '", read.name, "' has size ", read.shape[bound.axis],
           sources);
 }
 

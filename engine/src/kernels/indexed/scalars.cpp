@@ -2,6 +2,7 @@
 
 #include "kernels/indexed/scalars.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "core/dtypes.hpp"
@@ -45,10 +46,10 @@ void add_in_runs(const IndexedTile& tile) {
 }
 
 template <class T>
-Adding adding(IndexedKernel kernel, T nothing) {
+Adding adding(IndexedKernel kernel, T identity) {
   Adding made{kernel, {}};
-  for (std::size_t at = 0; at < made.nothing.size(); at += sizeof nothing)
-    std::memcpy(made.nothing.data() + at, &nothing, sizeof nothing);
+  for (std::size_t at = 0; at < made.identity.size(); at += sizeof identity)
+    std::memcpy(made.identity.data() + at, &identity, sizeof identity);
   return made;
 }
 
@@ -62,6 +63,12 @@ std::uint8_t either_true(std::uint8_t x, std::uint8_t y) { return (x | y) != 0 ?
 template <class T, Op Kind>
 T joined(T x, T y) {
   return apply_to_scalars<T>(Kind, x, y, y);
+}
+
+double log_sum(double x, double y) {
+  // Equal infinities have no difference.
+  const double distance = x == y ? 0 : std::abs(x - y);
+  return std::max(x, y) + std::log1p(std::exp(-distance));
 }
 
 Extended extended_sum(Extended x, Extended y) {
@@ -79,7 +86,7 @@ Adding adding_floats(const KernelSet& kernels, Semiring semiring, bool is_extend
   if (semiring == Semiring::max_plus) return adding(add_exactly<T, joined<T, Op::maximum>>, zero);
   if (semiring == Semiring::min_plus) return adding(add_exactly<T, joined<T, Op::minimum>>, zero);
   if (semiring == Semiring::log)
-    return adding(add_in_runs<T, double, joined<double, Op::logaddexp>>, zero);
+    return adding(add_in_runs<T, double, log_sum>, zero);
   return adding(kernels.indexed().products[sizeof(T) / 8].add_rows[0], -zero);
 }
 

@@ -14,7 +14,7 @@ struct Adding {
   IndexedKernel kernel;
 
   /// What leaves every element as it is, as a whole number of elements.
-  std::array<std::byte, 16> nothing;
+  std::array<std::byte, 16> identity;
 };
 
 Adding adding_for(const KernelSet& kernels, DType dtype, Semiring semiring, bool is_extended);

@@ -15,7 +15,7 @@ constexpr double few_entries = 4096;
 
 /// Stores tables one after another.
 template <class T>
-class Shelf {
+class TablePool {
  public:
   void reserve(std::size_t count) { all_.reserve(count + entries_ahead); }
 
@@ -67,7 +67,7 @@ class TableKeeper {
   /// Nothing if an offset needs more than 32 bits.
   std::optional<KeptTables> keep(const Addresses& address, std::byte* scratch,
                                  std::size_t& bytes) && {
-    for (Shelf<std::int32_t>& offsets : offsets_)
+    for (TablePool<std::int32_t>& offsets : offsets_)
       offsets.reserve(static_cast<std::size_t>(entries()));
     for (std::int64_t piece = 0; piece < pieces_; ++piece) {
       const SmallVector<std::byte*, 16> tensors =
@@ -78,7 +78,7 @@ class TableKeeper {
         if (!add_tile(tables)) return std::nullopt;
       }
     }
-    for (Shelf<std::int32_t>& offsets : offsets_)
+    for (TablePool<std::int32_t>& offsets : offsets_)
       kept_.offsets.push_back(std::move(offsets).finish(bytes));
     kept_.places = std::move(places_).finish(bytes);
     kept_.run_ends = std::move(run_ends_).finish(bytes);
@@ -136,9 +136,9 @@ class TableKeeper {
   bool is_edge_;
   std::int64_t pieces_ = 1;
   KeptTables kept_;
-  std::vector<Shelf<std::int32_t>> offsets_;
-  Shelf<std::int64_t> places_;
-  Shelf<std::int32_t> run_ends_;
+  std::vector<TablePool<std::int32_t>> offsets_;
+  TablePool<std::int64_t> places_;
+  TablePool<std::int32_t> run_ends_;
   std::vector<std::int64_t> tile_places_ = std::vector<std::int64_t>(step_.inner.entries);
   std::vector<std::int64_t> tile_ends_ = tile_places_;
 };

@@ -3,7 +3,7 @@
 // Fills the tables of a step once, where its index arrays are constants.
 
 #include "run/indexed/partition.hpp"
-#include "run/turned_constants.hpp"
+#include "run/staged_constants.hpp"
 
 namespace einloom::detail {
 

@@ -152,10 +152,10 @@ ScatterCopies::ScatterCopies(const PlannedSubtree& subtree, const Addresses& add
   for (const ScatterTarget& target : subtree.scatters->targets)
     targets_.push_back(address(target.place));
   for_each_stretch([&](int target, std::byte* /*place*/, std::byte* copy, std::int64_t bytes) {
-    const auto nothing = step_of(target).adding.value_or(Adding{}).nothing;
+    const auto identity = step_of(target).adding.value_or(Adding{}).identity;
     for (std::int64_t at = 0; at + 16 <= bytes; at += 16)
-      std::memcpy(copy + at, nothing.data(), 16);
-    std::memcpy(copy + bytes / 16 * 16, nothing.data(), bytes % 16);
+      std::memcpy(copy + at, identity.data(), 16);
+    std::memcpy(copy + bytes / 16 * 16, identity.data(), bytes % 16);
   });
 }
 

@@ -60,7 +60,7 @@ std::vector<std::int64_t> rows_of_entries(const PlannedSubtree& subtree, const A
 }
 
 /// Turns each row into the place that its entry gets. Equal ones keep their order.
-void count_out(std::vector<std::int64_t>& rows) {
+void counting_sort(std::vector<std::int64_t>& rows) {
   const auto [least, most] = std::ranges::minmax(rows);
   const std::int64_t width = (most - least) / std::ssize(rows) + 1;
   std::vector<std::int64_t> starts(rows.size());
@@ -83,7 +83,7 @@ bool sort_entries(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& co
   if (!std::ranges::all_of(moving, is_constant_list)) return false;
   std::vector<std::int64_t> places = rows_of_entries(subtree, address, scratch);
   if (places.empty()) return false;
-  count_out(places);
+  counting_sort(places);
 
   std::map<std::tuple<std::size_t, std::int64_t, std::int64_t>, std::size_t> sorted;
   for (const auto [place, piece_bytes, tensor] : moving) {

@@ -5,7 +5,7 @@
 
 #include "einloom/tensor.hpp"
 #include "run/indexed/partition.hpp"
-#include "run/turned_constants.hpp"
+#include "run/staged_constants.hpp"
 
 namespace einloom::detail {
 

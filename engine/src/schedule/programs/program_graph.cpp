@@ -28,7 +28,7 @@ class GraphBuilder {
     const auto counts = [&](int value) {
       return std::ranges::any_of(formulas.values[value].terms, needs_counter);
     };
-    if (formulas.has_ties && std::ranges::any_of(needed, counts)) ++counter;
+    if (std::ranges::any_of(needed, counts)) ++counter;
     graph_.first_result = graph_.operand_count =
         counter + static_cast<int>(std::ranges::count_if(needed, is_counter));
     graph_.result_count = static_cast<int>(destinations.size());

@@ -1,4 +1,4 @@
-#include "run/turned_constants.hpp"
+#include "run/staged_constants.hpp"
 
 #include <cstring>
 
@@ -8,12 +8,12 @@ namespace einloom::detail {
 namespace {
 
 /// For each axis that the plan knows of, with its strides in the constant and in its copy.
-std::vector<Walk::Loop> loops_of(const Layout& layout, const PlannedSubtree::Turned& turned) {
+std::vector<Walk::Loop> loops_of(const Layout& layout, const PlannedSubtree::StagedConstant& staged) {
   std::vector<Walk::Loop> loops;
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
     if (varies_along(layout, axis))
       loops.push_back(
-          {layout.shape()[axis], {layout.strides()[axis], turned.strides[loops.size()]}});
+          {layout.shape()[axis], {layout.strides()[axis], staged.strides[loops.size()]}});
   }
   return loops;
 }
@@ -25,15 +25,15 @@ Walk in_order_of_copy(std::vector<Walk::Loop> loops) {
   return walk;
 }
 
-std::shared_ptr<const Tensor> copy_of(const Tensor& constant, const PlannedSubtree::Turned& turned,
+std::shared_ptr<const Tensor> copy_of(const Tensor& constant, const PlannedSubtree::StagedConstant& staged,
                                       const PlannedSubtree::Loop& loop) {
   const auto bytes = static_cast<std::int64_t>(size_of(constant.dtype()));
   const auto copy =
-      std::make_shared<Tensor>(Layout(constant.dtype(), {loop.count * turned.piece_elements}));
+      std::make_shared<Tensor>(Layout(constant.dtype(), {loop.count * staged.piece_elements}));
   auto* to = static_cast<std::byte*>(copy->data());
   std::memset(to, 0, copy->size() * bytes);
-  std::vector<Walk::Loop> loops = loops_of(constant.layout(), turned);
-  Walk::Loop& sliced = loops[turned.axis];
+  std::vector<Walk::Loop> loops = loops_of(constant.layout(), staged);
+  Walk::Loop& sliced = loops[staged.axis];
   for (std::int64_t first = 0; first < loop.slice.size; first += loop.slice.chunk) {
     sliced.extent = std::min(loop.slice.chunk, loop.slice.size - first);
     const Walk walk = in_order_of_copy(loops);
@@ -46,7 +46,7 @@ std::shared_ptr<const Tensor> copy_of(const Tensor& constant, const PlannedSubtr
                     from + (at[0] + place * stride[0]) * bytes, bytes);
       }
     });
-    to += turned.piece_elements * bytes;
+    to += staged.piece_elements * bytes;
   }
   return copy;
 }
@@ -62,12 +62,12 @@ std::size_t add_constant(std::shared_ptr<const Tensor> tensor, PlannedEinsum& pl
   return constants.size() - 1;
 }
 
-void turn_constants(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants) {
-  for (const PlannedSubtree::Turned& turned : subtree.turned) {
+void stage_constants(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants) {
+  for (const PlannedSubtree::StagedConstant& staged : subtree.staged) {
     const std::size_t copy = add_constant(
-        copy_of(*constants[turned.operand], turned, subtree.loops[turned.loop]), plan, constants);
+        copy_of(*constants[staged.operand], staged, subtree.loops[staged.loop]), plan, constants);
     const auto redirect = [&](Place& place) {
-      if (place.kind == Place::Kind::operand && place.at == turned.operand) place.at = copy;
+      if (place.kind == Place::Kind::operand && place.at == staged.operand) place.at = copy;
     };
     for (std::vector<PlacedStep>* steps : {&subtree.steps, &subtree.edge_steps}) {
       for (PlacedStep& placed : *steps) {

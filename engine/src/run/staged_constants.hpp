@@ -14,7 +14,7 @@ using KeptOperands = std::vector<std::shared_ptr<const Tensor>>;
 std::size_t add_constant(std::shared_ptr<const Tensor> tensor, PlannedEinsum& plan,
                          KeptOperands& constants);
 
-/// Copies the subtree's turned constants piece by piece, and has its steps read the copies.
-void turn_constants(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants);
+/// Copies the subtree's staged constants piece by piece, and has its steps read the copies.
+void stage_constants(PlannedSubtree& subtree, PlannedEinsum& plan, KeptOperands& constants);
 
 }  // namespace einloom::detail
