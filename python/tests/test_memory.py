@@ -140,7 +140,7 @@ def test_a_split_sum_does_not_hold_an_output_for_each_part():
 
 
 def peak_growth(setup, call):
-    """The bytes by which `call` raises the peak resident memory of a fresh process."""
+    """The bytes by which `call` raises a fresh process's peak memory, but for code paged in."""
     code = f"""
 import re
 import numpy as np
@@ -151,9 +151,9 @@ def status(key):
 
 einloom.einsum("ij,jk", *np.ones((2, 200, 200)), threads=2)  # Starts the threads.
 {setup}
-before = status("VmRSS")
+before = status("VmRSS") - status("RssFile")
 {call}
-print(status("VmHWM") - before)
+print(status("VmHWM") - status("RssFile") - before)
 """
     return int(subprocess.check_output([sys.executable, "-c", code], text=True))
 

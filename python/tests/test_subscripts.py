@@ -169,3 +169,9 @@ def test_a_scatter_in_the_log_semiring_adds_exponentials():
     start = np.array([-np.inf, 0, -np.inf, np.inf])
     (y,) = step(y=start, at=[0, 1, 0, 3, 2], x=[1, 2, 3, np.inf, -np.inf])
     assert_allclose(y, [np.logaddexp(1, 3), np.logaddexp(0, 2), -np.inf, np.inf])
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int32", "complex64"])
+def test_a_broadcast_index_array_counts_each_entry(dtype):
+    at = np.broadcast_to(np.int64(2), (5,))
+    assert run("y[] = x[at[n]]", x=X.astype(dtype), at=at) == 20

@@ -36,7 +36,13 @@ class Sizing {
     if (!use.is_bare) return true;
     const char label = use.multiples.begin()->first;
     if (!gives_size(use)) return use.extent >= sizes_.at(label);
-    return use.extent == sizes_.at(label) || (use.extent == 1 && is_fixed(label, use.term));
+    // A diagonal is not broadcast.
+    const auto is_unequal = [&](const AxisUse& other) {
+      return other.is_bare && other.tensor == use.tensor && has(other, label, use.term) &&
+             other.extent != use.extent;
+    };
+    return use.extent == sizes_.at(label) || (use.extent == 1 && is_fixed(label, use.term) &&
+                                              std::ranges::none_of(uses_, is_unequal));
   }
 
  private:

@@ -52,8 +52,9 @@ class IndexedEmitter {
         kernels_(*target.machine.kernels),
         step_{scheme.kind, &kernels_.indexed()} {}
 
-  IndexedStep emit(bool is_first, GemmPlanner plan_gemm) && {
-    const bool adds = !is_first || nest_.reduces() || nest_.factors > 1;
+  IndexedStep emit(bool is_first, bool sums_pieces, GemmPlanner plan_gemm) && {
+    const bool adds = !is_first || sums_pieces || nest_.reduces() || nest_.factors > 1 ||
+                      (nest_.is_plain() && nest_.coefficient != 1);
     const MapTensor& result = nest_.tensors.back();
     step_.cycles = scheme_.cycles;
     step_.lanes = extent_of(scheme_.lanes);
@@ -388,8 +389,8 @@ std::size_t IndexedStep::memory_bytes() const {
 }
 
 IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool is_first,
-                         const Target& target, GemmPlanner plan_gemm) {
-  return IndexedEmitter(nest, scheme, target).emit(is_first, plan_gemm);
+                         bool sums_pieces, const Target& target, GemmPlanner plan_gemm) {
+  return IndexedEmitter(nest, scheme, target).emit(is_first, sums_pieces, plan_gemm);
 }
 
 }  // namespace einloom::detail

@@ -143,8 +143,8 @@ inline constexpr std::int64_t grouping_words = 8;
 /// Plans one GEMM of a step.
 using GemmPlanner = Step (*)(const Nest& nest, const Target& target);
 
-/// Unless it `is_first` to write its result, it adds.
+/// Unless it `is_first` to write its result, it adds. If it `sums_pieces`, it can be told to.
 IndexedStep emit_indexed(const IndexedNest& nest, const IndexedScheme& scheme, bool is_first,
-                         const Target& target, GemmPlanner plan_gemm);
+                         bool sums_pieces, const Target& target, GemmPlanner plan_gemm);
 
 }  // namespace einloom::detail

@@ -39,7 +39,7 @@ void plan_indexed_step(const Subtree& subtree, int index, const Tensors& tensors
     return plan_step(dense, unsplit(own), false);
   };
   placed.work = std::make_unique<PlacedIndexed>(PlacedIndexed{
-      emit_indexed(nest, choose_scheme(nest, target), !placed.adds, target, plan_gemm), -1,
+      emit_indexed(nest, choose_scheme(nest, target), !placed.adds, placed.sums_pieces, target, plan_gemm), -1,
       elements_with(graph.labels_of(operation), extents)});
 }
 
