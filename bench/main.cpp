@@ -10,7 +10,7 @@
 #include "machine.hpp"
 #include "measure.hpp"
 #include "report/report.hpp"
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 namespace einloom::bench {
 namespace {
@@ -32,7 +32,7 @@ void check_report_paths(const Settings& settings) {
   std::set<fs::path> taken;
   for (const std::string& path : {settings.markdown, settings.json}) {
     if (path.empty()) continue;
-    support::require_writable(path);
+    detail::require_writable(path);
     const bool is_workload = fs::exists(path) && fs::equivalent(path, settings.workload);
     if (is_workload || !taken.insert(fs::weakly_canonical(fs::absolute(path))).second) {
       throw std::runtime_error(path + " is already the workload or the other report");
@@ -84,8 +84,8 @@ int run(const Settings& settings) {
   std::cout << results.cases.size() << " cases, " << failed << " failed" << std::endl;
 
   if (!settings.markdown.empty())
-    support::write_whole(settings.markdown, {markdown_report(results)});
-  if (!settings.json.empty()) support::write_whole(settings.json, {json_report(results)});
+    detail::write_whole(settings.markdown, {markdown_report(results)});
+  if (!settings.json.empty()) detail::write_whole(settings.json, {json_report(results)});
   return failed == 0 ? 0 : 1;
 }
 

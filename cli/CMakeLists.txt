@@ -1,5 +1,5 @@
 add_executable(einloom_cli
-  explain.cpp input.cpp loops.cpp main.cpp npy.cpp program.cpp results.cpp run.cpp terminal.cpp)
+  explain.cpp input.cpp loops.cpp main.cpp program.cpp results.cpp run.cpp terminal.cpp)
 einloom_target(einloom_cli)
 set_target_properties(einloom_cli PROPERTIES OUTPUT_NAME einloom)
 target_link_libraries(einloom_cli PRIVATE einloom einloom_support CLI11::CLI11)

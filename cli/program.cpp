@@ -7,13 +7,14 @@
 
 #include "commands.hpp"
 #include "einloom/einloom.hpp"
+#include "einloom/npy.hpp"
 #include "einloom/reference.hpp"
 #include "input.hpp"
 #include "ir/formulas.hpp"
 #include "oracle/program.hpp"
 #include "results.hpp"
 #include "terminal.hpp"
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 namespace einloom::cli {
 namespace {
@@ -94,8 +95,8 @@ bool run_program(const std::string& text, const Request& request, const RunSetti
   ProgramOptions options{.memory_limit = request.memory_limit, .sizes = request.sizes};
   const std::vector<std::string> files = files_for(settings.outputs, parsed, options);
   const std::vector<std::string> outputs = detail::output_names(parsed, options.outputs);
-  for (const std::string& file : files) support::require_writable(file);
-  std::map<std::string, Input> mapped;
+  for (const std::string& file : files) detail::require_writable(file);
+  std::map<std::string, detail::NpyFile> mapped;
   std::map<std::string, View> inputs;
   std::map<std::string, Layout> layouts;
   for (const auto& [name, file] : by_name(request.operands)) {
@@ -124,7 +125,7 @@ bool run_program(const std::string& text, const Request& request, const RunSetti
     const View result = settings.check && settings.use_reference ? expectations[index].expected()
                                                                  : View(results[index]);
     if (files.empty()) {
-      std::cout << outputs[index] << ":\n" << tensor_text(result);
+      std::cout << outputs[index] << ":\n" << result << "\n";
     } else {
       write_npy(files[index], result);
     }

@@ -3,9 +3,7 @@
 #include <cmath>
 #include <iostream>
 
-#include "npy.hpp"
 #include "oracle/elements.hpp"
-#include "whole_file.hpp"
 
 namespace einloom::cli {
 
@@ -23,12 +21,6 @@ bool report_check(const View& result, const oracle::Expectation& expectation) {
             << largest_error << ", in values up to " << largest_value << "\n";
   if (fault) std::cerr << *fault << "\n";
   return !fault;
-}
-
-void write_npy(const std::string& path, const View& result) {
-  const std::string_view elements(static_cast<const char*>(result.data()),
-                                  result.size() * size_of(result.dtype()));
-  support::write_whole(path, {npy_header(result.dtype(), result.shape()), elements});
 }
 
 }  // namespace einloom::cli

@@ -3,11 +3,12 @@
 
 #include "commands.hpp"
 #include "einloom/einloom.hpp"
+#include "einloom/npy.hpp"
 #include "einloom/reference.hpp"
-#include "input.hpp"
+#include "core/files/npy_file.hpp"
 #include "results.hpp"
 #include "terminal.hpp"
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 namespace einloom::cli {
 namespace {
@@ -36,7 +37,7 @@ oracle::Expectation expect(const Equation& equation, Operands operands, Semiring
 }
 
 void deliver(const View& result, const std::vector<std::string>& outputs) {
-  if (outputs.empty()) std::cout << tensor_text(result);
+  if (outputs.empty()) std::cout << result << "\n";
   for (const std::string& output : outputs) write_npy(output, result);
 }
 
@@ -46,11 +47,11 @@ bool run(const Request& request, const RunSettings& settings) {
   detail::parse(request.equation);  // A mistyped equation is reported before any file is read.
   if (settings.outputs.size() > 1)
     throw std::runtime_error("an equation has one result, so -o may be given once");
-  for (const std::string& output : settings.outputs) support::require_writable(output);
-  std::vector<Input> inputs(request.operands.begin(), request.operands.end());
+  for (const std::string& output : settings.outputs) detail::require_writable(output);
+  std::vector<detail::NpyFile> inputs(request.operands.begin(), request.operands.end());
   std::vector<View> operands;
   operands.reserve(inputs.size());
-  for (Input& input : inputs) operands.push_back(input.view());
+  for (detail::NpyFile& input : inputs) operands.push_back(input.view());
 
   double exponent = 0;
   const Tensor result = evaluate(request, operands, settings, exponent);

@@ -7,12 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "einloom/tensor.hpp"
-
 namespace einloom::cli {
-
-/// A dense, row-major tensor as nested lists, shortened to 1,000 elements or fewer.
-std::string tensor_text(const View& tensor);
 
 /// Two lines: the equation, or a part of a long one, and a caret under code point `position`.
 std::string caret_lines(std::string_view equation, std::size_t position);

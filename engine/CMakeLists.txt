@@ -10,17 +10,22 @@ add_library(einloom_core
   src/core/casting.cpp
   src/core/dtypes.cpp
   src/core/equation.cpp
+  src/core/files/npy.cpp
+  src/core/files/npy_file.cpp
+  src/core/files/whole_file.cpp
   src/core/geometry.cpp
   src/core/layout.cpp
   src/core/memory.cpp
   src/core/overlap.cpp
   src/core/parser.cpp
+  src/core/printing.cpp
   src/core/program/expressions.cpp
   src/core/program/readings.cpp
   src/core/program/statements.cpp
   src/core/program/subscripts.cpp
   src/core/program/tokens.cpp
   src/core/scaling.cpp
+  src/core/subviews.cpp
   src/core/tensor.cpp
   src/core/text.cpp
   src/core/unicode.cpp
@@ -49,6 +54,7 @@ add_library(einloom
   src/api/host.cpp
   src/api/program.cpp
   src/api/program_plans.cpp
+  src/api/tensors.cpp
   src/choose/blocks.cpp
   src/choose/bucketing.cpp
   src/choose/buffers.cpp
@@ -166,6 +172,7 @@ add_library(einloom
   src/run/semirings/log_tiles.cpp
   src/run/semirings/logarithms.cpp
   src/run/shared_tiles.cpp
+  src/run/short_run.cpp
   src/run/team.cpp
   src/run/threads/openmp_executor.cpp
   src/run/threads/region.cpp

@@ -208,9 +208,9 @@ Call bind_call(std::string_view text, const std::map<std::string, View>& inputs,
   return {std::move(views), std::move(outputs), std::move(formulas)};
 }
 
-std::vector<Tensor> run_program(std::string_view text, const std::map<std::string, View>& inputs,
+std::vector<Tensor> run_program(std::string_view text, const ProgramInputs& inputs,
                                 const ProgramOptions& options) {
-  const Call call = bind_call(text, inputs, options);
+  const Call call = bind_call(text, inputs.by_name(), options);
   std::vector<Tensor> results;
   results.reserve(call.formulas.outputs.size());
   for (const int output : call.formulas.outputs)
@@ -220,11 +220,11 @@ std::vector<Tensor> run_program(std::string_view text, const std::map<std::strin
   return results;
 }
 
-void run_program_into(std::string_view text, const std::map<std::string, View>& inputs,
-                      const std::map<std::string, MutableView>& out,
+void run_program_into(std::string_view text, const ProgramInputs& inputs,
+                      const ProgramOutputs& out,
                       const ProgramOptions& options) {
-  const Call call = bind_call(text, inputs, options);
-  const std::vector<MutableView> outs = detail::in_order(out, call.outputs, "output");
+  const Call call = bind_call(text, inputs.by_name(), options);
+  const std::vector<MutableView> outs = detail::in_order(out.by_name(), call.outputs, "output");
   for (std::size_t index = 0; index < outs.size(); ++index) {
     detail::check_out(call.outputs[index], outs[index].layout(),
                       call.formulas.values[call.formulas.outputs[index]].shape,

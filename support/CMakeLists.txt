@@ -8,7 +8,6 @@ add_library(einloom_support STATIC
   oracle/formulas.cpp
   oracle/program.cpp
   oracle/semirings.cpp
-  whole_file.cpp
   workload/workload.cpp)
 einloom_target(einloom_support)
 target_include_directories(einloom_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ..)

@@ -10,7 +10,7 @@
 #include "model/replay.hpp"
 #include "plan/planner.hpp"
 #include "run/threads/region.hpp"
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 namespace einloom::bench {
 namespace {
@@ -94,7 +94,7 @@ std::optional<TimedStep> time_case(const workload::Case& item, const Machine& ma
 
 void record_timings(std::vector<workload::Case> cases, int random_cases, const Machine& machine,
                     const std::filesystem::path& file) {
-  support::require_writable(file);
+  detail::require_writable(file);
   for (int seed = first_seed; seed < first_seed + random_cases; ++seed)
     cases.push_back(random_case(seed, machine));
   StoredTimings timings{machine, allowed_threads(), {}};
@@ -104,7 +104,7 @@ void record_timings(std::vector<workload::Case> cases, int random_cases, const M
   const Replay replayed = replay(timings);
   timings.bound = {std::ceil(1000 * allowance.mean * replayed.regret.mean) / 1000,
                    std::ceil(100 * allowance.worst * replayed.regret.worst) / 100};
-  support::write_whole(file, {text_of(timings)});
+  detail::write_whole(file, {text_of(timings)});
   std::printf("%sWrote %s\n", report_of(replayed, timings, 0).c_str(), file.string().c_str());
 }
 

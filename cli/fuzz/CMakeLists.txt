@@ -16,7 +16,7 @@ add_library(core STATIC ${core_sources})
 link_libraries(core)
 
 add_executable(fuzz_equation equation.cpp)
-add_executable(fuzz_npy npy.cpp ../npy.cpp)
+add_executable(fuzz_npy npy.cpp)
 file(GLOB_RECURSE rewrite_sources CONFIGURE_DEPENDS ${engine}/src/order/*.cpp
   ${engine}/src/rewrite/*.cpp ${engine}/src/schedule/programs/*.cpp)
 add_executable(fuzz_program program.cpp indices.cpp ${rewrite_sources} ${engine}/src/choose/nest.cpp

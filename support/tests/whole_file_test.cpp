@@ -1,4 +1,4 @@
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #include "catch.hpp"
 
-namespace einloom::support {
+namespace einloom::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -46,4 +46,4 @@ TEST_CASE("a file is written whole or not at all") {
 }
 
 }  // namespace
-}  // namespace einloom::support
+}  // namespace einloom::detail

@@ -1,6 +1,7 @@
 #include "workload/workload.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <numeric>
 #include <set>
@@ -227,6 +228,22 @@ std::vector<Case> select(std::vector<Case> cases, const std::vector<std::string>
         concat("no case to execute has \"", *unmatched.begin(), "\" in its name"));
   }
   return cases;
+}
+
+Dims parse_shape(const std::string& text) {
+  Dims shape;
+  if (text == "scalar") return shape;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data();; ++next) {
+    std::int64_t size = 0;
+    const auto [stop, error] = std::from_chars(next, end, size);
+    if (error != std::errc() || (stop != end && *stop != 'x')) {
+      throw std::runtime_error("'" + text + "' is not a shape such as 2x3, 5 or scalar");
+    }
+    shape.push_back(size);
+    if (stop == end) return shape;
+    next = stop;
+  }
 }
 
 std::string printable(std::string text) {

@@ -57,6 +57,9 @@ std::vector<Case> parse(std::string_view text, const std::string& name);
 /// Throws if a filter matches none, or none is left.
 std::vector<Case> select(std::vector<Case> cases, const std::vector<std::string>& filters);
 
+/// As on a command line: "2x3", "5" or "scalar".
+Dims parse_shape(const std::string& text);
+
 /// `text` with blanks for control characters, so that it stays on one line of a terminal.
 std::string printable(std::string text);
 

@@ -37,7 +37,8 @@ class Plan {
   Tensor run(Operands operands, const RunOptions& options = {}) const;
 
   /// Writes to `out`, which must have `output_layout()` and may overlap the operands.
-  void run(Operands operands, const MutableView& out, const RunOptions& options = {}) const;
+  void run(Operands operands, const MutableView& out) const;
+  void run(Operands operands, const MutableView& out, const RunOptions& options) const;
 
   const Layout& output_layout() const;
 
@@ -64,15 +65,28 @@ class Plan {
 Tensor einsum(const Equation& equation, Operands operands, const Options& options = {},
               const RunOptions& run_options = {});
 
+/// With run options alone. It is a template only so that `{}` means `Options`.
+template <class = void>
+Tensor einsum(const Equation& equation, Operands operands, const RunOptions& run_options) {
+  return einsum(equation, operands, Options{}, run_options);
+}
+
 /// `einsum("ik,kj->ij", a, b)`.
-template <std::convertible_to<View>... Views>
+template <detail::Viewable... Views>
 Tensor einsum(const Equation& equation, const Views&... operands) {
   return einsum(equation, Operands(std::initializer_list<View>{operands...}));
 }
 
 /// Evaluates an einsum into `out`, which may have any strides and may overlap the operands.
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out);
 void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
-                 const Options& options = {}, const RunOptions& run_options = {});
+                 const Options& options, const RunOptions& run_options = {});
+
+template <class = void>
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
+                 const RunOptions& run_options) {
+  einsum_into(equation, operands, out, Options{}, run_options);
+}
 
 /// Frees what einloom keeps between calls: released results, buffers and cached plans.
 void release_memory();

@@ -31,7 +31,7 @@ class Equation {
   /// UTF-8 text such as "ik,kj->ij".
   Equation(std::string text) : spelling_{std::move(text)} {}
   Equation(std::string_view text) : Equation(std::string(text)) {}
-  Equation(const char* text);
+  Equation(const char* text) : spelling_{text != nullptr ? text : refuse_null()} {}
 
   /// Non-negative integer labels, a list for each operand; the output is implicit.
   static Equation from_labels(const std::vector<Labels>& inputs);
@@ -46,6 +46,8 @@ class Equation {
   }
 
  private:
+  [[noreturn]] static const char* refuse_null();
+
   detail::Spelling spelling_;
 };
 

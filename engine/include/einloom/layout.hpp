@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "einloom/dtype.hpp"
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 
 namespace einloom {
 
@@ -56,7 +56,20 @@ class Dims {
 class Layout {
  public:
   /// Row-major.
-  Layout(DType dtype, Dims shape);
+  Layout(DType dtype, const Dims& shape) : shape_(shape), strides_(shape), dtype_(dtype) {
+    // Most shapes are far from every limit, and are done with here.
+    constexpr std::uint64_t far = std::uint64_t{1} << 28;
+    bool is_usual = dtype <= DType::complex128 && rank() <= 8;
+    std::uint64_t stride = 1;
+    for (std::size_t axis = rank(); axis-- > 0;) {
+      const auto extent = static_cast<std::uint64_t>(shape[axis]);
+      strides_[axis] = static_cast<std::int64_t>(stride);
+      is_usual = is_usual && ((extent - 1) | stride) < far;
+      stride *= extent;
+    }
+    size_ = static_cast<std::int64_t>(stride);
+    if (!is_usual) lay_out_with_care();
+  }
 
   /// Strides count elements, and may be negative or zero.
   Layout(DType dtype, Dims shape, Dims strides, bool conjugated = false);
@@ -76,9 +89,21 @@ class Layout {
   Layout conj() const { return {dtype_, shape_, strides_, !conjugated_}; }
 
   /// Strides that address nothing (of a size-1 axis, or in an empty tensor) are not compared.
-  friend bool operator==(const Layout& left, const Layout& right) noexcept;
+  friend bool operator==(const Layout& left, const Layout& right) noexcept {
+    if (left.dtype_ != right.dtype_ || left.conjugated_ != right.conjugated_ ||
+        left.rank() != right.rank())
+      return false;
+    for (std::size_t axis = 0; axis < left.rank(); ++axis) {
+      if (left.shape_[axis] != right.shape_[axis] ||
+          (left.strides_[axis] != right.strides_[axis] && left.size_ > 0 && left.shape_[axis] > 1))
+        return false;
+    }
+    return true;
+  }
 
  private:
+  void lay_out_with_care();
+
   Dims shape_;
   Dims strides_;
   std::int64_t size_ = 0;

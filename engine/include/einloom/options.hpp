@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "einloom/layout.hpp"
+#include "einloom/scalar.hpp"
 #include "einloom/tensor.hpp"
 
 namespace einloom {
@@ -91,33 +91,6 @@ struct Options {
   bool path_is_hint = false;
 };
 
-namespace detail {
-
-struct ScalarValue {
-  std::complex<double> number;
-  /// The two's complement bits of an integer, of which `number` is only the nearest double.
-  std::optional<std::uint64_t> integer;
-};
-
-}  // namespace detail
-
-/// A value for alpha or beta. Integers are kept exactly.
-class Scalar {
- public:
-  template <std::integral T>
-  Scalar(T value) : value_{static_cast<double>(value), static_cast<std::uint64_t>(value)} {}
-  template <std::floating_point T>
-  Scalar(T value) : value_{static_cast<double>(value), std::nullopt} {}
-  template <std::floating_point T>
-  Scalar(std::complex<T> value) : value_{std::complex<double>(value), std::nullopt} {}
-
-  /// For the library's own use.
-  friend const detail::ScalarValue& value_of(const Scalar& scalar) { return scalar.value_; }
-
- private:
-  detail::ScalarValue value_;
-};
-
 /// Choices that may differ between runs of one plan.
 struct RunOptions {
   /// out = alpha * einsum + beta * out. With beta 0, `out` is not read.
@@ -142,6 +115,12 @@ struct RunOptions {
 class Operands : public std::span<const View> {
  public:
   Operands(std::initializer_list<View> views) : std::span<const View>(views.begin(), views.end()) {}
+
+  /// For a list with a temporary among it. The caller's default argument lasts as long as that.
+  template <class = void>
+  Operands(std::initializer_list<detail::Argument> views, std::vector<View>&& room = {})
+      : std::span<const View>(room = {views.begin(), views.end()}) {}
+
   template <class Range>
     requires std::convertible_to<const Range&, std::span<const View>>
   Operands(const Range& views) : std::span<const View>(views) {}

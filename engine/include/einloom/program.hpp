@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "einloom/detail/program_views.hpp"
 #include "einloom/options.hpp"
 #include "einloom/tensor.hpp"
 
@@ -46,6 +47,11 @@ struct ProgramOptions {
   std::map<std::string, std::int64_t> sizes = {};
 };
 
+/// For parameters: `{a, b}` or a vector, in the order of `inputs()` or `outputs()`; or else
+/// `{{"a", a}, {"b", b}}` or a map.
+using ProgramInputs = detail::ProgramViews<View>;
+using ProgramOutputs = detail::ProgramViews<MutableView>;
+
 /// Statements such as "r[i,a] += 2 * t[k,c] * g[k,c,i,a]", planned as one for fixed layouts.
 /// Immutable, cheap to copy and safe to share by threads.
 class Program {
@@ -62,16 +68,16 @@ class Program {
 
   /// Computes new tensors, in the order of `outputs()`. The inputs must have the planned layouts.
   /// alpha and beta must be left as they are: a program has its own numbers.
-  std::vector<Tensor> run(const std::map<std::string, View>& inputs,
+  std::vector<Tensor> run(const ProgramInputs& inputs,
                           const RunOptions& options = {}) const;
 
   /// Writes each output to its view, which may have any strides and may overlap the inputs.
-  void run(const std::map<std::string, View>& inputs, const std::map<std::string, MutableView>& out,
+  void run(const ProgramInputs& inputs, const ProgramOutputs& out,
            const RunOptions& options = {}) const;
 
-  /// A program in which these inputs are constants. It copies them, and computes now whatever
+  /// A program in which these inputs, which need names, are constants. It copies them, and computes now whatever
   /// depends on constants alone.
-  Program bind(const std::map<std::string, View>& constants) const;
+  Program bind(const ProgramInputs& constants) const;
 
   /// The vector-Jacobian product of `output`, with an output "d_NAME" for each input in `wrt`.
   /// Unless `output` is a scalar, there is one more input, "d_OUTPUT", which is row-major.

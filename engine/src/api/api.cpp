@@ -11,20 +11,31 @@
 namespace einloom {
 namespace {
 
-void check_layouts(const detail::PlannedEinsum& plan, Operands operands) {
-  if (operands.size() != plan.operands.size()) {
-    detail::fail(ErrorKind::shape, "the plan is for ",
-                 detail::counted(plan.operands.size(), "operand", "operands"), ", but ",
-                 detail::counted(operands.size(), "was", "were"), " given");
-  }
+[[noreturn]] void refuse_operand(std::size_t index, const Layout& given, const Layout& planned) {
+  detail::fail(given.dtype() == planned.dtype() ? ErrorKind::shape : ErrorKind::dtype, "operand ",
+               index, " is ", detail::to_text(given), ", but the plan is for ",
+               detail::to_text(planned));
+}
+
+[[noreturn]] void refuse_operand_count(std::size_t given, std::size_t planned) {
+  detail::fail(ErrorKind::shape, "the plan is for ", detail::counted(planned, "operand", "operands"),
+               ", but ", detail::counted(given, "was", "were"), " given");
+}
+
+[[noreturn]] void refuse_out(const Layout& given, const Layout& planned) {
+  detail::fail(ErrorKind::output, "out is ", detail::to_text(given), ", but the plan is for ",
+               detail::to_text(planned));
+}
+
+[[gnu::always_inline]] inline void check_layouts(const detail::PlannedEinsum& plan,
+                                                 Operands operands, const MutableView* out = nullptr) {
+  if (operands.size() != plan.operands.size())
+    refuse_operand_count(operands.size(), plan.operands.size());
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Layout& given = operands[index].layout();
-    const Layout& planned = plan.operands[index];
-    if (given == planned) continue;
-    detail::fail(given.dtype() == planned.dtype() ? ErrorKind::shape : ErrorKind::dtype, "operand ",
-                 index, " is ", detail::to_text(given), ", but the plan is for ",
-                 detail::to_text(planned));
+    if (given != plan.operands[index]) refuse_operand(index, given, plan.operands[index]);
   }
+  if (out != nullptr && out->layout() != plan.results[0]) refuse_out(out->layout(), plan.results[0]);
 }
 
 Tensor run_to_new_tensor(const detail::PlannedEinsum& plan, Operands operands,
@@ -45,12 +56,13 @@ Tensor Plan::run(Operands operands, const RunOptions& options) const {
   return run_to_new_tensor(*plan_, operands, options);
 }
 
+void Plan::run(Operands operands, const MutableView& out) const {
+  check_layouts(*plan_, operands, &out);
+  detail::invoke(*plan_, operands, out.data());
+}
+
 void Plan::run(Operands operands, const MutableView& out, const RunOptions& options) const {
-  check_layouts(*plan_, operands);
-  if (out.layout() != plan_->results[0]) {
-    detail::fail(ErrorKind::output, "out is ", detail::to_text(out.layout()),
-                 ", but the plan is for ", detail::to_text(plan_->results[0]));
-  }
+  check_layouts(*plan_, operands, &out);
   detail::invoke(*plan_, operands, out.data(), true, options);
 }
 
@@ -70,6 +82,10 @@ Tensor einsum(const Equation& equation, Operands operands, const Options& option
               const RunOptions& run_options) {
   return run_to_new_tensor(*detail::cached_plan(equation, operands, options, nullptr, run_options),
                            operands, run_options);
+}
+
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out) {
+  detail::invoke(*detail::cached_plan(equation, operands, out.layout()), operands, out.data());
 }
 
 void einsum_into(const Equation& equation, Operands operands, const MutableView& out,

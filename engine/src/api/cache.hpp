@@ -2,6 +2,7 @@
 
 // The plan cache: values under keys of bytes, within a budget of bytes.
 
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,7 +11,7 @@
 #include <vector>
 
 #include "einloom/layout.hpp"
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 
 namespace einloom::detail {
 
@@ -28,21 +29,30 @@ class CacheKey {
   template <class T>
     requires std::is_scalar_v<T>
   void add(T value) {
-    bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+    std::uint64_t word = 0;
+    std::memcpy(&word, &value, sizeof value);
+    words_.push_back(word);
   }
 
   void add(std::string_view text) {
     add(text.size());
-    bytes_.append(text.data(), static_cast<int>(text.size()));
+    for (; text.size() >= 8; text.remove_prefix(8)) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, text.data(), sizeof word);
+      add(word);
+    }
+    std::uint64_t rest = 0;
+    for (const char byte : text) rest = rest << 8 | static_cast<unsigned char>(byte);
+    add(rest);
   }
 
   void add(const Layout& layout) {
-    add(layout.dtype());
-    add(layout.conjugated());
-    add(static_cast<std::uint8_t>(layout.rank()));
-    for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
-      add(layout.shape()[axis]);
-      add(layout.strides()[axis]);
+    const std::size_t rank = layout.rank();
+    std::uint64_t* const words = words_.extended(static_cast<int>(1 + 2 * rank));
+    words[0] = rank << 16 | static_cast<unsigned>(layout.dtype()) << 8 | unsigned{layout.conjugated()};
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      words[1 + 2 * axis] = static_cast<std::uint64_t>(layout.shape()[axis]);
+      words[2 + 2 * axis] = static_cast<std::uint64_t>(layout.strides()[axis]);
     }
   }
 
@@ -64,10 +74,19 @@ class CacheKey {
     (add(fields), ...);
   }
 
-  std::string_view bytes() const { return {bytes_.begin(), bytes_.end()}; }
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(words_.begin()), sizeof words_[0] * words_.size()};
+  }
+
+  /// Only good enough to spread a few keys over a few slots.
+  std::size_t quick_hash() const {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t word : words_) hash = 5 * hash + word;
+    return (hash ^ hash >> 29) * 0x9e3779b97f4a7c15U >> 48;
+  }
 
  private:
-  SmallVector<char, 1024> bytes_;
+  SmallVector<std::uint64_t, 128> words_;
 };
 
 /// Any thread may use one, also in the child of a `fork`.

@@ -82,30 +82,50 @@ class alignas(cache_line_bytes) RecentPlans {
   std::array<std::shared_ptr<const Entry>, 16> entries_;
 };
 
+/// They come last, so the defaults need add nothing.
 void add_options(CacheKey& key, const Options& options) {
   const auto& [output, order, compute_dtype, memory_limit, path, search, minimize, search_seconds,
                semiring, strip_exponent, casting, path_is_hint] = options;
+  if (!output && order == Order{} && !compute_dtype && !memory_limit && !path &&
+      search == Search{} && minimize == Objective{} && !search_seconds && semiring == Semiring{} &&
+      !strip_exponent && casting == Casting{} && !path_is_hint)
+    return;
   key.add_all(output, order, compute_dtype, memory_limit, path, search, minimize, search_seconds,
               semiring, strip_exponent, casting, path_is_hint);
 }
 
+Repeats repeats_of(Operands operands) {
+  return repeats_among(operands, [](const View& view) { return view.data(); });
+}
+
+void add_call(CacheKey& key, const Equation& equation, Operands operands, const Layout* out) {
+  const Spelling& spelling = spelling_of(equation);
+  key.add_all(spelling.notation, std::string_view(spelling.text), operands.size(), out != nullptr,
+              repeats_of(operands));
+  for (const View& operand : operands) key.add(operand.layout());
+  if (out != nullptr) key.add(*out);
+}
+
 }  // namespace
+
+std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Operands operands,
+                                                 const Layout& out) {
+  CacheKey key(Cached::einsum);
+  add_call(key, equation, operands, &out);
+  if (auto plan = RecentPlans::own().find(key.bytes(), key.quick_hash())) return plan;
+  return cached_plan(equation, operands, {}, &out);
+}
 
 std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Operands operands,
                                                  const Options& options, const Layout* out,
                                                  const RunOptions& run_options,
                                                  bool has_own_cache) {
   CacheKey key(Cached::einsum);
-  const Spelling& spelling = spelling_of(equation);
-  key.add_all(spelling.notation, std::string_view(spelling.text), operands.size(), out != nullptr);
-  for (const View& operand : operands) key.add(operand.layout());
-  if (out != nullptr) key.add(*out);
+  add_call(key, equation, operands, out);
   add_options(key, options);
-  const Repeats repeats = repeats_among(operands, [](const View& view) { return view.data(); });
-  key.add(repeats);
 
   RecentPlans& recent = RecentPlans::own();
-  const std::size_t hash = std::hash<std::string_view>()(key.bytes());
+  const std::size_t hash = key.quick_hash();
   if (auto plan = has_own_cache ? nullptr : recent.find(key.bytes(), hash)) return plan;
   const auto kept = plan_cache().find<KeptPlan>(key);
   if (kept && kept->plan) {
@@ -114,7 +134,7 @@ std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Opera
   }
   auto plan = plan_einsum(equation, layouts_of(operands),
                           out != nullptr ? with_output(options, *out) : options, host_target(),
-                          search_host(run_options), kept ? &kept->tree : nullptr, repeats);
+                          search_host(run_options), kept ? &kept->tree : nullptr, repeats_of(operands));
   KeptPlan fresh{plan, {}, plan->memory_bytes()};
   if (fresh.bytes + 2 * key.bytes().size() > max_cached_bytes)
     fresh = {nullptr, plan->tree, plan->tree.size() * sizeof(Pair)};

@@ -14,6 +14,10 @@ std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Opera
                                                  const RunOptions& run_options = {},
                                                  bool has_own_cache = false);
 
+/// With the default options.
+std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Operands operands,
+                                                 const Layout& out);
+
 void clear_plan_cache();
 
 }  // namespace einloom::detail

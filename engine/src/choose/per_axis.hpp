@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "core/invariant.hpp"
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 
 namespace einloom::detail {
 

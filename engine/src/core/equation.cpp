@@ -29,9 +29,8 @@ std::string spell_inputs(const std::vector<Equation::Labels>& inputs) {
 
 }  // namespace
 
-Equation::Equation(const char* text) {
-  if (text == nullptr) detail::fail(ErrorKind::argument, "the equation is a null pointer");
-  spelling_.text = text;
+const char* Equation::refuse_null() {
+  detail::fail(ErrorKind::argument, "the equation is a null pointer");
 }
 
 Equation Equation::from_labels(const std::vector<Labels>& inputs) {

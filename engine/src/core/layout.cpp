@@ -47,11 +47,8 @@ void check_reach(const Layout& layout) {
 
 }  // namespace
 
-Layout::Layout(DType dtype, Dims shape)
-    : shape_(std::move(shape)),
-      strides_(shape_),
-      size_(checked_size(dtype, shape_)),
-      dtype_(dtype) {
+void Layout::lay_out_with_care() {
+  size_ = checked_size(dtype_, shape_);
   std::int64_t stride = 1;
   for (std::size_t axis = rank(); axis-- > 0;) {
     strides_[axis] = stride;
@@ -70,19 +67,6 @@ Layout::Layout(DType dtype, Dims shape, Dims strides, bool conjugated)
          to_text(strides_));
   }
   if (size_ > 0) check_reach(*this);
-}
-
-bool operator==(const Layout& left, const Layout& right) noexcept {
-  if (left.dtype_ != right.dtype_ || left.conjugated_ != right.conjugated_ ||
-      left.rank() != right.rank()) {
-    return false;
-  }
-  for (std::size_t axis = 0; axis < left.rank(); ++axis) {
-    if (left.shape_[axis] != right.shape_[axis]) return false;
-    const bool addresses = left.size_ > 0 && left.shape_[axis] > 1;
-    if (addresses && left.strides_[axis] != right.strides_[axis]) return false;
-  }
-  return true;
 }
 
 }  // namespace einloom

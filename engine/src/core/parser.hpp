@@ -1,27 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "einloom/equation.hpp"
+#include "einloom/detail/parser.hpp"
 
 namespace einloom::detail {
 
-inline constexpr std::size_t max_operands = 100'000;
 inline constexpr std::size_t max_equation_bytes = std::size_t{1} << 20;
-
-/// Labels are numbered from 0 in order of first appearance.
-using Label = int;
-using Labels = std::vector<Label>;
-
-struct Term {
-  Labels labels;
-
-  /// The number of labels before the `...`, if there is one.
-  std::optional<std::size_t> ellipsis;
-};
 
 struct ParsedEquation {
   std::vector<Term> inputs;
@@ -33,7 +20,7 @@ struct ParsedEquation {
   std::vector<std::string> names;
 };
 
-/// The one parser. Throws for every fault that shows without shapes.
+/// By the one parser. Throws for every fault that shows without shapes.
 ParsedEquation parse(const Equation& equation);
 
 }  // namespace einloom::detail

@@ -70,7 +70,8 @@ std::size_t PlannedEinsum::memory_bytes() const {
   constexpr std::size_t operand_bytes = sizeof(Layout) + 256;
   constexpr std::size_t label_bytes = 48;
   std::size_t bytes = sizeof(PlannedEinsum) + operands.size() * operand_bytes +
-                      (label_names.size() + tensor_names.size()) * label_bytes;
+                      (label_names.size() + tensor_names.size()) * label_bytes +
+                      short_steps.capacity() * sizeof(ShortStep);
   for (const PlannedWave& wave : waves) {
     for (const PlannedSubtree& subtree : wave.subtrees) {
       bytes += sizeof(PlannedSubtree) + sizeof(PlannedWave);

@@ -157,6 +157,26 @@ struct PlannedWave {
   double cycles = 0;
 };
 
+/// A step of a plan so short that all but the addresses is worked out ahead.
+struct ShortStep {
+  enum List : std::uint8_t { operands, results, workspace };
+  struct Source {
+    List list;
+    std::uint32_t index;
+    std::int64_t offset;
+  };
+
+  /// In the kernels' terms.
+  PerSide<Source> sources;
+  BlockOperands block;
+
+  /// Empty unless these calls are all that the step does.
+  std::span<const BlockCall> calls;
+
+  const Step* step;
+  std::array<std::byte*, 2> packed;
+};
+
 struct PlannedEinsum;
 
 /// What a plan needs to strip the exponent.
@@ -233,6 +253,9 @@ struct PlannedEinsum {
   double cycles = 0;
 
   std::shared_ptr<const HiddenTerms> hidden_terms = {};
+
+  /// Empty unless the waves are also these few steps, for a run with no alpha or beta.
+  std::vector<ShortStep> short_steps = {};
 
   // For `path` and `explain`.
   Tree tree = {};

@@ -9,6 +9,7 @@
 #include "plan/fitting.hpp"
 #include "plan/hidden_terms.hpp"
 #include "plan/repeated.hpp"
+#include "plan/short_steps.hpp"
 #include "schedule/budget.hpp"
 #include "schedule/operands.hpp"
 
@@ -187,6 +188,7 @@ std::shared_ptr<const PlannedEinsum> plan_problem(Problem problem, std::vector<L
       plan.operand_repeats.empty() && options.semiring == Semiring::sum_product &&
       options.minimize == Objective::time)
     share_products(plan, strided, repeats, options.memory_limit, target, host);
+  plan.short_steps = short_steps_of(plan);
   if (!answers_for_range(options, plan)) return shared;
   plan.plan_extended = [problem = std::move(problem), limit = options.memory_limit,
                         overrides = lasting(target.overrides)](const PlannedEinsum& own,

@@ -9,6 +9,10 @@
 #include <cfenv>
 #endif
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "einloom needs IEEE arithmetic: compile its sources with -fno-fast-math last"
+#endif
+
 namespace einloom::detail {
 
 #if defined(__x86_64__)

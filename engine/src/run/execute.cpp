@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/semirings.hpp"
+#include "plan/updates.hpp"
 #include "run/indexed/partition.hpp"
 #include "run/maps/tiles.hpp"
 #include "run/mirror.hpp"
@@ -23,48 +24,6 @@ constexpr std::size_t steps_worth_a_probe = 20;  // By design: fewer seldom leav
 /// The empty product: true, and in the semirings whose product is a sum, 0.
 constexpr std::byte true_element{1};
 constexpr double no_weight = 0;
-
-bool is_result(const PlacedStep& placed) {
-  return placed.places[side_c].kind == Place::Kind::result;
-}
-
-/// `run` applies to results alone.
-BlockOperands update_of(const PlacedStep& placed, const Scaling& run, double factor) {
-  Scaling scaling{placed.coefficient};
-  if (is_result(placed)) {
-    scaling = {{run.alpha.number * placed.coefficient.number.real(),
-                run.alpha.integer * placed.coefficient.integer},
-               run.beta};
-  }
-  scaling.alpha.number *= factor;
-  if (placed.adds) scaling.beta = {1, 1};
-  const auto& [alpha, beta] = scaling;
-  const bool scales = alpha.number != 1.0;
-  const Update update = beta.number == 0.0             ? (scales ? Update::scale : Update::assign)
-                        : scales || beta.number != 1.0 ? Update::scale_and_add
-                                                       : Update::add;
-  return {nullptr,
-          nullptr,
-          nullptr,
-          {alpha.number.real(), alpha.number.imag(), alpha.integer},
-          {beta.number.real(), beta.number.imag(), beta.integer},
-          update,
-          false,
-          false};
-}
-
-/// In the log semiring the last pass adds their logarithm instead.
-Scaling with_repeats(const Scaling& scaling, const PlannedEinsum& plan) {
-  if (plan.semiring == Semiring::log) return scaling;
-  return {{scaling.alpha.number * plan.repeats, scaling.alpha.integer * plan.wrapped_repeats},
-          scaling.beta};
-}
-
-bool can_apply(const Step& step, const BlockOperands& operands) {
-  if (step.scalings == Step::Scalings::real)
-    return operands.alpha.imag == 0 && operands.beta.imag == 0;
-  return step.scalings == Step::Scalings::any || operands.update == Update::assign;
-}
 
 /// Whether c will be symmetric or Hermitian.
 bool is_mirrored(const Step& step, const BlockOperands& operands) {

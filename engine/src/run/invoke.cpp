@@ -9,6 +9,8 @@
 #include "run/range/range_guard.hpp"
 #include "run/range/stripped.hpp"
 #include "run/semirings/hidden_terms.hpp"
+#include "run/short_run.hpp"
+#include "run/threads/thread_limits.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -39,7 +41,7 @@ class Written {
   std::vector<AddressSpan> spans_;  ///< Sorted. Each ends where any up to it does.
 };
 
-void check_workspace(const PlannedEinsum& plan, Operands operands, Results results,
+void check_workspace(const PlannedEinsum& plan, Addressed operands, Results results,
                      std::span<std::byte> workspace) {
   if (workspace.size() < plan.workspace_bytes) {
     fail(ErrorKind::argument, "the workspace has ",
@@ -51,7 +53,7 @@ void check_workspace(const PlannedEinsum& plan, Operands operands, Results resul
     fail(ErrorKind::argument, "the workspace overlaps out");
   }
   for (std::size_t index = 0; index < operands.size(); ++index) {
-    if (extents_meet(workspace.data(), used, operands[index].data(), plan.operand_extents[index])) {
+    if (extents_meet(workspace.data(), used, operands[index], plan.operand_extents[index])) {
       fail(ErrorKind::argument, "the workspace overlaps operand ", index);
     }
   }
@@ -60,6 +62,11 @@ void check_workspace(const PlannedEinsum& plan, Operands operands, Results resul
 }  // namespace
 
 void run_unchecked(const PlannedEinsum& plan, const Call& call) {
+  if (!plan.short_steps.empty() && call.scaling.alpha.number == 1.0 &&
+      call.scaling.beta.number == 0.0 && call.all_or_nothing == nullptr) {
+    check_threads(call.options.threads);
+    if (run_short(plan, call.operands, call.results)) return;
+  }
   if (plan.stripping) return execute_stripped(plan, call);
   execute_in_range(plan, call);
   if (plan.hidden_terms) expose_hidden_terms(plan, call.operands, call.results[0], call.options);
@@ -75,7 +82,7 @@ void check_machine_memory(const PlannedEinsum& plan, bool has_out, const RunOpti
        bytes_text(static_cast<double>(machine_memory_bytes())), "; a memory limit would slice it");
 }
 
-void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool is_callers,
+void invoke(const PlannedEinsum& plan, Addressed operands, Results results, bool is_callers,
             const RunOptions& options) {
   check_run(plan.semiring, plan.stripping.has_value(), options);
   const Scaling scaling = resolve_scaling(options, plan.compute_dtype, is_callers);
@@ -89,16 +96,36 @@ void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool 
   const Written written(plan, is_callers ? results : Results());
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Extent extent = plan.operand_extents[index];
-    addresses[index] = operands[index].data();
+    addresses[index] = operands[index];
     // One that is updated in place meets no other result, since those lie apart.
     if (!plan.is_in_place(index) && written.meets(addresses[index], extent))
-      addresses[index] = set_aside(addresses[index], operands[index].layout(), copies);
+      addresses[index] = set_aside(addresses[index], plan.operands[index], copies);
   }
   if (!options.progress || (copies.empty() && !overwrites_old_values(plan, scaling)))
     return run_unchecked(plan, {addresses, results.data(), scaling, options});
   AllOrNothing whole(options);
   run_unchecked(plan, {addresses, results.data(), scaling, whole.options(), &whole});
   whole.finish();
+}
+
+void invoke(const PlannedEinsum& plan, Operands operands, void* result, bool is_callers,
+            const RunOptions& options) {
+  SmallVector<const void*, 16> addresses;
+  for (const View& operand : operands) addresses.push_back(operand.data());
+  invoke(plan, Addressed(addresses.begin(), addresses.end()), Results(&result, 1), is_callers,
+         options);
+}
+
+void invoke(const PlannedEinsum& plan, Operands operands, void* out) {
+  std::array<const void*, 8> addresses;
+  bool is_short = !plan.short_steps.empty() && operands.size() <= addresses.size();
+  for (std::size_t index = 0; is_short && index < operands.size(); ++index) {
+    addresses[index] = operands[index].data();
+    is_short =
+        !extents_meet(addresses[index], plan.operand_extents[index], out, plan.result_extents[0]);
+  }
+  check_threads(0);
+  if (!is_short || !run_short(plan, addresses.data(), &out)) invoke(plan, operands, out, true, {});
 }
 
 }  // namespace einloom::detail

@@ -11,15 +11,19 @@ using Results = std::span<void* const>;
 /// Throws if the run needs more memory than the machine has.
 void check_machine_memory(const PlannedEinsum& plan, bool has_out, const RunOptions& options);
 
-/// Runs on operands of the plan's layouts. The results may overlap them if `is_callers`, which
-/// also means that they hold values for beta to scale.
-void invoke(const PlannedEinsum& plan, Operands operands, Results results, bool is_callers,
+/// Of the first elements of operands that have the plan's layouts.
+using Addressed = std::span<const void* const>;
+
+/// The results may overlap the operands if `is_callers`, which also means that they hold values for
+/// beta to scale.
+void invoke(const PlannedEinsum& plan, Addressed operands, Results results, bool is_callers,
             const RunOptions& options);
 
-inline void invoke(const PlannedEinsum& plan, Operands operands, void* result, bool is_callers,
-                   const RunOptions& options) {
-  invoke(plan, operands, Results(&result, 1), is_callers, options);
-}
+void invoke(const PlannedEinsum& plan, Operands operands, void* result, bool is_callers,
+            const RunOptions& options);
+
+/// The same into the caller's `out`, with the default options. It spares a short run their checks.
+void invoke(const PlannedEinsum& plan, Operands operands, void* out);
 
 /// The rest of `invoke`, for a call that is known to be sound.
 void run_unchecked(const PlannedEinsum& plan, const Call& call);

@@ -1,5 +1,6 @@
 #include "run/ready_program.hpp"
 
+#include "plan/short_steps.hpp"
 #include "run/indexed/checks.hpp"
 #include "run/indexed/kept_tables.hpp"
 #include "run/indexed/sorting.hpp"
@@ -44,6 +45,7 @@ ReadyProgram::ReadyProgram(PlannedProgram planned, std::vector<std::shared_ptr<c
       }
     }
   }
+  plan_.short_steps = short_steps_of(plan_);
   for (const auto& constant : std::span(constants_).subspan(inputs.size()))
     memory_bytes_ += extent_of(constant->layout()).end;
 }
@@ -137,21 +139,32 @@ void ReadyProgram::pack_tiles(PlacedStep& placed, std::byte* scratch) {
   }
 }
 
-void ReadyProgram::run(Operands inputs, Results results, bool is_callers,
+void ReadyProgram::run(Addressed inputs, Results results, bool is_callers,
                        const RunOptions& options) const {
   if (value_of(options.alpha).number != 1.0 || value_of(options.beta).number != 0.0)
     fail(ErrorKind::argument, "a program takes no alpha or beta: write the numbers in its text");
-  std::vector<View> operands;
+  SmallVector<const void*, 16> operands;
   if (inputs.size() < constants_.size()) {
-    operands.reserve(constants_.size());
     auto next = inputs.begin();
     for (const auto& constant : constants_)
-      operands.push_back(constant ? View(*constant) : *next++);
-    inputs = operands;
+      operands.push_back(constant ? constant->data() : *next++);
+    inputs = {operands.begin(), operands.end()};
   }
-  for (const IndexCheck& check : checks_)
-    check_indices(check, inputs, *plan_.machine.kernels, options.threads);
+  if (!checks_.empty()) {
+    std::vector<View> views;
+    views.reserve(inputs.size());
+    for (const void* const data : inputs) views.emplace_back(data, plan_.operands[views.size()]);
+    for (const IndexCheck& check : checks_)
+      check_indices(check, views, *plan_.machine.kernels, options.threads);
+  }
   invoke(plan_, inputs, results, is_callers, options);
+}
+
+void ReadyProgram::run(Operands inputs, Results results, bool is_callers,
+                       const RunOptions& options) const {
+  SmallVector<const void*, 16> given;
+  for (const View& input : inputs) given.push_back(input.data());
+  run(Addressed(given.begin(), given.end()), results, is_callers, options);
 }
 
 }  // namespace einloom::detail

@@ -24,6 +24,7 @@ class ReadyProgram {
   std::size_t memory_bytes() const { return memory_bytes_; }
 
   /// As `invoke`, on the inputs that are not constants.
+  void run(Addressed inputs, Results results, bool is_callers, const RunOptions& options) const;
   void run(Operands inputs, Results results, bool is_callers, const RunOptions& options) const;
 
  private:

@@ -8,7 +8,7 @@
 
 #include "core/program/affine.hpp"
 #include "core/scaling.hpp"
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 #include "ir/maps/map.hpp"
 #include "machine/machine.hpp"
 #include "order/network.hpp"

@@ -15,7 +15,12 @@ namespace einloom::reference {
 Tensor einsum(const Equation& equation, Operands operands, const Options& options = {},
               const RunOptions& run_options = {});
 
-template <std::convertible_to<View>... Views>
+template <class = void>
+Tensor einsum(const Equation& equation, Operands operands, const RunOptions& run_options) {
+  return reference::einsum(equation, operands, Options{}, run_options);
+}
+
+template <detail::Viewable... Views>
 Tensor einsum(const Equation& equation, const Views&... operands) {
   return reference::einsum(equation, Operands(std::initializer_list<View>{operands...}));
 }
@@ -23,12 +28,18 @@ Tensor einsum(const Equation& equation, const Views&... operands) {
 void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
                  const Options& options = {}, const RunOptions& run_options = {});
 
-/// Runs a program statement by statement. Only its outputs are rounded.
-std::vector<Tensor> run_program(std::string_view text, const std::map<std::string, View>& inputs,
+template <class = void>
+void einsum_into(const Equation& equation, Operands operands, const MutableView& out,
+                 const RunOptions& run_options) {
+  reference::einsum_into(equation, operands, out, Options{}, run_options);
+}
+
+/// Runs a program statement by statement. Only its outputs are rounded. Its tensors need names.
+std::vector<Tensor> run_program(std::string_view text, const ProgramInputs& inputs,
                                 const ProgramOptions& options = {});
 
-void run_program_into(std::string_view text, const std::map<std::string, View>& inputs,
-                      const std::map<std::string, MutableView>& out,
+void run_program_into(std::string_view text, const ProgramInputs& inputs,
+                      const ProgramOutputs& out,
                       const ProgramOptions& options = {});
 
 }  // namespace einloom::reference

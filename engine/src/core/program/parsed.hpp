@@ -10,7 +10,8 @@
 #include "core/operators.hpp"
 #include "core/parser.hpp"
 #include "core/program/affine.hpp"
-#include "core/scanner.hpp"
+#include "core/text.hpp"
+#include "core/unicode.hpp"
 #include "einloom/options.hpp"
 
 namespace einloom::detail {

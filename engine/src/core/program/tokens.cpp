@@ -6,6 +6,15 @@
 
 namespace einloom::detail {
 
+Tokens::Tokens(std::string_view text) : Scanner(text, true) {
+  Scanner ahead = *this;
+  while (ahead.next() < malformed_byte) ahead.advance();
+  if (ahead.next() == end_of_text) return;
+  throw Error(ErrorKind::equation,
+              concat("the byte at ", to_text(ahead.spot()), " is not valid UTF-8"),
+              ahead.spot().position);
+}
+
 void Tokens::expected(std::string_view wanted) const {
   Tokens ahead = *this;
   ahead.skip_blanks();
@@ -15,7 +24,7 @@ void Tokens::expected(std::string_view wanted) const {
   ahead.refuse("expected ", wanted, ", but found ",
                found == end_of_text  ? "the end of the program"
                : ahead.at_line_end() ? "the end of the line"
-                                     : ahead.describe_next(),
+                                     : describe_next(ahead),
                meant.empty() ? "" : ", which only looks like ", meant,
                found == '^' ? "; a power is written **" : "");
 }

@@ -10,7 +10,8 @@ namespace einloom::detail {
 
 class Tokens : public Scanner {
  public:
-  explicit Tokens(std::string_view text) : Scanner(text, true) {}
+  /// Throws unless the text is UTF-8.
+  explicit Tokens(std::string_view text);
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 #include "emit/indexed/step.hpp"
 
 namespace einloom::detail {

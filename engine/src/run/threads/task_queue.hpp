@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "core/memory.hpp"
-#include "einloom/small_vector.hpp"
+#include "einloom/detail/small_vector.hpp"
 
 namespace einloom::detail {
 

@@ -34,9 +34,14 @@ int threads_variable() {
   return count;
 }
 
-int thread_cap(int requested) {
-  const int variable = threads_variable();
+void check_threads(int requested) {
+  threads_variable();
   if (requested < 0) fail(ErrorKind::argument, "threads is ", requested, ", which is negative");
+}
+
+int thread_cap(int requested) {
+  check_threads(requested);
+  const int variable = threads_variable();
   if (requested > 0) return requested;
   const int limit = process_limit.load(std::memory_order_relaxed);
   if (limit > 0 || variable > 0) return limit > 0 ? limit : variable;

@@ -14,4 +14,7 @@ int thread_cap(int requested);
 /// For tools that limit all of a process's libraries at once. 0 lifts it.
 void set_process_thread_limit(int limit);
 
+/// Throws for a bad request or EINLOOM_THREADS, as `thread_cap` does.
+void check_threads(int requested);
+
 }  // namespace einloom::detail

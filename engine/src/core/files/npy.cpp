@@ -1,4 +1,4 @@
-#include "npy.hpp"
+#include "core/files/npy.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include "core/geometry.hpp"
 #include "core/text.hpp"
 
-namespace einloom::cli {
+namespace einloom::detail {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -42,7 +42,7 @@ constexpr std::array<TypeCode, 14> type_codes{{
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
-  throw NpyError(detail::concat(parts...));
+  fail(ErrorKind::argument, parts...);
 }
 
 /// Text from a file, made safe for a terminal.
@@ -153,8 +153,8 @@ class HeaderParser {
     Dims dims;
     expect("(");
     while (!accept(")")) {
-      if (dims.size() == detail::max_rank) {
-        refuse("its rank is past the limit of ", detail::max_rank);
+      if (dims.size() == max_rank) {
+        refuse("its rank is past the limit of ", max_rank);
       }
       dims.push_back(size());
       if (accept(",")) continue;
@@ -205,7 +205,7 @@ std::string_view take_header(std::string_view& file) {
 NpyContents parse_npy(std::string_view file) {
   const Header header = HeaderParser(take_header(file)).parse();
   const DType dtype = dtype_described(*header.descr);
-  const Layout layout = *header.fortran_order ? detail::column_major(dtype, *header.shape)
+  const Layout layout = *header.fortran_order ? column_major(dtype, *header.shape)
                                               : Layout(dtype, *header.shape);
   return {layout, header.descr->starts_with(foreign_order) && size_of(dtype) > 1,
           take(file, layout.size() * size_of(dtype), "data")};
@@ -219,7 +219,7 @@ std::optional<Tensor> copy_if_needed(const NpyContents& contents) {
   Tensor copy(layout);
   auto* bytes = static_cast<char*>(copy.data());
   std::copy(data.begin(), data.end(), bytes);
-  const std::size_t part = element_bytes / (detail::is_complex(layout.dtype()) ? 2 : 1);
+  const std::size_t part = element_bytes / (is_complex(layout.dtype()) ? 2 : 1);
   for (std::size_t start = 0; foreign && start < data.size(); start += part) {
     std::reverse(bytes + start, bytes + start + part);
   }
@@ -231,15 +231,15 @@ std::string npy_header(DType dtype, const Dims& shape) {
                                  [&](const TypeCode& known) { return known.dtype == dtype; });
   if (code == type_codes.end()) refuse("an .npy file cannot hold ", name_of(dtype));
   const std::string tuple =
-      shape.size() == 1 ? detail::concat('(', shape[0], ",)") : detail::to_text(shape);
+      shape.size() == 1 ? concat('(', shape[0], ",)") : to_text(shape);
   std::string text =
-      detail::concat("{'descr': '", size_of(dtype) == 1 ? '|' : native_order, code->sized,
+      concat("{'descr': '", size_of(dtype) == 1 ? '|' : native_order, code->sized,
                      "', 'fortran_order': False, 'shape': ", tuple, ", }");
   // The elements start at a multiple of 64 bytes, so that they can be mapped.
   const std::size_t preamble = magic.size() + 4;
   text.append(63 - (preamble + text.size()) % 64, ' ').push_back('\n');
-  return detail::concat(magic, '\1', '\0', static_cast<char>(text.size() % 256),
+  return concat(magic, '\1', '\0', static_cast<char>(text.size() % 256),
                         static_cast<char>(text.size() / 256), text);
 }
 
-}  // namespace einloom::cli
+}  // namespace einloom::detail

@@ -50,8 +50,27 @@ class SmallVector {
 
   void push_back(T value) { std::construct_at(extended(1), value); }
   void append(const T* values, int count) {
-    std::uninitialized_copy_n(values, count, extended(count));
+    T* const to = extended(count);
+    // A call of memcpy would take longer than copying a usual shape.
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (count <= 4) {
+        if (count > 0) to[0] = values[0];
+        if (count > 1) to[1] = values[1];
+        if (count > 2) to[2] = values[2];
+        if (count > 3) to[3] = values[3];
+        return;
+      }
+    }
+    std::uninitialized_copy_n(values, count, to);
   }
+  /// Returns where the new entries go, which are unset.
+  T* extended(int count) {
+    if (size_ + count > capacity_) [[unlikely]]
+      grow(2 * (size_ + count));
+    size_ += count;
+    return end() - count;
+  }
+
   void truncate(int count) { size_ = count; }
 
   int size() const noexcept { return size_; }
@@ -77,14 +96,6 @@ class SmallVector {
   }
 
  private:
-  /// Returns where the new entries go.
-  T* extended(int count) {
-    if (size_ + count > capacity_) [[unlikely]]
-      grow(2 * (size_ + count));
-    size_ += count;
-    return end() - count;
-  }
-
   [[gnu::noinline]] void grow(int capacity) {
     T* const larger = std::allocator<T>().allocate(static_cast<std::size_t>(capacity));
     std::memcpy(static_cast<void*>(larger), static_cast<const void*>(items_),

@@ -1,4 +1,4 @@
-#include "whole_file.hpp"
+#include "core/files/whole_file.hpp"
 
 #include <cerrno>
 #include <cstdio>
@@ -9,7 +9,7 @@
 
 #include "platform/files.hpp"
 
-namespace einloom::support {
+namespace einloom::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,8 +30,8 @@ fs::path target_of(const fs::path& path) {
 
 void require_writable(const fs::path& path) {
   const fs::path target = target_of(path);
-  std::error_code error = detail::obstacle_to_writing(target.parent_path() / ".");
-  if (!error && fs::exists(target)) error = detail::obstacle_to_writing(target);
+  std::error_code error = obstacle_to_writing(target.parent_path() / ".");
+  if (!error && fs::exists(target)) error = obstacle_to_writing(target);
   if (error) refuse(path, error.value());
 }
 
@@ -50,7 +50,7 @@ void write_whole(const fs::path& path, std::initializer_list<std::string_view> p
     if (part.empty()) continue;
     written = written && std::fwrite(part.data(), 1, part.size(), file) == part.size();
   }
-  written = written && std::fflush(file) == 0 && detail::wait_for_disk(file);
+  written = written && std::fflush(file) == 0 && wait_for_disk(file);
   int error = written ? 0 : errno;
   if (std::fclose(file) != 0 && error == 0) error = errno;
   if (error == 0) {
@@ -63,4 +63,4 @@ void write_whole(const fs::path& path, std::initializer_list<std::string_view> p
   }
 }
 
-}  // namespace einloom::support
+}  // namespace einloom::detail
