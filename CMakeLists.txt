@@ -34,6 +34,7 @@ add_subdirectory(c)
 
 if(EINLOOM_BUILD_TESTS OR EINLOOM_BUILD_TOOLS)
   add_subdirectory(support)
+  add_subdirectory(conformance)
 endif()
 
 if(EINLOOM_BUILD_TOOLS)
@@ -42,7 +43,6 @@ if(EINLOOM_BUILD_TOOLS)
 endif()
 
 if(EINLOOM_BUILD_TESTS)
-  add_subdirectory(conformance)
   add_subdirectory(engine/tests)
   add_subdirectory(examples)
   add_subdirectory(support/released/names)

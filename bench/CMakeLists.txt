@@ -2,6 +2,8 @@
 add_library(einloom_bench_parts STATIC
   check.cpp
   operands.cpp
+  report/figures.cpp
+  report/html_report.cpp
   report/json_report.cpp
   report/results.cpp
   report/text_report.cpp
@@ -12,12 +14,17 @@ target_link_libraries(einloom_bench_parts
   PUBLIC einloom_support PRIVATE nlohmann_json::nlohmann_json)
 
 # Optimising these header-only libraries takes long and gains nothing.
-set_source_files_properties(main.cpp model/timings.cpp report/json_report.cpp
+set_source_files_properties(command.cpp model/timings.cpp report/json_report.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(einloom-bench machine.cpp main.cpp measure.cpp)
+add_library(einloom_bench_command STATIC blas.cpp command.cpp machine.cpp measure.cpp)
+einloom_target(einloom_bench_command)
+target_link_libraries(einloom_bench_command
+  PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb ${CMAKE_DL_LIBS})
+
+add_executable(einloom-bench main.cpp)
 einloom_target(einloom-bench)
-target_link_libraries(einloom-bench PRIVATE einloom einloom_bench_parts CLI11::CLI11 TBB::tbb)
+target_link_libraries(einloom-bench PRIVATE einloom_bench_command)
 
 add_library(einloom_model_parts STATIC model/alternatives.cpp model/calibration.cpp
   model/direct.cpp model/fit.cpp model/profile.cpp model/record.cpp model/regret.cpp

@@ -15,6 +15,9 @@
 namespace einloom::bench {
 namespace {
 
+/// By design: past so many loads, the reference is timed once.
+constexpr double long_reference = 1e7;
+
 struct Timed {
   double seconds;
   Tensor result;  ///< Of the last call that was timed.
@@ -61,14 +64,17 @@ void measure_into(Measurement& measurement, const workload::Case& item, const Me
 
   const double loads = oracle::all_terms(problem) * static_cast<double>(operands.size());
   if (method.time_reference && loads <= method.reference_budget) {
+    const auto run = [&] { reference::einsum(item.equation, operands); };
     result.reference_seconds =
-        least_seconds(method.rounds, [&] { reference::einsum(item.equation, operands); });
+        loads > long_reference ? seconds_of(run) : least_seconds(method.rounds, run);
   }
   const auto rerun = [&](Operands others) {
     return plan->run(others, {.threads = method.threads});
   };
   result.checked =
       check_result(item.equation, operands, all.result, rerun, method.reference_budget);
+  if (method.blas)
+    result.blas_seconds = method.blas->seconds_of(result.work.gemms, item.dtype, method.rounds);
 }
 
 }  // namespace

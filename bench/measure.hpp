@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "blas.hpp"
 #include "report/results.hpp"
 #include "workload/workload.hpp"
 
@@ -16,6 +17,8 @@ struct Method {
 
   /// The most terms x operands to ask of the reference engine at a time.
   double reference_budget = 1e7;
+
+  std::optional<Blas> blas = {};
 };
 
 struct Measurement {

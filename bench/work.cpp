@@ -40,20 +40,28 @@ class Tally {
   }
 
   void multiply_into(LabelSet& product, const LabelSet& factor) {
+    Gemm& gemm = gemms_.emplace_back();
+    for (const detail::Label label : product)
+      gemm.m *= factor.contains(label) ? 1 : static_cast<double>(sizes_[label]);
     for (const detail::Label label : factor) {
-      if (!product.insert(label).second) --uses_[label];
+      double& extent = product.insert(label).second ? gemm.n
+                       : --uses_[label] == 1        ? gemm.k
+                                                    : gemm.batch;
+      extent *= static_cast<double>(sizes_[label]);
     }
     flops_ += volume(product) * (complex_ ? 6 : 1);
     reduce(product);
   }
 
   double flops() const { return flops_; }
+  const std::vector<Gemm>& gemms() const { return gemms_; }
 
  private:
   std::vector<std::int64_t> sizes_;
   std::vector<int> uses_;  ///< By the live tensors and the output.
   bool complex_;
   double flops_ = 0;
+  std::vector<Gemm> gemms_;
 };
 
 }  // namespace
@@ -86,7 +94,8 @@ Work work_of(const detail::Problem& problem, const std::vector<Layout>& operands
     for (const std::size_t position : step) live.erase(live.begin() + position);
     live.push_back(std::move(product));
   }
-  return {tally.flops(), elements * static_cast<double>(size_of(problem.compute_dtype))};
+  return {tally.flops(), elements * static_cast<double>(size_of(problem.compute_dtype)),
+          tally.gemms()};
 }
 
 }  // namespace einloom::bench

@@ -1,8 +1,18 @@
 add_executable(einloom_cli
-  explain.cpp input.cpp loops.cpp main.cpp program.cpp results.cpp run.cpp terminal.cpp)
+  explain.cpp input.cpp loops.cpp main.cpp program.cpp reports.cpp results.cpp run.cpp terminal.cpp)
 einloom_target(einloom_cli)
 set_target_properties(einloom_cli PROPERTIES OUTPUT_NAME einloom)
-target_link_libraries(einloom_cli PRIVATE einloom einloom_support CLI11::CLI11)
+target_link_libraries(einloom_cli
+  PRIVATE einloom einloom_bench_command einloom_conformance_runner einloom_support CLI11::CLI11)
+
+# Where `einloom check` finds the suite: once installed, and in the build tree.
+include(GNUInstallDirs)
+file(RELATIVE_PATH to_cases ${CMAKE_INSTALL_FULL_BINDIR}
+  ${CMAKE_INSTALL_FULL_DATADIR}/einloom/conformance)
+set_source_files_properties(reports.cpp PROPERTIES
+  COMPILE_DEFINITIONS EINLOOM_CASES_FROM_PROGRAM="${to_cases}")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/conformance/cases ${CMAKE_CURRENT_BINARY_DIR}/einloom-cases
+  SYMBOLIC)
 
 # These only make text. Optimising them takes long and gains nothing.
 set_source_files_properties(explain.cpp loops.cpp main.cpp program.cpp terminal.cpp

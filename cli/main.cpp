@@ -10,6 +10,7 @@
 #include "core/semirings.hpp"
 #include "einloom/einloom.hpp"
 #include "platform/files.hpp"
+#include "reports.hpp"
 #include "terminal.hpp"
 
 namespace einloom::cli {
@@ -26,6 +27,9 @@ constexpr const char* explain_examples = R"(  einloom explain 'ik,kj->ij' 2x3 3x
   einloom explain 'ik,kj->ij' a.npy b.npy --loops
   einloom explain 'ab,bc,cd->ad' 2x30 30x40 40x5 --dot
   einloom explain step.txt t=4x20 v=v.npy
+)";
+constexpr const char* report_examples = R"(  einloom bench 'ijk,kl->ijl' 64x64x64 64x32
+  einloom check mine.json
 )";
 
 std::string footer(const std::string& examples) {
@@ -179,8 +183,12 @@ int run_on_program(const Arguments& arguments, const Request& request, bool runs
 }
 
 int run_command_line(int argc, char** argv) {
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "bench") return run_bench(argc - 1, argv + 1);
+  if (first == "check") return run_check(argv[0], argc - 1, argv + 1);
+
   Arguments arguments;
-  CLI::App app("Evaluates and explains einsum equations on NumPy's .npy files.", "einloom");
+  CLI::App app("Evaluates, explains, times and checks einsum equations.", "einloom");
   app.require_subcommand(0, 1);
   app.set_version_flag(
       "--version",
@@ -188,7 +196,9 @@ int run_command_line(int argc, char** argv) {
       "Print the version and the kernel set in use");
   add_run(app, arguments);
   add_explain(app, arguments);
-  app.footer(footer(std::string(run_examples) + explain_examples));
+  app.add_subcommand("bench", "Time an equation or a workload, and write a report with a chart");
+  app.add_subcommand("check", "Run the conformance suite, or cases of your own");
+  app.footer(footer(std::string(run_examples) + explain_examples + report_examples));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "commands.hpp"
+#include "core/files/whole_file.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/npy.hpp"
 #include "einloom/reference.hpp"
@@ -14,7 +15,6 @@
 #include "oracle/program.hpp"
 #include "results.hpp"
 #include "terminal.hpp"
-#include "core/files/whole_file.hpp"
 
 namespace einloom::cli {
 namespace {

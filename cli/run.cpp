@@ -2,13 +2,13 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "core/files/npy_file.hpp"
+#include "core/files/whole_file.hpp"
 #include "einloom/einloom.hpp"
 #include "einloom/npy.hpp"
 #include "einloom/reference.hpp"
-#include "core/files/npy_file.hpp"
 #include "results.hpp"
 #include "terminal.hpp"
-#include "core/files/whole_file.hpp"
 
 namespace einloom::cli {
 namespace {

@@ -23,6 +23,7 @@ if(EINLOOM_BUILD_TOOLS)
     set_target_properties(einloom_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
   endif()
   install(TARGETS einloom_cli)
+  install(DIRECTORY conformance/cases/ DESTINATION ${CMAKE_INSTALL_DATADIR}/einloom/conformance)
 endif()
 
 set(pkg_config_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)

@@ -1,6 +1,7 @@
 add_library(einloom_conformance_runner STATIC
   runner/case.cpp
   runner/check.cpp
+  runner/command.cpp
   runner/element.cpp
   runner/engine.cpp
   runner/outcome.cpp
@@ -11,13 +12,19 @@ add_library(einloom_conformance_runner STATIC
 einloom_target(einloom_conformance_runner)
 target_include_directories(einloom_conformance_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(einloom_conformance_runner PUBLIC einloom einloom_support)
+
+# The `einloom` program needs only the above.
+if(NOT EINLOOM_BUILD_TESTS)
+  return()
+endif()
+
 set(kernel_sets baseline avx2 avx512 neon)
 
-add_executable(einloom-conformance runner/main.cpp runner/suite.cpp)
+add_executable(einloom-conformance runner/main.cpp)
 einloom_target(einloom-conformance)
 target_link_libraries(einloom-conformance PRIVATE einloom_conformance_runner einloom_catch_main)
 # Catch2 2 is compiled in this file, where optimising it takes longer than all it saves.
-set_source_files_properties(runner/suite.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(runner/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 file(GLOB case_files CONFIGURE_DEPENDS cases/*.json)
 foreach(file IN LISTS case_files)
@@ -40,9 +47,11 @@ add_test(NAME conformance.released
     ${PROJECT_SOURCE_DIR}/support/released/v2/lossy.json
     ${PROJECT_SOURCE_DIR}/support/released/v3/conformance.json
     ${PROJECT_SOURCE_DIR}/support/released/v4/conformance.json
-    ${PROJECT_SOURCE_DIR}/support/released/v5/conformance.json)
+    ${PROJECT_SOURCE_DIR}/support/released/v5/conformance.json
+    ${PROJECT_SOURCE_DIR}/support/released/v6/conformance.json)
 set_tests_properties(conformance.released PROPERTIES LABELS conformance)
 
+add_subdirectory(fixed)
 add_subdirectory(tests)
 
 add_subdirectory(differential)

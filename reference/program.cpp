@@ -220,8 +220,7 @@ std::vector<Tensor> run_program(std::string_view text, const ProgramInputs& inpu
   return results;
 }
 
-void run_program_into(std::string_view text, const ProgramInputs& inputs,
-                      const ProgramOutputs& out,
+void run_program_into(std::string_view text, const ProgramInputs& inputs, const ProgramOutputs& out,
                       const ProgramOptions& options) {
   const Call call = bind_call(text, inputs.by_name(), options);
   const std::vector<MutableView> outs = detail::in_order(out.by_name(), call.outputs, "output");

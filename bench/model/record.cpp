@@ -4,13 +4,13 @@
 #include <cstdio>
 
 #include "choose/tiling.hpp"
+#include "core/files/whole_file.hpp"
 #include "model/alternatives.hpp"
 #include "model/calibration.hpp"
 #include "model/probes.hpp"
 #include "model/replay.hpp"
 #include "plan/planner.hpp"
 #include "run/threads/region.hpp"
-#include "core/files/whole_file.hpp"
 
 namespace einloom::bench {
 namespace {

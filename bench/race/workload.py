@@ -17,8 +17,17 @@ from race.kernels import FAMILIES
 
 FOLDER = Path(__file__).resolve().parent.parent / "workloads"
 BUILT_IN = ("applications", "documented", "idioms", "narrow", "pitfalls", "programs")
-VERSION = 2
+VERSION = 3
+_UNSTATED_VERSION = 2
+_NOTES = ("about", "note", "source")
+_KEYS_OF_A_FILE = ("version", "result_layout", "cases", *_NOTES)
+_KEYS_OF_A_PATH = ("path", *_NOTES)
 _KEYS_OF_VERSION_2 = ("by_hand", "operands", "views", "result_dtype", "program")
+_KEYS_OF_A_CASE = (
+    *("name", "equation", "shapes", "dtype", "inputs", "output", "sizes", "paths"),
+    *("published_best", "result_layout", "execute", "zero_strides"),
+    *(*_KEYS_OF_VERSION_2, "tensors", "outputs", "constants", *_NOTES),
+)
 _BITS_A_UNIT = {"log2_multiply_adds": 1.0, "log10_multiply_adds": math.log2(10)}
 _T = TypeVar("_T")
 
@@ -71,12 +80,26 @@ def _read_each(path: Path, read_one: Callable[[Any, str], _T], only_executed: bo
     place = str(path)
     cases = []
     try:
-        version = _get(root, "version", int, VERSION)
+        version = _get(root, "version", int, _UNSTATED_VERSION)
         if not 1 <= version <= VERSION:
             raise ValueError(f"this program reads versions 1 to {VERSION}, not {version}")
+        named: set[str] = set()
+
+        def check_keys(node: Any, known: Sequence[str]) -> None:
+            for key in node if isinstance(node, dict) else ():
+                if key not in known and version >= 3:
+                    raise ValueError(f"unknown key {key!r}; the keys here are {', '.join(known)}")
+                if key not in known and key not in named:
+                    named.add(key)
+                    print(f"{place}: {key!r} is ignored, since it is unknown", file=sys.stderr)
+
+        check_keys(root, _KEYS_OF_A_FILE)
         layout = _get(root, "result_layout", str, "any")
         for number, node in enumerate(_get(root, "cases", list)):
             place = f"{path}: cases[{number}]"
+            check_keys(node, _KEYS_OF_A_CASE)
+            for stored in _get(node, "paths", dict, {}).values():
+                check_keys(stored, _KEYS_OF_A_PATH)
             if _get(node, "execute", bool, True) or not only_executed:
                 cases.append(read_one(_known_keys(node, version, place), layout))
     except ValueError as error:

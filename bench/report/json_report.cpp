@@ -46,6 +46,7 @@ std::string json_report(const Results& results) {
          {"reference_seconds", or_null(result.reference_seconds)},
          {"one_thread", timing_json(result, result.one_thread_seconds, results.one_thread)},
          {"all_threads", timing_json(result, result.all_threads_seconds, results.all_threads)},
+         {"blas_seconds", or_null(result.blas_seconds)},
          {"checked", result.checked},
          {"fault", or_null(result.fault)}});
   }
@@ -54,6 +55,7 @@ std::string json_report(const Results& results) {
                     {"einloom", results.library_version},
                     {"kernel_set", results.kernel_set},
                     {"processor", results.processor},
+                    {"blas", results.blas.empty() ? Json() : Json(results.blas)},
                     {"rounds", results.rounds},
                     {"reused_output", results.reused_output},
                     {"peaks",

@@ -18,10 +18,21 @@ struct Peak {
   double copy_bytes = 0;  ///< Read plus written.
 };
 
+/// So many products of an m x k matrix and a k x n one.
+struct Gemm {
+  double batch = 1;
+  double m = 1;
+  double n = 1;
+  double k = 1;
+};
+
 /// The least that a case must do.
 struct Work {
   double flops = 0;
   double bytes = 0;
+
+  /// One for each pair of tensors that is multiplied.
+  std::vector<Gemm> gemms = {};
 };
 
 struct CaseResult {
@@ -33,6 +44,7 @@ struct CaseResult {
   std::optional<double> reference_seconds = {};
   std::optional<double> one_thread_seconds = {};
   std::optional<double> all_threads_seconds = {};
+  std::optional<double> blas_seconds = {};
 
   /// What was compared with the reference.
   std::string checked = {};
@@ -51,6 +63,9 @@ struct Results {
   std::optional<Peak> one_thread;
   Peak all_threads;
   std::vector<CaseResult> cases;
+
+  /// The library's file, if there is one.
+  std::string blas = {};
 };
 
 struct Rates {

@@ -1,10 +1,10 @@
 // The Markdown report and the terminal's lines, which show the same figures.
 
 #include <algorithm>
-#include <array>
 #include <iomanip>
 
 #include "core/text.hpp"
+#include "report/figures.hpp"
 #include "report/report.hpp"
 #include "workload/workload.hpp"
 
@@ -14,52 +14,6 @@ namespace {
 using detail::concat;
 using workload::printable;
 
-/// A network's equation would fill pages.
-constexpr std::size_t max_equation_bytes = 60;
-
-constexpr std::array figure_titles{"reference", "1 thread", "GFLOP/s",  "all threads", "speed-up",
-                                   "GFLOP/s",   "GB/s",     "FMA peak", "roofline"};
-using Figures = std::array<std::string, figure_titles.size()>;
-
-std::string three_digits(double value) {
-  return concat(std::fixed, std::setprecision(value < 9.995 ? 2 : value < 99.95 ? 1 : 0), value);
-}
-
-std::string percent(double share) {
-  return concat(std::fixed, std::setprecision(0), 100 * share, "%");
-}
-
-std::string time_text(std::optional<double> seconds) {
-  if (!seconds) return "-";
-  if (*seconds < 1e-6) return three_digits(*seconds * 1e9) + " ns";
-  if (*seconds < 1e-3) return three_digits(*seconds * 1e6) + " us";
-  return *seconds < 1 ? three_digits(*seconds * 1e3) + " ms" : three_digits(*seconds) + " s";
-}
-
-Figures figures_of(const Results& results, const CaseResult& result) {
-  const auto& one = result.one_thread_seconds;
-  const auto& all = result.all_threads_seconds;
-  const Rates rates = all ? rates_of(result, *all, results.all_threads) : Rates{};
-  return {time_text(result.reference_seconds),
-          time_text(one),
-          one ? three_digits(result.work.flops / *one / 1e9) : "-",
-          time_text(all),
-          one && all ? three_digits(*one / *all) + "x" : "-",
-          all ? three_digits(rates.gflops) : "-",
-          all ? three_digits(rates.gigabytes) : "-",
-          all ? percent(rates.share_of_fma_peak) : "-",
-          all ? percent(rates.share_of_roofline) : "-"};
-}
-
-std::string verdict(const CaseResult& result) {
-  return result.fault ? "FAILED: " + *result.fault : "ok: " + result.checked;
-}
-
-std::vector<Peak> peaks_of(const Results& results) {
-  if (!results.one_thread || results.all_threads.threads == 1) return {results.all_threads};
-  return {*results.one_thread, results.all_threads};
-}
-
 /// Text that Markdown shows as it is, inside a table too.
 std::string escaped(const std::string& text) {
   std::string result;
@@ -68,13 +22,6 @@ std::string escaped(const std::string& text) {
     result += byte;
   }
   return result;
-}
-
-std::string shortened(const std::string& text) {
-  if (text.size() <= max_equation_bytes) return text;
-  std::size_t end = max_equation_bytes;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not inside a UTF-8 character.
-  return text.substr(0, end) + "…";
 }
 
 template <class Cells>
@@ -94,10 +41,7 @@ std::string terminal_row(const std::string& name, std::size_t name_width, std::s
 
 std::string markdown_report(const Results& results) {
   std::string text = concat(
-      "# einloom-bench: ", escaped(results.workload), "\n\neinloom ", results.library_version, ", ",
-      results.kernel_set, " kernels, on ", escaped(results.processor), ". The least time of ",
-      detail::counted(results.rounds, "round", "rounds"), ", with a warm plan and ",
-      results.reused_output ? "a reused output" : "a newly allocated result", ".\n\n",
+      "# einloom-bench: ", escaped(results.workload), "\n\n", escaped(method_text(results)), "\n\n",
       "| threads | float32 GFLOP/s | float64 GFLOP/s | copy GB/s |\n|--:|--:|--:|--:|\n");
   for (const Peak& peak : peaks_of(results)) {
     text += concat("| ", peak.threads, " | ", three_digits(peak.float32_flops / 1e9), " | ",
@@ -127,6 +71,7 @@ std::string terminal_heading(const Results& results, std::size_t name_width) {
                    three_digits(peak.float64_flops / 1e9), " GFLOP/s, copy ",
                    three_digits(peak.copy_bytes / 1e9), " GB/s\n");
   }
+  if (!results.blas.empty()) text += concat("BLAS: ", printable(results.blas), "\n");
   return text + terminal_row("case", name_width, "dtype", figure_titles, "check");
 }
 

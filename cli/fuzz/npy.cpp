@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     contents = detail::parse_npy({reinterpret_cast<const char*>(data), size});
   } catch (const Error& error) {
     require(error.kind() == ErrorKind::argument || error.kind() == ErrorKind::limit,
-"a file is refused as malformed or as too large");
+            "a file is refused as malformed or as too large");
     return 0;
   }
   const Layout& layout = contents->layout;

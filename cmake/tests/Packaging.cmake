@@ -1,5 +1,4 @@
-# The consumer gets this build's compiler and flags. Its compile commands for einloom then equal
-# ours, so with ccache add_subdirectory compiles nothing twice.
+# The consumer gets this build's compiler and flags, so that it can link this build's objects.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(settings "")
 foreach(name BUILD_SHARED_LIBS CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS

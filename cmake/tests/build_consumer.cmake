@@ -1,6 +1,6 @@
 # Builds and runs consumer/ in `scratch`, configured by the cache script `settings`.
 # With `install_from`, that build is installed first; otherwise `checkout` is a subdirectory, and
-# the objects under `built_kernels` stand in for compiling its kernels.
+# the objects under `built_kernels` stand in for compiling its fast engine.
 
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
@@ -22,3 +22,8 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B ${scratch}/build -
   -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$<1:${scratch}/bin>)
 run(${CMAKE_COMMAND} --build ${scratch}/build --config ${config} --parallel ${cores})
 run(${scratch}/bin/consumer)
+if(checkout)
+  run(${scratch}/bin/fast_math_parent)
+elseif(EXISTS ${scratch}/prefix/bin/einloom)
+  run(${scratch}/prefix/bin/einloom check --case matmul)
+endif()

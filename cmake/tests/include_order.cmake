@@ -53,7 +53,8 @@ function(check_include file header)
     set(fault "a binding's one private header is api/binding.hpp")
   elseif(top MATCHES "^(reference|support)$" AND target_place GREATER 2)
     set(fault "${top}/ shares only core/ and ir/ with the fast engine")
-  elseif(target_top IN_LIST tools AND NOT target_top STREQUAL top)
+  elseif(target_top IN_LIST tools AND NOT target_top STREQUAL top
+      AND NOT (top STREQUAL "cli" AND target MATCHES "/command\\.hpp$"))
     set(fault "what the tools share belongs in support/")
   endif()
   if(name MATCHES "^(c|cli|python|reference|support)/" AND NOT name MATCHES "/tests/"

@@ -15,7 +15,7 @@ namespace {
 using detail::concat;
 using json::Node;
 
-constexpr std::int64_t format_version = 5;
+constexpr std::int64_t format_version = 6;
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 10> error_kinds{"equation", "shape", "dtype",  "output",
@@ -163,8 +163,13 @@ Case read_case(const Node& node, std::int64_t version) {
   for (const Node& equation : some_items(node.at("equations"))) {
     test.equations.push_back(read_spelling(equation, node, version));
   }
-  test.operands = read_operands(node.at("operands"));
-  if (const auto out = node.find("out")) test.out = read_out(*out, test.operands);
+  const std::optional<Node> values = node.find("expected");
+  const std::optional<Node> error = node.find("error");
+  const bool compares = version >= 6 && !values && !error;
+  oracle::Random random(1);
+  test.operands = read_operands(node.at("operands"), compares ? &random : nullptr);
+  if (const auto out = node.find("out"))
+    test.out = read_out(*out, test.operands, compares ? &random : nullptr);
   if (const auto alpha = node.find("alpha")) test.run_options.alpha = read_scalar(*alpha);
   if (const auto beta = node.find("beta")) test.run_options.beta = read_scalar(*beta);
   if (const auto name = node.find("compute_dtype")) test.options.compute_dtype = read_dtype(*name);
@@ -181,9 +186,14 @@ Case read_case(const Node& node, std::int64_t version) {
     test.options.casting = read_choice<Casting>(*name, detail::casting_names);
   if (const auto fast_only = node.find("fast_only")) test.fast_only = fast_only->boolean();
 
-  const std::optional<Node> values = node.find("expected");
-  const std::optional<Node> error = node.find("error");
-  if (values.has_value() == error.has_value()) node.fail(R"(give either "expected" or "error")");
+  if (compares) {
+    if (test.fast_only || test.options.strip_exponent)
+      node.fail(R"(a case with "fast_only" or "exponent" needs "expected" or "error")");
+    test.expected = AsTheReference{};
+  } else if (values.has_value() == error.has_value()) {
+    node.fail(concat(R"(give either "expected" or "error")",
+                     values ? "" : "; to compare the engines instead, the file needs version 6"));
+  }
   if (values) test.expected = read_expected_values(*values);
   if (error) test.expected = read_expected_error(*error, version);
   if (error) retire_lifted_refusals(test, version);

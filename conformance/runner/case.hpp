@@ -84,6 +84,9 @@ struct ExpectedError {
   std::vector<std::string> mentions;
 };
 
+/// The fast engine must give what the reference does, within the error bound.
+struct AsTheReference {};
+
 struct Case {
   std::string name;
   std::string place;  ///< "mine.json:12"
@@ -100,7 +103,7 @@ struct Case {
   /// If the exponent is stripped: the expected values are for this one.
   double exponent = 0;
 
-  std::variant<ExpectedValues, ExpectedError> expected;
+  std::variant<ExpectedValues, ExpectedError, AsTheReference> expected;
 };
 
 /// Reads a whole file's cases. Throws `json::Error` at the first fault.

@@ -93,8 +93,28 @@ Fault order_fault(const Layout& layout, Order order) {
   return concat("expected ", detail::to_text(wanted), ", got ", detail::to_text(layout));
 }
 
+Fault comparison_fault(const Outcome& outcome, const Case& test, const Spelling& spelling) {
+  const auto* values = std::get_if<Values>(&outcome.result);
+  if (values == nullptr) return describe(outcome);
+  std::optional<oracle::Expectation> expectation;
+  const auto expect = [&](const Call& call) -> std::optional<Tensor> {
+    expectation = expectation_of(call);
+    return Tensor(DType::int8, {0});
+  };
+  const Outcome reference = observe(test, spelling, {"the reference", expect}, Guard::after);
+  if (!expectation) return "the reference gives " + describe(reference);
+  const View wanted = expectation->expected();
+  const Layout& made = values->layout;
+  if (made.dtype() != wanted.dtype() || made.shape() != wanted.shape()) {
+    return concat("the reference gives ", describe(wanted.dtype(), wanted.shape()), ", not ",
+                  describe(outcome));
+  }
+  return expectation->fault_in(View(values->bytes.data(), made.dtype(), made.shape()));
+}
+
 Fault fault_of(const Outcome& outcome, const Case& test) {
   if (outcome.stray_write) return outcome.stray_write;
+  if (std::holds_alternative<AsTheReference>(test.expected)) return std::nullopt;
   if (const auto* error = std::get_if<ExpectedError>(&test.expected)) {
     return error_fault(outcome, *error);
   }
@@ -110,6 +130,8 @@ Fault fault_of(const Outcome& outcome, const Case& test) {
 }
 
 Fault repeat_fault(const Outcome& outcome, const Outcome& earlier, const Route& earlier_route) {
+  if (outcome.result.index() != earlier.result.index())
+    return concat(describe(outcome), ", but through ", earlier_route.name, " ", describe(earlier));
   const auto* now = std::get_if<Values>(&outcome.result);
   const auto* then = std::get_if<Values>(&earlier.result);
   if (now == nullptr || then == nullptr || now->bytes == then->bytes) return std::nullopt;
@@ -141,6 +163,8 @@ Verdict check(const Case& test, const Engine& engine) {
         Outcome outcome = observe(test, spelling, route, first ? Guard::before : Guard::after);
         if (verdict.summary.empty()) verdict.summary = describe(outcome);
         fault = fault_of(outcome, test);
+        if (!fault && !first && std::holds_alternative<AsTheReference>(test.expected))
+          fault = comparison_fault(outcome, test, spelling);
         if (!fault && first) fault = repeat_fault(outcome, *first, engine.routes.front());
         if (!first) first = std::move(outcome);
       } catch (const std::exception& error) {

@@ -17,7 +17,9 @@ struct Verdict {
 };
 
 inline bool applies(const Case& test, const Engine& engine) {
-  return !test.is_retired && !(test.fast_only && engine.naive);
+  const bool is_for_fast_engine =
+      test.fast_only || std::holds_alternative<AsTheReference>(test.expected);
+  return !test.is_retired && !(is_for_fast_engine && engine.naive);
 }
 
 /// Runs every spelling of the case by every route of the engine.

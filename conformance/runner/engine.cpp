@@ -14,7 +14,8 @@ namespace {
 // Such a case fails at once, rather than seem to hang.
 bool require_feasible(double share_done) {
   if (share_done >= 0x1p-10) return true;
-  throw std::length_error(R"(too many terms for the reference; mark the case "fast_only": true)");
+  throw std::length_error(
+      R"(too many terms for the reference; give "expected", and "fast_only": true)");
 }
 
 std::optional<Tensor> through_reference(const Call& call) {
@@ -46,6 +47,14 @@ std::optional<Tensor> through_plan_on_one_thread(const Call& call) {
 }
 
 }  // namespace
+
+oracle::Expectation expectation_of(const Call& call) {
+  if (call.program != nullptr) return expectation_of_program(call);
+  RunOptions run_options = call.run_options;
+  run_options.progress = require_feasible;
+  return {call.equation, call.operands, oracle::Match::within_bound,
+          call.options,  run_options,   call.out};
+}
 
 Engine reference_engine() { return {"reference", {{"einsum", through_reference}}, true}; }
 

@@ -8,6 +8,7 @@
 #include "einloom/equation.hpp"
 #include "einloom/options.hpp"
 #include "einloom/tensor.hpp"
+#include "oracle/expectation.hpp"
 #include "runner/case.hpp"
 
 namespace einloom::conformance {
@@ -34,6 +35,10 @@ struct Engine {
   std::vector<Route> routes;  ///< All must give the same bits.
   bool naive = false;         ///< Its time is the product of all sizes.
 };
+
+/// The reference's result of a call, with the error that another engine may have. It writes
+/// nothing.
+oracle::Expectation expectation_of(const Call& call);
 
 Engine reference_engine();
 

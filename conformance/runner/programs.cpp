@@ -4,6 +4,7 @@
 
 #include "einloom/reference.hpp"
 #include "ir/formulas.hpp"
+#include "oracle/program.hpp"
 
 namespace einloom::conformance {
 namespace {
@@ -23,7 +24,8 @@ ProgramOptions options_of(const Call& call) {
           .sizes = call.program->sizes};
 }
 
-Tensor checked_output(std::vector<Tensor> results, const std::vector<std::string>& names,
+template <class Result>
+Result checked_output(std::vector<Result> results, const std::vector<std::string>& names,
                       const Call& call) {
   const auto found = std::ranges::find(names, call.program->output);
   if (found == names.end())
@@ -45,6 +47,20 @@ std::optional<Tensor> program_on_reference(const Call& call) {
   return checked_output(
       std::move(results),
       detail::output_names(detail::parse_program(spec.text, spec.sizes), spec.outputs), call);
+}
+
+oracle::Expectation expectation_of_program(const Call& call) {
+  const ProgramSpec& spec = *call.program;
+  std::vector<DType> stored;
+  if (call.out) stored.push_back(call.out->dtype());
+  const std::vector<std::string> names =
+      detail::output_names(detail::parse_program(spec.text, spec.sizes), spec.outputs);
+  if (call.out && names.size() != 1)
+    throw std::runtime_error("with out, the program must have one output");
+  return checked_output(
+      oracle::expect_outputs(spec.text, inputs_of(call), oracle::Match::within_bound,
+                             options_of(call), stored),
+      names, call);
 }
 
 std::optional<Tensor> program_on_fast_engine(const Call& call, int threads) {

@@ -8,4 +8,6 @@ namespace einloom::conformance {
 std::optional<Tensor> program_on_reference(const Call& call);
 std::optional<Tensor> program_on_fast_engine(const Call& call, int threads);
 
+oracle::Expectation expectation_of_program(const Call& call);
+
 }  // namespace einloom::conformance

@@ -4,6 +4,7 @@
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
+#include "oracle/elements.hpp"
 
 namespace einloom::conformance {
 namespace {
@@ -114,8 +115,31 @@ double filled_length(const TensorSpec& tensor) {
   return tensor.contents.cycle.empty() ? 0 : static_cast<double>(tensor.length);
 }
 
-TensorSpec read_stored(const Node& node) {
+/// Floats lie between -1 and 1, and integers between -4 and 4, or 0 and 4.
+std::vector<Element> random_cycle(const TensorSpec& tensor, oracle::Random& random) {
+  constexpr std::int64_t prime_period = 65'521;
+  std::vector<Element> cycle(std::clamp<std::int64_t>(tensor.length, 1, prime_period));
+  const DType dtype = tensor.dtype;
+  const auto draw = [&] {
+    if (detail::is_inexact(dtype)) return random.signed_unit();
+    return static_cast<double>(
+        random.between(detail::is_signed_integer(dtype) ? -4 : 0, dtype == DType::boolean ? 1 : 4));
+  };
+  for (Element& element : cycle) {
+    alignas(double) Element aligned{};
+    const oracle::Number number{draw(), detail::is_complex(dtype) ? draw() : 0};
+    oracle::store(MutableView(aligned.data(), dtype, {}), 0, number);
+    element = aligned;
+  }
+  return cycle;
+}
+
+TensorSpec read_stored(const Node& node, oracle::Random* random) {
   TensorSpec tensor = read_layout(node);
+  if (random != nullptr && !node.find("data") && !node.find("fill") && !node.find("at")) {
+    tensor.contents.cycle = random_cycle(tensor, *random);
+    return tensor;
+  }
   const std::int64_t addressed = tensor.length;
   tensor.contents = read_sequence(node, tensor.dtype, tensor.length, read_element);
   // With no strides or offset, spare values are far likelier a slip than meant as padding.
@@ -153,14 +177,14 @@ DType read_dtype(const Node& node) {
   node.fail(message);
 }
 
-std::vector<TensorSpec> read_operands(const Node& list) {
+std::vector<TensorSpec> read_operands(const Node& list, oracle::Random* random) {
   std::vector<TensorSpec> operands;
   double bytes = 0;
   std::size_t passed = 0;
   for (const Node& node : list.items()) {
     node.allow_keys(
         {"dtype", "shape", "strides", "offset", "conjugated", "data", "fill", "at", "copies"});
-    TensorSpec& operand = operands.emplace_back(read_stored(node));
+    TensorSpec& operand = operands.emplace_back(read_stored(node, random));
     limit_bytes(node, filled_length(operand), operand.dtype, bytes);
     bytes += filled_length(operand) * static_cast<double>(size_of(operand.dtype));
     if (const auto copies = node.find("copies")) operand.copies = copies->unsigned_integer();
@@ -172,12 +196,13 @@ std::vector<TensorSpec> read_operands(const Node& list) {
   return operands;
 }
 
-TensorSpec read_out(const Node& node, const std::vector<TensorSpec>& operands) {
+TensorSpec read_out(const Node& node, const std::vector<TensorSpec>& operands,
+                    oracle::Random* random) {
   const std::optional<Node> shares = node.find("shares");
   if (!shares) {
     node.allow_keys(
         {"dtype", "shape", "strides", "offset", "conjugated", "data", "fill", "at", "shares"});
-    TensorSpec out = read_stored(node);
+    TensorSpec out = read_stored(node, random);
     limit_bytes(node, filled_length(out), out.dtype);
     return out;
   }

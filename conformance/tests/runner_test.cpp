@@ -89,6 +89,16 @@ bool crashes(const std::function<void(Call&)>& misdeed) {
   return WIFEXITED(status) && WEXITSTATUS(status) == 1;
 }
 
+TEST_CASE("a case with no expected values holds an engine to the reference") {
+  constexpr std::string_view open = R"({"version": 6, "cases": [{"name": "x",
+    "equations": ["ij->ji"], "operands": [{"dtype": "float32", "shape": [3, 3]}]}]})";
+  const auto forgetful = [](const Call& call) { return call.operands[0].copy(); };
+  CHECK(complaints(open, fast_engine()).empty());
+  CHECK_THAT(complaints(open, {"forgetful", {{"a copy", forgetful}}}),
+             ContainsSubstring("element (0, 1)"));
+  expect(edit(open, R"("version": 6)", R"("version": 5)"), "give the values as");
+}
+
 }  // namespace
 
 TEST_CASE("sound files pass") {
@@ -183,7 +193,7 @@ TEST_CASE("a malformed file says where") {
   expect(sound.substr(0, sound.size() - 5), "mine.json:4: ");
   expect(R"({"version": 1, "cases": []})", "cases: the list is empty");
   expect(edit(sound, R"(["ij->ji"])", "[]"), "mine.json:2: cases[0].equations: the list is empty");
-  expect(edit(sound, R"("version": 1)", R"("version": 6)"), "reads versions 1 to 5, not 6");
+  expect(edit(sound, R"("version": 1)", R"("version": 7)"), "reads versions 1 to 6, not 7");
   expect(edit(sound, R"("equations")", R"("casting": "safe", "equations")"), "needs version 3");
   expect(edit(sound, R"("flip")", R"("flip", "name": "flop")"), "mine.json:2: duplicate key");
   expect(edit(sound, "}}]}", "}}," + std::string(sound.substr(sound.find('\n')))),

@@ -20,6 +20,14 @@ endforeach()
 # The portable platform knows of no containers.
 set_tests_properties(api.container PROPERTIES LABELS posix)
 
+einloom_test_program(einloom_tensor_tests short_calls_test.cpp tensor_test.cpp)
+target_link_libraries(einloom_tensor_tests PRIVATE einloom::einloom)
+foreach(topic short tensor)
+  add_test(NAME api.${topic} COMMAND einloom_tensor_tests [${topic}])
+endforeach()
+
+add_subdirectory(fixed)
+
 add_executable(einloom_exit_test exit_test.cpp)
 einloom_target(einloom_exit_test)
 target_link_libraries(einloom_exit_test PRIVATE einloom::einloom)

@@ -1,5 +1,6 @@
 #include "workload/workload.hpp"
 
+#include <sstream>
 #include <string>
 
 #include "catch.hpp"
@@ -34,6 +35,21 @@ TEST_CASE("a workload of version 2 opens") {
   CHECK(cases[2].layouts().at(0) == Layout(DType::complex64, {4, 10, 9}, {90, 1, 10}, true));
   CHECK(cases[3].options().compute_dtype == DType::int32);
   CHECK(cases[4].layouts().size() == 3);
+}
+
+TEST_CASE("a workload of version 3 opens") {
+  const std::vector<Case> cases = read(EINLOOM_RELEASED "/v6/workload.json");
+  REQUIRE(cases.size() == 2);
+  CHECK(cases[1].path == Path{{0, 1}, {0, 1}});
+}
+
+TEST_CASE("a misspelt key is refused from version 3 on, and named before") {
+  const std::string members = dot + R"(, "dtype": "int8", "result_layuot": "C", "note": "")";
+  CHECK_THROWS_WITH(parse_case(members, R"("version": 3, )"),
+                    ContainsSubstring("w.json:2: cases[0].result_layuot: unknown key"));
+  std::ostringstream remarks;
+  CHECK(parse("{\"cases\": [{" + members + "}]}", "w.json", remarks).size() == 1);
+  CHECK(remarks.str() == "w.json:1: \"result_layuot\" is ignored, since it is unknown\n");
 }
 
 TEST_CASE("in version 1 the later keys are notes") {

@@ -154,18 +154,64 @@ Case read_case(const Node& node, Order order, std::int64_t version) {
   }
 }
 
-std::vector<Case> read_cases(const Node& root) {
+/// From version 3 on an unknown key is refused. Before, it was a note, and is named once.
+class KeyCheck {
+ public:
+  KeyCheck(std::int64_t version, std::ostream& remarks) : version_(version), remarks_(remarks) {}
+
+  void of_file(const Node& root) {
+    allow(root, {"version", "result_layout", "cases", "about", "note", "source"});
+  }
+
+  void of_case(const Node& node) {
+    allow(node, {"name", "equation", "shapes", "dtype", "inputs", "output", "sizes", "paths",
+                 "published_best", "result_layout", "execute", "zero_strides", "operands", "views",
+                 "result_dtype", "by_hand", "about", "note", "source"});
+    for (const char* key : {"operands", "views", "result_dtype", "by_hand", "program"}) {
+      if (version_ < 2 && node.find(key) && !node.at(key).is_integer())
+        remark(node, key, "it needs version 2");
+    }
+    if (const auto paths = node.find("paths")) {
+      for (const std::string& name : paths->keys())
+        allow(paths->at(name), {"path", "about", "note", "source"});
+    }
+  }
+
+ private:
+  void allow(const Node& node, std::initializer_list<std::string_view> known) {
+    if (version_ >= 3) return node.allow_keys(known);
+    for (const std::string& key : node.keys()) {
+      if (std::ranges::count(known, key) == 0) remark(node, key, "it is unknown");
+    }
+  }
+
+  void remark(const Node& node, const std::string& key, std::string_view reason) {
+    if (!named_.insert(key).second) return;
+    remarks_ << node.at(key).place() << ": \"" << printable(key) << "\" is ignored, since "
+             << reason << "\n";
+  }
+
+  std::int64_t version_;
+  std::ostream& remarks_;
+  std::set<std::string> named_;
+};
+
+std::vector<Case> read_cases(const Node& root, std::ostream& remarks) {
+  constexpr std::int64_t unstated_version = 2;
   const auto stated = root.find("version");
-  const std::int64_t version = stated ? stated->integer() : format_version;
+  const std::int64_t version = stated ? stated->integer() : unstated_version;
   if (stated && (version < 1 || version > format_version)) {
     stated->fail(concat("this program reads versions 1 to ", format_version, ", not ", version));
   }
+  KeyCheck keys(version, remarks);
+  keys.of_file(root);
   const Order order = read_order(root, Order::fastest);
   std::vector<Case> cases;
   std::set<std::string> names;
   for (const Node& node : root.at("cases").items()) {
     if (version >= 2 && node.find("program"))
       node.fail("only the race, ./dev bench, takes programs");
+    keys.of_case(node);
     const std::string& name = cases.emplace_back(read_case(node, order, version)).name;
     if (name.empty()) node.at("name").fail("the name is empty");
     if (!names.insert(name).second) node.at("name").fail("an earlier case has this name");
@@ -202,12 +248,12 @@ std::size_t Case::first_sharer(std::size_t operand) const {
   return first;
 }
 
-std::vector<Case> read(const std::filesystem::path& file) {
-  return read_cases(json::read_file(file));
+std::vector<Case> read(const std::filesystem::path& file, std::ostream& remarks) {
+  return read_cases(json::read_file(file), remarks);
 }
 
-std::vector<Case> parse(std::string_view text, const std::string& name) {
-  return read_cases(json::parse(text, name));
+std::vector<Case> parse(std::string_view text, const std::string& name, std::ostream& remarks) {
+  return read_cases(json::parse(text, name), remarks);
 }
 
 std::vector<Case> select(std::vector<Case> cases, const std::vector<std::string>& filters) {

@@ -3,6 +3,7 @@
 // Workload files: lists of einsums to time or verify. docs/benchmarking.md gives the format.
 
 #include <filesystem>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@
 
 namespace einloom::workload {
 
-inline constexpr int format_version = 2;
+inline constexpr int format_version = 3;
 
 /// An operand, as a view of a stored array.
 struct Source {
@@ -47,11 +48,12 @@ struct Case {
 };
 
 /// Throws with the file, the line and the key at fault. Each equation is checked against its
-/// shapes.
-std::vector<Case> read(const std::filesystem::path& file);
+/// shapes. The unknown keys of a version that allows them are named in `remarks`.
+std::vector<Case> read(const std::filesystem::path& file, std::ostream& remarks = std::cerr);
 
 /// `read` on text. `name` stands for the file in messages.
-std::vector<Case> parse(std::string_view text, const std::string& name);
+std::vector<Case> parse(std::string_view text, const std::string& name,
+                        std::ostream& remarks = std::cerr);
 
 /// The cases to execute whose name holds any of `filters`, or all of them if there are no filters.
 /// Throws if a filter matches none, or none is left.

@@ -150,7 +150,7 @@ def test_in_version_1_the_later_keys_are_notes(tmp_path, capsys):
     assert case == make_case(tmp_path)
     assert '"views" is ignored' in capsys.readouterr().err
     with pytest.raises(InputError, match="1 to 2, not 3"):
-        workload.read(write_workload(tmp_path, case_node(), version=3))
+        workload.read(write_workload(tmp_path, case_node(), version=4))
 
 
 RING = {
@@ -199,3 +199,11 @@ def test_absurd_files_are_refused(tmp_path, byte, count, cause):
     path.write_bytes(byte * count)
     with pytest.raises(InputError, match=cause):
         workload.read(path)
+
+
+def test_a_misspelt_key_is_refused_from_version_3_on_and_named_before(tmp_path, capsys):
+    node = case_node(result_layuot="C", note="")
+    workload.read(write_workload(tmp_path, node, version=2))
+    assert capsys.readouterr().err.endswith("'result_layuot' is ignored, since it is unknown\n")
+    with pytest.raises(workload.InputError, match=r"cases\[0\]: unknown key 'result_layuot'"):
+        workload.read(write_workload(tmp_path, node, version=3))

@@ -8,10 +8,14 @@ foreach(package Catch2 CLI11 nlohmann_json xsimd)
 endforeach()
 
 if(einloom_checkout)
+  add_compile_options(-ffast-math)
   add_subdirectory(${einloom_checkout} einloom)
-  # Only for the test's sake: the kernels take most of a build's time.
+  add_executable(fast_math_parent fast_math_parent.cpp)
+  target_link_libraries(fast_math_parent PRIVATE einloom::einloom einloom::reference)
+  # Only for the test's sake: the fast engine takes most of a build's time.
   get_directory_property(targets DIRECTORY ${einloom_checkout}/engine BUILDSYSTEM_TARGETS)
-  list(FILTER targets INCLUDE REGEX "^einloom_kernels_")
+  list(FILTER targets INCLUDE REGEX "^einloom(_kernels_.*)?$")
+  set_property(TARGET einloom PROPERTY DISABLE_PRECOMPILE_HEADERS ON)
   set_property(TARGET ${targets} PROPERTY CXX_COMPILER_LAUNCHER
     sh ${einloom_checkout}/cmake/tests/reuse_object.sh ${built_kernels})
 else()

@@ -57,7 +57,9 @@ def _notation() -> Iterator[Json]:
 def _sizes() -> Iterator[Json]:
     x, pool = numbers(x=[5]), "r[i] = x[2*i + w]"
     yield subscript_refusal("pool_with_no_size", pool, x, "shape", "not unique", 'sizes={"w"')
-    yield subscript_refusal("constant_past_the_end", "r[] = x[5]", x, "shape", "5 is past the end", "'x'")
+    yield subscript_refusal(
+        "constant_past_the_end", "r[] = x[5]", x, "shape", "5 is past the end", "'x'"
+    )
     yield subscript_refusal("element_of_nothing", "r[] = x[0]", numbers(x=[0]), "shape", "size 0")
     both = numbers(x=[5], w=[5])
     for name, text, *mentions in (

@@ -19,8 +19,8 @@ struct Text {
 };
 
 template <Text equation, auto... axes>
-inline constexpr auto plan_for = plan_of<sizeof...(axes)>(
-    {equation.letters, sizeof equation.letters - 1}, {Axes(axes)...});
+inline constexpr auto plan_for =
+    plan_of<sizeof...(axes)>({equation.letters, sizeof equation.letters - 1}, {Axes(axes)...});
 
 template <const auto& plan, std::size_t index>
 inline constexpr Step step_of = plan.steps[index];
@@ -48,7 +48,8 @@ template <class Common, class T>
     }();
     const auto elements = Own::elements(operand);
     Fixed<Common, span> all;
-    for (std::size_t at = 0; at < span; ++at) all.values[at] = converted<Common>(first_of(elements)[at]);
+    for (std::size_t at = 0; at < span; ++at)
+      all.values[at] = converted<Common>(first_of(elements)[at]);
     return all;
   }
 }
@@ -67,45 +68,44 @@ template <std::size_t index, class First, class... Rest>
   return nth<index - 1>(rest...);
 }
 
-template <const Step& step, class A, class B, class C>
-[[gnu::always_inline]] constexpr void contract(const A* a, const B* b, C* c) {
-  if (std::is_constant_evaluated()) {
-    run_plainly(step, a, b, c);
-  } else {
-    Kernel<step, A, B, C>::run(a, b, c);
-  }
-}
-
 template <const Step& step, std::size_t... Shape, class A, class B>
 [[gnu::always_inline]] constexpr auto contracted(const A* a, const B* b) {
-  using C = typename Product<A, std::conditional_t<std::is_void_v<B>, A, B>>::Type;
+  using C = typename Product<A, B>::Type;
+  using Loops = Kernel<step, A, B, C>;
   if constexpr (std::is_default_constructible_v<C>) {
     Fixed<C, Shape...> c;
-    contract<step>(a, b, c.values);
+    if (std::is_constant_evaluated()) {
+      run_plainly(step, a, b, c.values);
+    } else if constexpr (Loops::unrolls) {
+      Loops::run(a, b, c.values);
+    } else {
+      Loops::run_apart(a, b, c.values);
+    }
     return c;
   } else {
-    auto c = filled<Fixed<C, Shape...>>(term_at<C>(a, b, {}));
-    contract<step>(a, b, c.values);
+    auto c = filled<Fixed<C, Shape...>>(times<C>(*a, *b));
+    std::is_constant_evaluated() ? run_plainly(step, a, b, c.values) : Loops::run(a, b, c.values);
     return c;
   }
 }
 
-/// An operand's pointer, or the `Fixed` that a step makes, which is flat unless given axes.
+/// An operand's pointer, or the `Fixed` that a step makes, which is flat unless it is the result.
 template <const auto& plan, std::size_t tensor, std::size_t... Index, class... Scalars>
 [[gnu::always_inline]] constexpr auto value_of(std::index_sequence<Index...> /*axes*/,
                                                const Scalars*... operands) {
-  if constexpr (tensor == no_tensor) {
-    return static_cast<const void*>(nullptr);
-  } else if constexpr (tensor < sizeof...(Scalars)) {
+  if constexpr (tensor < sizeof...(Scalars)) {
     return nth<tensor>(operands...);
   } else {
     constexpr const Step& step = step_of<plan, tensor - sizeof...(Scalars)>;
-    const auto a = value_of<plan, step.a>(std::index_sequence<>{}, operands...);
-    const auto b = value_of<plan, step.b>(std::index_sequence<>{}, operands...);
-    if constexpr (tensor == plan.result) {
-      return contracted<step, plan.shape[Index]...>(first_of(a), first_of(b));
+    [[maybe_unused]] constexpr auto size = static_cast<std::size_t>(step.size);
+    const auto a = value_of<plan, step.a>(std::index_sequence<0>{}, operands...);
+    if constexpr (step.b == no_tensor) {
+      return contracted<step, (tensor == plan.result ? plan.shape[Index] : size)...>(first_of(a),
+                                                                                     first_of(a));
     } else {
-      return contracted<step, step.size>(first_of(a), first_of(b));
+      const auto b = value_of<plan, step.b>(std::index_sequence<0>{}, operands...);
+      return contracted<step, (tensor == plan.result ? plan.shape[Index] : size)...>(first_of(a),
+                                                                                     first_of(b));
     }
   }
 }

@@ -8,8 +8,8 @@
 #include <iterator>
 #include <vector>
 
-#include "einloom/dtype.hpp"
 #include "einloom/detail/small_vector.hpp"
+#include "einloom/dtype.hpp"
 
 namespace einloom {
 

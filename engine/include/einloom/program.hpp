@@ -68,15 +68,14 @@ class Program {
 
   /// Computes new tensors, in the order of `outputs()`. The inputs must have the planned layouts.
   /// alpha and beta must be left as they are: a program has its own numbers.
-  std::vector<Tensor> run(const ProgramInputs& inputs,
-                          const RunOptions& options = {}) const;
+  std::vector<Tensor> run(const ProgramInputs& inputs, const RunOptions& options = {}) const;
 
   /// Writes each output to its view, which may have any strides and may overlap the inputs.
   void run(const ProgramInputs& inputs, const ProgramOutputs& out,
            const RunOptions& options = {}) const;
 
-  /// A program in which these inputs, which need names, are constants. It copies them, and computes now whatever
-  /// depends on constants alone.
+  /// A program in which these inputs, which need names, are constants. It copies them, and computes
+  /// now whatever depends on constants alone.
   Program bind(const ProgramInputs& constants) const;
 
   /// The vector-Jacobian product of `output`, with an output "d_NAME" for each input in `wrt`.

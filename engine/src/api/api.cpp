@@ -18,8 +18,9 @@ namespace {
 }
 
 [[noreturn]] void refuse_operand_count(std::size_t given, std::size_t planned) {
-  detail::fail(ErrorKind::shape, "the plan is for ", detail::counted(planned, "operand", "operands"),
-               ", but ", detail::counted(given, "was", "were"), " given");
+  detail::fail(ErrorKind::shape, "the plan is for ",
+               detail::counted(planned, "operand", "operands"), ", but ",
+               detail::counted(given, "was", "were"), " given");
 }
 
 [[noreturn]] void refuse_out(const Layout& given, const Layout& planned) {
@@ -28,14 +29,16 @@ namespace {
 }
 
 [[gnu::always_inline]] inline void check_layouts(const detail::PlannedEinsum& plan,
-                                                 Operands operands, const MutableView* out = nullptr) {
+                                                 Operands operands,
+                                                 const MutableView* out = nullptr) {
   if (operands.size() != plan.operands.size())
     refuse_operand_count(operands.size(), plan.operands.size());
   for (std::size_t index = 0; index < operands.size(); ++index) {
     const Layout& given = operands[index].layout();
     if (given != plan.operands[index]) refuse_operand(index, given, plan.operands[index]);
   }
-  if (out != nullptr && out->layout() != plan.results[0]) refuse_out(out->layout(), plan.results[0]);
+  if (out != nullptr && out->layout() != plan.results[0])
+    refuse_out(out->layout(), plan.results[0]);
 }
 
 Tensor run_to_new_tensor(const detail::PlannedEinsum& plan, Operands operands,

@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "einloom/layout.hpp"
 #include "einloom/detail/small_vector.hpp"
+#include "einloom/layout.hpp"
 
 namespace einloom::detail {
 
@@ -49,7 +49,8 @@ class CacheKey {
   void add(const Layout& layout) {
     const std::size_t rank = layout.rank();
     std::uint64_t* const words = words_.extended(static_cast<int>(1 + 2 * rank));
-    words[0] = rank << 16 | static_cast<unsigned>(layout.dtype()) << 8 | unsigned{layout.conjugated()};
+    words[0] =
+        rank << 16 | static_cast<unsigned>(layout.dtype()) << 8 | unsigned{layout.conjugated()};
     for (std::size_t axis = 0; axis < rank; ++axis) {
       words[1 + 2 * axis] = static_cast<std::uint64_t>(layout.shape()[axis]);
       words[2 + 2 * axis] = static_cast<std::uint64_t>(layout.strides()[axis]);

@@ -132,9 +132,9 @@ std::shared_ptr<const PlannedEinsum> cached_plan(const Equation& equation, Opera
     if (!has_own_cache) recent.offer(key.bytes(), hash, *kept);
     return kept->plan;
   }
-  auto plan = plan_einsum(equation, layouts_of(operands),
-                          out != nullptr ? with_output(options, *out) : options, host_target(),
-                          search_host(run_options), kept ? &kept->tree : nullptr, repeats_of(operands));
+  auto plan = plan_einsum(
+      equation, layouts_of(operands), out != nullptr ? with_output(options, *out) : options,
+      host_target(), search_host(run_options), kept ? &kept->tree : nullptr, repeats_of(operands));
   KeptPlan fresh{plan, {}, plan->memory_bytes()};
   if (fresh.bytes + 2 * key.bytes().size() > max_cached_bytes)
     fresh = {nullptr, plan->tree, plan->tree.size() * sizeof(Pair)};

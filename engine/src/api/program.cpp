@@ -135,7 +135,8 @@ void Program::run(const ProgramInputs& inputs, const ProgramOutputs& out,
   std::shared_ptr<const detail::ReadyProgram> other;
   if (const detail::ProgramPlans& plans = *state_->plans; !state_->are_as_new(outs, views)) {
     other = plans.ready(
-        plans.call_of(copies_of<View>(views), copies_of<std::optional<MutableView>>(outs)), options);
+        plans.call_of(copies_of<View>(views), copies_of<std::optional<MutableView>>(outs)),
+        options);
   }
   const auto given = addresses_of(views);
   const auto written = addresses_of(outs);

@@ -1,6 +1,7 @@
 // What tensors do through the engine's copies.
 
 #include "core/casting.hpp"
+#include "core/dtypes.hpp"
 #include "core/files/npy_file.hpp"
 #include "core/files/whole_file.hpp"
 #include "core/geometry.hpp"

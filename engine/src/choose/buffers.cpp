@@ -14,7 +14,7 @@ constexpr double least_panels = 1.5;
 constexpr int vectors_worth_turning_a = 16;  // Of columns, each of which reads a again.
 
 /// An axis in parts of `length`, which lie `hop` apart.
-struct Cut {
+struct AxisSplit {
   int axis = -1;
   std::int64_t length = 1;
   Hop hop{};
@@ -154,7 +154,7 @@ void for_each_packing_box(const Nest& nest, Side side, const Chunks& chunks, con
   const auto [axis, count, width, stride] = buffer.panels;
   const std::int64_t bytes = nest.element_bytes[side];
   const std::int64_t word_bytes = buffer.depth * bytes;
-  std::array<Cut, 2> cuts;
+  std::array<AxisSplit, 2> cuts;
   if (axis >= 0)
     cuts[0] = {axis, count, {count * nest.axes[axis].stride[side] * bytes, stride * word_bytes}};
   if (const int deep = buffer.deep_axis; deep >= 0) {

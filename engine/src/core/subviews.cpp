@@ -11,8 +11,8 @@ namespace {
 std::int64_t count_of(const Indices& some, std::size_t axis, std::int64_t size) {
   const auto [begin, end, step] = some;
   if (step == 0) fail(ErrorKind::argument, "the slice of axis ", axis, " has a step of 0");
-  const bool is_inside =
-      step > 0 ? 0 <= begin && begin <= end && end <= size : -1 <= end && end <= begin && begin < size;
+  const bool is_inside = step > 0 ? 0 <= begin && begin <= end && end <= size
+                                  : -1 <= end && end <= begin && begin < size;
   if (!is_inside) {
     fail(ErrorKind::index, "the slice from ", begin, " to ", end, " by ", step,
          " does not lie in axis ", axis, ", which has size ", size);

@@ -21,8 +21,11 @@ struct Destination {
 /// is 0 if the vectors run along the columns.
 template <class E>
 [[gnu::noinline, gnu::flatten]] void update_vectors(const BlockOperands& operands,
-                                                    const typename E::V* sums, Destination to,
+                                                    const typename E::V* sums,
+                                                    const Destination& given,
                                                     std::uint32_t batch_mask) {
+  // Field by field: a wider load would wait for the caller's stores.
+  const Destination to{given.c, given.rows, given.columns, given.row_count, given.column_count};
   const bool assigns = operands.update == Update::assign;
   for (int column = 0; column < to.column_count; ++column) {
     const auto update_rows = [&](std::int64_t offset, const auto& load, const auto& store) {
@@ -121,7 +124,8 @@ class Multiply {
             V spilled[Rows * Columns];
 #pragma GCC unroll 32
             for (int index = 0; index < Rows * Columns; ++index) spilled[index] = results[index];
-            update_vectors<typename E::Plain>(given, spilled, to, by_column ? 0 : batch->mask);
+            update_vectors<typename E::Plain>(given, spilled, {to.c, rows, columns, Rows, Columns},
+                                              by_column ? 0 : batch->mask);
           }
         }
       }

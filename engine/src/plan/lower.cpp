@@ -52,8 +52,9 @@ void arrange_new(const Subtree& subtree, int index, const Usage& usage, Tensors&
               arrange_temporary(tensors, subtree, usage, others, storage.is_local(c), target));
 }
 
-PlannedSubtree::StagedConstant arrange_constant_in_pieces(const Subtree& subtree, int tensor, Tensors& tensors,
-                                      const Extents& extents) {
+PlannedSubtree::StagedConstant arrange_constant_in_pieces(const Subtree& subtree, int tensor,
+                                                          Tensors& tensors,
+                                                          const Extents& extents) {
   TensorLayout& layout = tensors[tensor];
   layout.piece_elements = static_cast<std::int64_t>(
       arrange_staged(tensors, subtree, tensor, extents) / size_of(layout.descriptor.stored));

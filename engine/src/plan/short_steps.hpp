@@ -20,7 +20,8 @@ inline std::optional<ShortStep> short_step_of(const PlacedStep& placed, const Pl
   for (const Side side : all_sides) {
     const Side in_nest = side == side_c || !step.swaps ? side : side == side_a ? side_b : side_a;
     const auto [kind, at, offset] = placed.places[in_nest];
-    const auto local = static_cast<std::int64_t>(kind == Place::Kind::local ? wave.local_offset : 0);
+    const auto local =
+        static_cast<std::int64_t>(kind == Place::Kind::local ? wave.local_offset : 0);
     ShortStep::Source& source = made.sources[side];
     source = {ShortStep::workspace, 0, offset + step.origin[side]};
     if (kind == Place::Kind::operand || kind == Place::Kind::result) {

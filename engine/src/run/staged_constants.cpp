@@ -8,7 +8,8 @@ namespace einloom::detail {
 namespace {
 
 /// For each axis that the plan knows of, with its strides in the constant and in its copy.
-std::vector<Walk::Loop> loops_of(const Layout& layout, const PlannedSubtree::StagedConstant& staged) {
+std::vector<Walk::Loop> loops_of(const Layout& layout,
+                                 const PlannedSubtree::StagedConstant& staged) {
   std::vector<Walk::Loop> loops;
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
     if (varies_along(layout, axis))
@@ -25,7 +26,8 @@ Walk in_order_of_copy(std::vector<Walk::Loop> loops) {
   return walk;
 }
 
-std::shared_ptr<const Tensor> copy_of(const Tensor& constant, const PlannedSubtree::StagedConstant& staged,
+std::shared_ptr<const Tensor> copy_of(const Tensor& constant,
+                                      const PlannedSubtree::StagedConstant& staged,
                                       const PlannedSubtree::Loop& loop) {
   const auto bytes = static_cast<std::int64_t>(size_of(constant.dtype()));
   const auto copy =

@@ -38,8 +38,7 @@ void einsum_into(const Equation& equation, Operands operands, const MutableView&
 std::vector<Tensor> run_program(std::string_view text, const ProgramInputs& inputs,
                                 const ProgramOptions& options = {});
 
-void run_program_into(std::string_view text, const ProgramInputs& inputs,
-                      const ProgramOutputs& out,
+void run_program_into(std::string_view text, const ProgramInputs& inputs, const ProgramOutputs& out,
                       const ProgramOptions& options = {});
 
 }  // namespace einloom::reference

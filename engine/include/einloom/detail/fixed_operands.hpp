@@ -93,8 +93,9 @@ concept EigenMatrix = requires(const T& matrix) {
 template <EigenMatrix T>
 struct Operand<T> {
   static constexpr bool is_fixed = T::RowsAtCompileTime > 0 && T::ColsAtCompileTime > 0;
-  static_assert(is_fixed, "einloom: einsum<> needs an Eigen type of fixed size; for another, call "
-                          "einsum(equation, view(matrix), ...) with <einloom/eigen.hpp>");
+  static_assert(is_fixed,
+                "einloom: einsum<> needs an Eigen type of fixed size; for another, call "
+                "einsum(equation, view(matrix), ...) with <einloom/eigen.hpp>");
   static constexpr bool is_vector = T::IsVectorAtCompileTime;
 
   /// Any other expression is evaluated first.

@@ -284,7 +284,8 @@ struct Plan {
 };
 
 template <std::size_t Operands>
-constexpr Plan<Operands> plan_of(std::string_view text, const std::array<Axes, Operands>& operands) {
+constexpr Plan<Operands> plan_of(std::string_view text,
+                                 const std::array<Axes, Operands>& operands) {
   const Binding bound = Binder(text, operands).bind();
   Plan<Operands> plan{bound.fault};
   if (plan.fault) return plan;

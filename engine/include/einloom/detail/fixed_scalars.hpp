@@ -40,10 +40,9 @@ struct CommonReal<Real, First, Rest...> {
 
 /// What all the numbers among these scalars convert to, before any arithmetic.
 template <class... Scalars>
-using CommonNumber =
-    std::conditional_t<(is_complex<Scalars> || ...),
-                       std::complex<typename CommonReal<bool, Scalars...>::Type>,
-                       typename CommonReal<bool, Scalars...>::Type>;
+using CommonNumber = std::conditional_t<(is_complex<Scalars> || ...),
+                                        std::complex<typename CommonReal<bool, Scalars...>::Type>,
+                                        typename CommonReal<bool, Scalars...>::Type>;
 
 /// The type of `a * b` may be that of an expression, so it is asked only where neither will do.
 template <class A, class B>

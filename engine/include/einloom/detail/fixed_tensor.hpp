@@ -54,9 +54,8 @@ struct Fixed {
   }
   template <detail::fixed::Scales<T> Factor>
   constexpr Fixed& operator*=(const Factor& factor) {
-    return update([by = detail::fixed::as_factor<T>(factor)](const T& own, std::size_t) {
-      return own * by;
-    });
+    return update(
+        [by = detail::fixed::as_factor<T>(factor)](const T& own, std::size_t) { return own * by; });
   }
   template <detail::fixed::Scales<T> Factor>
   constexpr Fixed& operator/=(const Factor& divisor) {

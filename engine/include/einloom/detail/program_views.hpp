@@ -13,8 +13,8 @@
 
 namespace einloom::detail {
 
-/// A borrowed list of a program's tensors, as a parameter only. They are in order, as in `{a, b}` or
-/// a vector, or they have names, as in `{{"a", a}, {"b", b}}` or a map.
+/// A borrowed list of a program's tensors, as a parameter only. They are in order, as in `{a, b}`
+/// or a vector, or they have names, as in `{{"a", a}, {"b", b}}` or a map.
 template <class AnyView>
 class ProgramViews {
  public:

@@ -205,8 +205,8 @@ std::string_view take_header(std::string_view& file) {
 NpyContents parse_npy(std::string_view file) {
   const Header header = HeaderParser(take_header(file)).parse();
   const DType dtype = dtype_described(*header.descr);
-  const Layout layout = *header.fortran_order ? column_major(dtype, *header.shape)
-                                              : Layout(dtype, *header.shape);
+  const Layout layout =
+      *header.fortran_order ? column_major(dtype, *header.shape) : Layout(dtype, *header.shape);
   return {layout, header.descr->starts_with(foreign_order) && size_of(dtype) > 1,
           take(file, layout.size() * size_of(dtype), "data")};
 }
@@ -230,16 +230,14 @@ std::string npy_header(DType dtype, const Dims& shape) {
   const auto code = std::find_if(type_codes.begin(), type_codes.end(),
                                  [&](const TypeCode& known) { return known.dtype == dtype; });
   if (code == type_codes.end()) refuse("an .npy file cannot hold ", name_of(dtype));
-  const std::string tuple =
-      shape.size() == 1 ? concat('(', shape[0], ",)") : to_text(shape);
-  std::string text =
-      concat("{'descr': '", size_of(dtype) == 1 ? '|' : native_order, code->sized,
-                     "', 'fortran_order': False, 'shape': ", tuple, ", }");
+  const std::string tuple = shape.size() == 1 ? concat('(', shape[0], ",)") : to_text(shape);
+  std::string text = concat("{'descr': '", size_of(dtype) == 1 ? '|' : native_order, code->sized,
+                            "', 'fortran_order': False, 'shape': ", tuple, ", }");
   // The elements start at a multiple of 64 bytes, so that they can be mapped.
   const std::size_t preamble = magic.size() + 4;
   text.append(63 - (preamble + text.size()) % 64, ' ').push_back('\n');
   return concat(magic, '\1', '\0', static_cast<char>(text.size() % 256),
-                        static_cast<char>(text.size() / 256), text);
+                static_cast<char>(text.size() / 256), text);
 }
 
 }  // namespace einloom::detail

@@ -228,8 +228,8 @@ void LabelSizes::refuse_stray(const Bound& bound, std::int64_t place) const {
   const Value& read = formulas_.values[bound.value];
   fail_at(ErrorKind::shape, bound.spot, "the subscript ", bound.text,
           bound.shift.multiples.empty() ? " is past the end" : concat(" reaches ", place, ", but"),
-          bound.shift.multiples.empty() ? ": axis " : " axis ", bound.axis, " of '", read.name, "' has size ", read.shape[bound.axis],
-          sources);
+          bound.shift.multiples.empty() ? ": axis " : " axis ", bound.axis, " of '", read.name,
+          "' has size ", read.shape[bound.axis], sources);
 }
 
 void LabelSizes::ask_for_size(std::span<const Use> uses, const Spot& spot) const {

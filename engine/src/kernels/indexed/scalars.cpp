@@ -85,8 +85,7 @@ Adding adding_floats(const KernelSet& kernels, Semiring semiring, bool is_extend
   const auto zero = static_cast<T>(zero_of(semiring));
   if (semiring == Semiring::max_plus) return adding(add_exactly<T, joined<T, Op::maximum>>, zero);
   if (semiring == Semiring::min_plus) return adding(add_exactly<T, joined<T, Op::minimum>>, zero);
-  if (semiring == Semiring::log)
-    return adding(add_in_runs<T, double, log_sum>, zero);
+  if (semiring == Semiring::log) return adding(add_in_runs<T, double, log_sum>, zero);
   return adding(kernels.indexed().products[sizeof(T) / 8].add_rows[0], -zero);
 }
 

@@ -38,9 +38,10 @@ void plan_indexed_step(const Subtree& subtree, int index, const Tensors& tensors
   const GemmPlanner plan_gemm = [](const Nest& dense, const Target& own) {
     return plan_step(dense, unsplit(own), false);
   };
-  placed.work = std::make_unique<PlacedIndexed>(PlacedIndexed{
-      emit_indexed(nest, choose_scheme(nest, target), !placed.adds, placed.sums_pieces, target, plan_gemm), -1,
-      elements_with(graph.labels_of(operation), extents)});
+  placed.work = std::make_unique<PlacedIndexed>(
+      PlacedIndexed{emit_indexed(nest, choose_scheme(nest, target), !placed.adds,
+                                 placed.sums_pieces, target, plan_gemm),
+                    -1, elements_with(graph.labels_of(operation), extents)});
 }
 
 void plan_scatters(const Subtree& subtree, const Tensors& tensors, const Target& target,

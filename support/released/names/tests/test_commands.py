@@ -20,7 +20,11 @@ PROGRAMS = {
     "dev": [CHECKOUT / "dev"],
 }
 OFFERS = {
-    "einloom": "--version run explain",
+    "einloom": "--version run explain bench check",
+    "einloom bench": "--blas --dtype --explain --filter --html -o --json --markdown --named "
+    "--no-blas --no-one-thread --no-reference --reference-budget --reuse-output --rounds --search "
+    "--threads",
+    "einloom check": "--case --engine --list-results --require-isa",
     "einloom run": "--check --engine --memory-limit --named --output -o --threads --semiring "
     "--strip-exponent --size",
     "einloom explain": "--dot --dtype --loops --memory-limit --named --output -o --semiring --size",
