@@ -3,6 +3,8 @@
 #include <array>
 #include <cassert>
 #include <einloom/einloom.hpp>
+#include <einloom/fixed.hpp>
+#include <einloom/npy.hpp>
 #include <einloom/reference.hpp>
 #include <einloom/views.hpp>
 
@@ -153,6 +155,18 @@ void subscripts() {
   assert(pool.output_layouts()[0].size() == 1 && options.sizes.at("r") == 2);
 }
 
+void handling_tensors() {
+  Tensor t = Tensor::zeros(DType::float64, {2, 2});
+  t.at<double>(0, 1) = 3;
+  t.slice(Indices{.begin = 1, .end = 2, .step = 1}, full_extent).fill(1);
+  t.assign(t.transpose({1, 0}));
+  write_npy("names.npy", t.reshape({4}).copy());
+  assert(einsum("i->", {read_npy("names.npy")}, {.threads = 1}).item<double>() == 5);
+  Fixed<double, 2, 2> f{};
+  Program("y[i,j] = 2 * x[i,j]", {{"x", f.layout()}}).bind({{"x", t}}).run(ProgramInputs{}, ProgramOutputs{f});
+  assert(einsum<"ij->">(f + f - 0.5 * f) == 15 && f(1, 0) == 6 && f.extent(0) == f.rank());
+}
+
 }  // namespace
 
 int main() {
@@ -161,4 +175,5 @@ int main() {
   programs();
   casting();
   subscripts();
+  handling_tensors();
 }
