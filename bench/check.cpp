@@ -122,7 +122,8 @@ std::string compare_in_window(const Equation& equation, Operands operands, const
     oracle::copy_elements(parts[index],
                           part_of<MutableView>(tensor, problem.inputs[index], window));
   }
-  return compare(equation, views_of(parts), rerun(views_of(padded)), budget) + " of a window";
+  const Tensor result = rerun(views_of(padded));
+  return compare(equation, views_of(parts), result, budget) + " of a window";
 }
 
 }  // namespace

@@ -25,9 +25,11 @@ TEST_CASE("each way of checking passes a right result and refuses a wrong one") 
     result.data<float>()[result.size() - 1] += damage;
     return result;
   };
-  CHECK(check_result(equation, operands, engine(operands), engine, budget) == checked);
+  const Tensor right = engine(operands);
+  CHECK(check_result(equation, operands, right, engine, budget) == checked);
   damage = 1e-3F;
-  CHECK_THROWS_WITH(check_result(equation, operands, engine(operands), engine, budget),
+  const Tensor wrong = engine(operands);
+  CHECK_THROWS_WITH(check_result(equation, operands, wrong, engine, budget),
                     ContainsSubstring("element (2, 6, 5) is"));
 }
 

@@ -61,7 +61,7 @@ TEST_CASE("users' text cannot break a table or a terminal line") {
   const std::string markdown = markdown_report(results);
   CHECK_THAT(markdown,
              ContainsSubstring(R"(| a\|b \<i\>"\*c\*" \\ | ij-\>i | complex64 | - | - | - )"
-                               "| 2.00 ms | - | 100 | 10.0 | 25% | 50% | ok: all"));
+                               "| 2.00 ms | - | 100 | 10.0 | 25% | 50% | - | - | ok: all"));
   CHECK_THAT(markdown, ContainsSubstring("| FAILED: out of memory |\n"));
   const std::string line = terminal_line(results, results.cases[0], 20);
   CHECK(line.find_first_of("\n\x1b") == line.size() - 1);

@@ -22,7 +22,7 @@ constexpr double noise = 0x1p-42 / step;
 DType widest(DType dtype) { return detail::is_complex(dtype) ? DType::complex128 : DType::float64; }
 
 /// All three are row-major.
-Tensor moved(const View& point, const View& direction, double distance) {
+Tensor moved(const detail::Argument& point, const View& direction, double distance) {
   Tensor result(point.dtype(), point.shape());
   for (std::int64_t index = 0; index < result.size(); ++index) {
     oracle::store(result, index,
@@ -32,7 +32,9 @@ Tensor moved(const View& point, const View& direction, double distance) {
 }
 
 double absolute_inner(const View& x, const View& y) {
-  return inner(oracle::magnitudes(x), oracle::magnitudes(y));
+  const Tensor first = oracle::magnitudes(x);
+  const Tensor second = oracle::magnitudes(y);
+  return inner(first, second);
 }
 
 }  // namespace
@@ -82,7 +84,8 @@ bool check_formula_gradient(const ProgramCase& item, const PlanProgram& plan,
           moved(oracle::row_major_copy(*inputs[input]), *directions[input], distance));
     }
     const Tensor there = std::move(reference::run_program(item.written.text, near, options)[0]);
-    return inner(weights, moved(there, middle.expected(), -1)) / distance;
+    const Tensor change = moved(there, middle.expected(), -1);
+    return inner(weights, change) / distance;
   };
   const double ahead = slope_to(step);
   const double behind = slope_to(-step);

@@ -163,7 +163,10 @@ Tensor Trial::run(const Plan& plan, int threads, Fence fence) const {
 }
 
 Tensor Trial::result_of(const Plan& plan, const RunOptions& options, Fence fence) const {
-  if (!old_out_) return oracle::row_major_copy(plan.run(operands(fence), options));
+  if (!old_out_) {
+    const Tensor result = plan.run(operands(fence), options);
+    return oracle::row_major_copy(result);
+  }
 
   FencedTensor out(*call_->options.output, fence, sentinel);
   if (value_of(options.beta).number == 0.0) {

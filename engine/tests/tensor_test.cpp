@@ -87,7 +87,8 @@ TEST_CASE("transposes and reshapes are views, or else refused", "[tensor]") {
     for (const Dims& shape :
          {Dims{24}, Dims{4, 6}, Dims{2, 1, 12}, Dims{2, 2, 3, 2}, Dims{3, 2, 4}}) {
       try {
-        CHECK(elements(view.reshape(shape).copy()) == elements(view.copy()));
+        const Tensor reshaped = view.reshape(shape).copy();
+        CHECK(elements(reshaped) == elements(view.copy()));
         ++viewed;
       } catch (const Error& error) {
         CHECK(error.kind() == ErrorKind::shape);

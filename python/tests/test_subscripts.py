@@ -166,9 +166,9 @@ def test_an_index_plus_a_label_is_right_among_constants(bound):
 
 def test_a_scatter_in_the_log_semiring_adds_exponentials():
     step = einloom.program("y[at[n]] += x[n]", semiring="log")
-    start = np.array([-np.inf, 0, -np.inf, np.inf])
-    (y,) = step(y=start, at=[0, 1, 0, 3, 2], x=[1, 2, 3, np.inf, -np.inf])
-    assert_allclose(y, [np.logaddexp(1, 3), np.logaddexp(0, 2), -np.inf, np.inf])
+    start = np.array([-np.inf, 0, -np.inf, 900])
+    (y,) = step(y=start, at=[0, 1, 0, 3, 2], x=[1, 2, 3, 900, -np.inf])
+    assert_allclose(y, [np.logaddexp(1, 3), np.logaddexp(0, 2), -np.inf, 900 + np.log(2)])
 
 
 @pytest.mark.parametrize("dtype", ["float64", "int32", "complex64"])

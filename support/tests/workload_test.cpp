@@ -101,7 +101,7 @@ TEST_CASE("a faulty workload is refused with the place") {
 }
 
 TEST_CASE("another version, or no cases, is refused") {
-  CHECK_THROWS_WITH(parse_case(ring, R"("version": 3, )"), ContainsSubstring("1 to 2, not 3"));
+  CHECK_THROWS_WITH(parse_case(ring, R"("version": 4, )"), ContainsSubstring("1 to 3, not 4"));
   CHECK_THROWS_WITH(parse(R"({"cases": []})", "w.json"), ContainsSubstring("no cases"));
 }
 

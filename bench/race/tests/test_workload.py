@@ -149,7 +149,7 @@ def test_in_version_1_the_later_keys_are_notes(tmp_path, capsys):
     (case,) = workload.read(write_workload(tmp_path, case_node(views="many"), version=1))
     assert case == make_case(tmp_path)
     assert '"views" is ignored' in capsys.readouterr().err
-    with pytest.raises(InputError, match="1 to 2, not 3"):
+    with pytest.raises(InputError, match="1 to 3, not 4"):
         workload.read(write_workload(tmp_path, case_node(), version=4))
 
 

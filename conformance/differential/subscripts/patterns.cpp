@@ -52,6 +52,8 @@ constexpr std::array kernels{
     "e f = e d, @e d f",
     "e f = e d, @e d f",
     "@e f = @e d, @e d f",
+    "@e f = e, e d, @e d f",
+    "e f = @e d, @e f d",
     "e f = e a, e d, @ea d f",
     "@e d f = e d, e f",
     "f @e = e, f @e, f @e",
@@ -70,6 +72,9 @@ constexpr std::array kernels{
     "e = @e+r, r",
     "@e+r f = e r, e f",
     "x = @e+x, e",
+    "e = @e+e",
+    "e f = e, @e+e f",
+    "@e+e f = e f",
     // Numbers and diagonals.
     "e = e +, e +",
     "e + = e f, f",

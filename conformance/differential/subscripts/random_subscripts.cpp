@@ -50,6 +50,12 @@ SizeTable random_sizes(const StatementPattern& first, double work, Random& rando
     std::int64_t& size = sizes[labels[random.between(0, std::ssize(labels) - 1)]];
     if (size > 8 || random.chance(0.1)) size = (size + 1) / 2;
   }
+  // Only gathered matrices of some size run as GEMMs.
+  const auto has = [&](char label) { return labels.find(label) != std::string::npos; };
+  if (has('e') && has('d') && has('f') && random.chance(0.7)) {
+    for (const char label : {'d', 'f'}) sizes[label] = random.between(16, 21);
+    while (products() > work && sizes['e'] > 3) sizes['e'] /= 2;
+  }
   for (const char label : {'p', 'q'}) {
     const std::int64_t count = sizes['e'];
     sizes[label] = random.one_of<std::int64_t>(

@@ -4,9 +4,9 @@
 
 namespace einloom::detail {
 
-// By design: a longer run hardly notices the general way, and the stack has this much to spare.
+// By design: a longer run hardly notices the general way, and a `Lease` has as much on the stack.
 inline constexpr double max_short_cycles = 2e4;
-inline constexpr std::size_t max_short_bytes = 12 << 10;
+inline constexpr std::size_t max_short_bytes = 4 << 10;  // Of workspace, and again of scratch.
 
 inline std::optional<ShortStep> short_step_of(const PlacedStep& placed, const PlannedWave& wave,
                                               const PlannedEinsum& plan) {
@@ -48,7 +48,8 @@ inline std::optional<ShortStep> short_step_of(const PlacedStep& placed, const Pl
 inline std::vector<ShortStep> short_steps_of(const PlannedEinsum& plan) {
   if (plan.cycles > max_short_cycles || plan.semiring != Semiring::sum_product || plan.stripping ||
       plan.is_extended || plan.updates_in_place() || plan.may_make_nan ||
-      plan.constants_flags != 0 || plan.workspace_bytes + plan.scratch_bytes > max_short_bytes)
+      plan.constants_flags != 0 ||
+      std::max(plan.workspace_bytes, plan.scratch_bytes) > max_short_bytes)
     return {};
   std::vector<ShortStep> all;
   for (const PlannedWave& wave : plan.waves) {

@@ -63,7 +63,8 @@ void check_workspace(const PlannedEinsum& plan, Addressed operands, Results resu
 
 void run_unchecked(const PlannedEinsum& plan, const Call& call) {
   if (!plan.short_steps.empty() && call.scaling.alpha.number == 1.0 &&
-      call.scaling.beta.number == 0.0 && call.all_or_nothing == nullptr) {
+      call.scaling.beta.number == 0.0 && call.all_or_nothing == nullptr &&
+      call.options.workspace.empty()) {
     check_threads(call.options.threads);
     if (run_short(plan, call.operands, call.results)) return;
   }

@@ -38,7 +38,7 @@ namespace {
 
 [[gnu::noinline]] void run_with_memory(const PlannedEinsum& plan, const void* const* operands,
                                        void* const* results) {
-  alignas(line_bytes) std::byte memory[max_short_bytes + line_bytes];
+  alignas(line_bytes) std::byte memory[2 * max_short_bytes];
   run_steps(plan, operands, results, memory);
 }
 

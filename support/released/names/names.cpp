@@ -163,7 +163,9 @@ void handling_tensors() {
   write_npy("names.npy", t.reshape({4}).copy());
   assert(einsum("i->", {read_npy("names.npy")}, {.threads = 1}).item<double>() == 5);
   Fixed<double, 2, 2> f{};
-  Program("y[i,j] = 2 * x[i,j]", {{"x", f.layout()}}).bind({{"x", t}}).run(ProgramInputs{}, ProgramOutputs{f});
+  Program("y[i,j] = 2 * x[i,j]", {{"x", f.layout()}})
+      .bind({{"x", t}})
+      .run(ProgramInputs{}, ProgramOutputs{f});
   assert(einsum<"ij->">(f + f - 0.5 * f) == 15 && f(1, 0) == 6 && f.extent(0) == f.rank());
 }
 

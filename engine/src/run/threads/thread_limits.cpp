@@ -35,13 +35,14 @@ int threads_variable() {
 }
 
 void check_threads(int requested) {
-  threads_variable();
-  if (requested < 0) fail(ErrorKind::argument, "threads is ", requested, ", which is negative");
+  // So that a later run has nothing to find out, which would allocate.
+  [[maybe_unused]] static const int first = thread_cap(0);
+  if (requested < 0) thread_cap(requested);
 }
 
 int thread_cap(int requested) {
-  check_threads(requested);
   const int variable = threads_variable();
+  if (requested < 0) fail(ErrorKind::argument, "threads is ", requested, ", which is negative");
   if (requested > 0) return requested;
   const int limit = process_limit.load(std::memory_order_relaxed);
   if (limit > 0 || variable > 0) return limit > 0 ? limit : variable;
