@@ -53,7 +53,7 @@ std::string chart(const Results& results, const CaseResult& result) {
       {"1 thread", result.one_thread_seconds, "#7fb3d5"},
       {"all threads", result.all_threads_seconds, "#1f618d"},
       {"BLAS", result.blas_seconds, "#d68910"},
-      {"machine's peak", at_peak > 0 ? std::optional(at_peak) : std::nullopt, "#ddd"},
+      {"roofline", at_peak > 0 ? std::optional(at_peak) : std::nullopt, "#ddd"},
   }};
   double least = result.all_threads_seconds.value_or(1);
   for (const Bar& bar : bars) least = std::min(least, bar.seconds.value_or(least));
@@ -71,7 +71,7 @@ std::string chart(const Results& results, const CaseResult& result) {
       caption = concat(time_text(seconds), ", ",
                        rates.gflops > 0 ? three_digits(rates.gflops) + " GFLOP/s"
                                         : three_digits(rates.gigabytes) + " GB/s",
-                       ", ", percent(rates.share_of_roofline), " of peak");
+                       ", ", percent(rates.share_of_roofline), " of roofline");
     }
     text += concat(R"(<text y=")", top + 15, R"(">)", escaped(name), R"(</text><rect x=")",
                    name_width, R"(" y=")", top, R"(" width=")", length, R"(" height="20" fill=")",
@@ -104,7 +104,7 @@ std::string html_report(const Results& results) {
                    cells("td", figures_of(results, result)), "</tr>\n");
   }
   text +=
-      "</table>\n<p>In the charts a longer bar is faster. The peak is that of the multiply-adds or "
+      "</table>\n<p>In the charts a longer bar is faster. The roofline is the peak of the multiply-adds or "
       "of "
       "a large copy, whichever takes longer, so a case that fits in the caches can pass it.</p>\n";
   for (const CaseResult& result : results.cases) {

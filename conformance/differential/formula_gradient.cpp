@@ -22,7 +22,7 @@ constexpr double noise = 0x1p-42 / step;
 DType widest(DType dtype) { return detail::is_complex(dtype) ? DType::complex128 : DType::float64; }
 
 /// All three are row-major.
-Tensor moved(const detail::Argument& point, const View& direction, double distance) {
+Tensor moved(const ViewParameter& point, const View& direction, double distance) {
   Tensor result(point.dtype(), point.shape());
   for (std::int64_t index = 0; index < result.size(); ++index) {
     oracle::store(result, index,

@@ -129,6 +129,7 @@ bool list_results(const Suite& suite) {
 
 bool report_failures(const Suite& suite) {
   std::size_t failed_cases = 0;
+  std::size_t cases_run = 0;
   for (const Case& test : suite.cases) {
     bool has_failed = false;
     for (const Engine& engine : suite.engines) {
@@ -139,9 +140,13 @@ bool report_failures(const Suite& suite) {
       }
     }
     failed_cases += has_failed ? 1 : 0;
+    const auto takes_it = [&](const Engine& engine) { return applies(test, engine); };
+    cases_run += std::ranges::any_of(suite.engines, takes_it) ? 1 : 0;
   }
-  std::cout << detail::counted(suite.cases.size(), "case", "cases") << ", " << failed_cases
-            << " failed\n";
+  std::cout << detail::counted(cases_run, "case", "cases") << ", " << failed_cases << " failed";
+  if (cases_run < suite.cases.size())
+    std::cout << ", and " << suite.cases.size() - cases_run << " not run";
+  std::cout << '\n';
   return failed_cases == 0;
 }
 

@@ -41,6 +41,16 @@ TEST_CASE("a short run keeps the range, whatever flags it finds", "[short]") {
   }
 }
 
+TEST_CASE("a short program adds in place once, whatever flags it finds", "[short]") {
+  Values values{1, 1, 1};
+  const MutableView r(values.data(), {3});
+  const Program program("r[i+1] += r[i]", {{"r", r.layout()}});
+  volatile double tiny = 1e-200;
+  tiny = tiny * tiny;
+  program.run({r}, {r});
+  CHECK(values == Values{1, 2, 2});
+}
+
 TEST_CASE("a program takes its tensors in order, or by name", "[short]") {
   Values x{1, 2};
   Values y{10, 20};

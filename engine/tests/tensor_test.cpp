@@ -24,6 +24,10 @@ static_assert(!CanBeSliced<Tensor> && CanBeSliced<Tensor&> && CanBeSliced<View>)
 static_assert(std::is_convertible_v<const Tensor&, View> &&
               !std::is_convertible_v<const Tensor&, MutableView>);
 
+// `t.slice(0) = t.slice(1)` would copy nothing.
+static_assert(!std::is_assignable_v<MutableView, MutableView> &&
+              std::is_assignable_v<MutableView&, MutableView>);
+
 Tensor counting(const Dims& shape) {
   Tensor tensor(DType::float64, shape);
   std::iota(tensor.data<double>(), tensor.data<double>() + tensor.size(), 0);
@@ -47,6 +51,11 @@ TEST_CASE("elements are read and written with their indices checked", "[tensor]"
   CHECK_REFUSED(shape, "takes 2 indices, not 1", tensor.at<double>(0));
   CHECK_REFUSED(dtype, "holds float64, not float32", tensor.at<float>(0, 0));
   CHECK_REFUSED(shape, "one element", tensor.item<double>());
+
+  const Tensor heir = std::move(tensor);
+  CHECK(heir.at<double>(1, 2) == 7);
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move): that is the test.
+  CHECK_REFUSED(argument, "null data", tensor.at<double>(1, 2));
 }
 
 TEST_CASE("a conjugated view gives conjugates", "[tensor]") {
@@ -64,14 +73,14 @@ TEST_CASE("a conjugated view gives conjugates", "[tensor]") {
 TEST_CASE("slices are views", "[tensor]") {
   Tensor tensor = counting({3, 4});
   CHECK(elements(tensor.slice(1).copy()) == Values{4, 5, 6, 7});
-  CHECK(elements(tensor.slice(full_extent, Indices{1, 4, 2}).copy()) == Values{1, 3, 5, 7, 9, 11});
-  CHECK(elements(tensor.slice(Indices{2, -1, -1}, 3).copy()) == Values{11, 7, 3});
-  CHECK(tensor.slice(Indices{3, 3}).shape() == Dims{0, 4});
-  tensor.slice(Indices{1, 3}).fill(-1);
+  CHECK(elements(tensor.slice(full_extent, IndexRange{1, 4, 2}).copy()) == Values{1, 3, 5, 7, 9, 11});
+  CHECK(elements(tensor.slice(IndexRange{2, -1, -1}, 3).copy()) == Values{11, 7, 3});
+  CHECK(tensor.slice(IndexRange{3, 3}).shape() == Dims{0, 4});
+  tensor.slice(IndexRange{1, 3}).fill(-1);
   CHECK(einsum("ij->", tensor).item<double>() == 6 - 8);
   CHECK_REFUSED(index, "no index 3", tensor.slice(3));
-  CHECK_REFUSED(index, "axis 1, which has size 4", tensor.slice(0, Indices{2, 5}));
-  CHECK_REFUSED(argument, "step of 0", tensor.slice(Indices{0, 1, 0}));
+  CHECK_REFUSED(index, "axis 1, which has size 4", tensor.slice(0, IndexRange{2, 5}));
+  CHECK_REFUSED(argument, "step of 0", tensor.slice(IndexRange{0, 1, 0}));
   CHECK_REFUSED(shape, "on 3 axes", tensor.slice(0, 0, 0));
 }
 
@@ -83,7 +92,7 @@ TEST_CASE("transposes and reshapes are views, or else refused", "[tensor]") {
   CHECK_REFUSED(shape, "reshape its copy()", tensor.transpose().reshape({24}));
   int viewed = 0;
   for (const View& view : {View(tensor), tensor.transpose({2, 0, 1}), tensor.transpose({1, 0, 2}),
-                           tensor.slice(Indices{1, -1, -1})}) {
+                           tensor.slice(IndexRange{1, -1, -1})}) {
     for (const Dims& shape :
          {Dims{24}, Dims{4, 6}, Dims{2, 1, 12}, Dims{2, 2, 3, 2}, Dims{3, 2, 4}}) {
       try {
@@ -114,7 +123,7 @@ TEST_CASE("filling and assigning lose no value", "[tensor]") {
 
 TEST_CASE("tensors print as nested lists", "[tensor]") {
   const Tensor tensor = counting({2, 6});
-  CHECK(text_of(tensor.slice(full_extent, Indices{4, 6}).transpose()) == "[[ 4, 10],\n [ 5, 11]]");
+  CHECK(text_of(tensor.slice(full_extent, IndexRange{4, 6}).transpose()) == "[[ 4, 10],\n [ 5, 11]]");
   CHECK(text_of(einsum("ij->", tensor)) == "66");
   CHECK_THAT(text_of(counting({2000})),
              ContainsSubstring("..., 1997, 1998, 1999]\nfloat64 of shape"));

@@ -13,6 +13,6 @@ namespace einloom {
 Tensor read_npy(const std::filesystem::path& path);
 
 /// Takes any strides. The file is replaced whole, or else left as it was.
-void write_npy(const std::filesystem::path& path, const detail::Argument& tensor);
+void write_npy(const std::filesystem::path& path, const ViewParameter& tensor);
 
 }  // namespace einloom

@@ -15,10 +15,13 @@ namespace einloom {
 class Tensor;
 
 /// For `slice`: `begin`, `begin + step` and so on, up to but without `end`. Nothing wraps around.
-struct Indices {
+struct IndexRange {
+  IndexRange(std::integral auto from, std::integral auto to, std::int64_t by = 1)
+      : begin(static_cast<std::int64_t>(from)), end(static_cast<std::int64_t>(to)), step(by) {}
+
   std::int64_t begin;
   std::int64_t end;
-  std::int64_t step = 1;
+  std::int64_t step;
 };
 
 /// For `slice`: all of an axis.
@@ -32,12 +35,12 @@ struct Cut {
   enum class Kind : std::uint8_t { index, indices, all };
 
   template <std::integral Index>
-  Cut(Index index) : kind(Kind::index), indices{static_cast<std::int64_t>(index), 0} {}
-  Cut(Indices some) : kind(Kind::indices), indices(some) {}
-  Cut(FullExtent /*all*/) : kind(Kind::all), indices{} {}
+  Cut(Index index) : kind(Kind::index), indices(index, 0) {}
+  Cut(IndexRange some) : kind(Kind::indices), indices(some) {}
+  Cut(FullExtent /*all*/) : kind(Kind::all), indices(0, 0) {}
 
   Kind kind;
-  Indices indices;
+  IndexRange indices;
 };
 
 struct Subview {
@@ -97,6 +100,7 @@ class Shaped {
     };
     if (sizeof...(Index) != rank() || !(takes(static_cast<std::int64_t>(indices)) && ...))
       refuse_indices(layout_, {indices...});
+    if (data == nullptr) require_addressable(data, layout_);
     if constexpr (std::is_const_v<Void>) {
       return value(typed<const T>(data)[offset]);
     } else {
@@ -108,6 +112,7 @@ class Shaped {
   template <class T>
   T only_element(const void* data) const {
     require_one_element(layout_);
+    if (data == nullptr) require_addressable(data, layout_);
     return value(*typed<const T>(data));
   }
 
@@ -165,6 +170,14 @@ class BasicView : public Shaped {
              (std::is_const_v<Void> || !std::is_const_v<std::remove_reference_t<Owner>>)
   BasicView(Owner&& owner) : BasicView(static_cast<Void*>(owner.data()), owner.layout()) {}
 
+  BasicView(const BasicView&) = default;
+  BasicView(BasicView&&) noexcept = default;
+  ~BasicView() = default;
+
+  /// These rebind the view, and so refuse `t.slice(0) = u`: `assign` copies elements.
+  BasicView& operator=(const BasicView&) & = default;
+  BasicView& operator=(BasicView&&) & noexcept = default;
+
   /// The first element. A `T` other than `void` must match the dtype.
   template <class T = void>
   Pointee<T>* data() const {
@@ -183,7 +196,7 @@ class BasicView : public Shaped {
     return only_element<T>(data_);
   }
 
-  /// For each axis from the first: an index, which drops it, `Indices`, or `full_extent`.
+  /// For each axis from the first: an index, which drops it, `IndexRange`, or `full_extent`.
   template <std::convertible_to<Cut>... Cuts>
   BasicView slice(const Cuts&... cuts) const {
     const Subview part = sliced(layout(), {Cut(cuts)...});
@@ -253,6 +266,9 @@ using View = detail::BasicView<const void>;
 /// A borrowed tensor to write a result to.
 using MutableView = detail::BasicView<void>;
 
+/// A `View` for a function's parameter. It also takes a temporary tensor, so it must not be kept.
+using ViewParameter = detail::Argument;
+
 /// A tensor that owns its memory. It moves and is not copied. Its members are those of a view, and
 /// a temporary one gives no view.
 class Tensor : public detail::Shaped {
@@ -268,16 +284,16 @@ class Tensor : public detail::Shaped {
   /// The first element. A `T` other than `void` must match the dtype.
   template <class T = void>
   T* data() {
-    return typed<T>(data_);
+    return typed<T>(first());
   }
   template <class T = void>
   const T* data() const {
-    return typed<const T>(data_);
+    return typed<const T>(first());
   }
 
   template <detail::Element T, std::integral... Index>
   T& at(Index... indices) & {
-    return element<T>(data_, indices...);
+    return element<T>(first(), indices...);
   }
   template <detail::Element T, std::integral... Index>
   T at(Index... indices) const& {
@@ -286,7 +302,7 @@ class Tensor : public detail::Shaped {
 
   template <detail::Element T>
   T item() const {
-    return only_element<T>(data_);
+    return only_element<T>(first());
   }
 
   MutableView slice(const auto&... cuts) & { return MutableView(*this).slice(cuts...); }
@@ -301,8 +317,12 @@ class Tensor : public detail::Shaped {
   View reshape(const Dims& new_shape) const& { return View(*this).reshape(new_shape); }
   void reshape(const Dims& new_shape) const&& = delete;
 
+  MutableView conj() & { return MutableView(*this).conj(); }
+  View conj() const& { return View(*this).conj(); }
+  void conj() const&& = delete;
+
   Tensor copy() const;
-  void assign(const detail::Argument& from) { detail::assign(*this, from); }
+  void assign(const ViewParameter& from) { detail::assign(*this, from); }
   void fill(const Scalar& number) { detail::fill(*this, number); }
 
   friend std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
@@ -310,6 +330,9 @@ class Tensor : public detail::Shaped {
   }
 
  private:
+  /// Null once the memory has moved to another tensor.
+  void* first() const { return memory_ ? data_ : nullptr; }
+
   std::unique_ptr<void, detail::Release> memory_;
   void* data_ = nullptr;
 };

@@ -19,6 +19,10 @@ void assign(const MutableView& to, const Argument& from) {
     fail(ErrorKind::shape, "a tensor of shape ", to_text(from.shape()),
          " cannot be assigned to one of shape ", to_text(to.shape()));
   }
+  if (!may_convert(from.dtype(), to.dtype(), Casting::safe)) {
+    fail(ErrorKind::dtype, "a tensor of ", name_of(to.dtype()), " cannot hold all values of ",
+         name_of(from.dtype()), "; to convert them anyway, call einsum_into with a casting");
+  }
   const bool flips = to.layout().conjugated();
   einsum_into("...->...", {flips ? from.conj() : View(from)}, flips ? to.conj() : to);
 }
@@ -41,7 +45,7 @@ Tensor read_npy(const std::filesystem::path& path) {
   return detail::NpyFile(path.string()).view().copy();
 }
 
-void write_npy(const std::filesystem::path& path, const detail::Argument& tensor) {
+void write_npy(const std::filesystem::path& path, const ViewParameter& tensor) {
   if (!detail::is_row_major(tensor.layout()) || tensor.layout().conjugated())
     return write_npy(path, tensor.copy());
   const std::string_view elements(static_cast<const char*>(tensor.data()),

@@ -8,7 +8,7 @@
 namespace einloom::detail {
 namespace {
 
-std::int64_t count_of(const Indices& some, std::size_t axis, std::int64_t size) {
+std::int64_t count_of(const IndexRange& some, std::size_t axis, std::int64_t size) {
   const auto [begin, end, step] = some;
   if (step == 0) fail(ErrorKind::argument, "the slice of axis ", axis, " has a step of 0");
   const bool is_inside = step > 0 ? 0 <= begin && begin <= end && end <= size
@@ -40,7 +40,7 @@ Subview sliced(const Layout& layout, std::initializer_list<Cut> cuts) {
       offset += given.begin * stride;
       continue;
     }
-    const Indices some = kind == Cut::Kind::all ? Indices{0, size} : given;
+    const IndexRange some = kind == Cut::Kind::all ? IndexRange{0, size} : given;
     const std::int64_t count = count_of(some, axis, size);
     shape.push_back(count);
     strides.push_back(count > 1 ? stride * some.step : stride);

@@ -36,6 +36,12 @@ static_assert(2 * square - square == square && square + -square == Fixed<int, 2,
 static_assert(einsum<"i,i">(std::array{INT_MAX, 1}, std::array{2, 2}) == 0);
 static_assert(einsum<"i,i">(Fixed<Dual, 1>{Dual(3, 1)}, Fixed<Dual, 1>{Dual(3, 1)}).slope == 6);
 
+static_assert((Fixed<int, 1>{INT_MAX} + Fixed<int, 1>{1}) == -Fixed<int, 1>{INT_MIN});
+static_assert((Fixed<std::uint8_t, 1>{200} / 300)(0) == 0 && (Fixed<int, 1>{-4} / 2U)(0) == -2);
+static_assert(einsum<"i,i,->">(Fixed<std::uint8_t, 2>{200, 200}, Fixed<std::uint8_t, 2>{200, 200},
+                               Dual(1, 0))
+                  .value == 80'000);
+
 template <class Factor, class Tensor>
 concept Scales = requires(Factor factor, Tensor tensor) { factor* tensor; };
 static_assert(Scales<double, Fixed<float, 2>> && !Scales<double, Fixed<int, 2>>);
@@ -86,6 +92,7 @@ TEST_CASE("a Fixed is a view") {
   einsum_into("ij->ji", {einsum<"ij">(square)}, turned);
   CHECK(turned == Fixed<int, 2, 2>{1, 3, 2, 4});
   CHECK(einsum("ij,ij", square, turned).item<int>() == 29);
+  CHECK((std::ostringstream() << turned).str() == "[[1, 3],\n [2, 4]]");
 }
 
 }  // namespace

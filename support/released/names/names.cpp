@@ -158,8 +158,8 @@ void subscripts() {
 void handling_tensors() {
   Tensor t = Tensor::zeros(DType::float64, {2, 2});
   t.at<double>(0, 1) = 3;
-  t.slice(Indices{.begin = 1, .end = 2, .step = 1}, full_extent).fill(1);
-  t.assign(t.transpose({1, 0}));
+  t.slice(IndexRange{1, 2, 1}, full_extent).fill(1);
+  t.assign(ViewParameter(t.transpose({1, 0})));
   write_npy("names.npy", t.reshape({4}).copy());
   assert(einsum("i->", {read_npy("names.npy")}, {.threads = 1}).item<double>() == 5);
   Fixed<double, 2, 2> f{};

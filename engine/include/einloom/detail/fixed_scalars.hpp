@@ -3,6 +3,7 @@
 // The arithmetic of a fixed-size einsum.
 
 #include <complex>
+#include <cstdint>
 #include <type_traits>
 
 namespace einloom::detail::fixed {
@@ -38,11 +39,17 @@ struct CommonReal<Real, First, Rest...> {
   using Type = typename CommonReal<Next, Rest...>::Type;
 };
 
+/// Beside a scalar of the user's, a step among narrow integers or bools must not wrap.
+template <class... Scalars>
+using LeastReal = std::conditional_t<(Number<Scalars> && ...), bool, std::int64_t>;
+
+template <class... Scalars>
+using RealOfAll = typename CommonReal<LeastReal<Scalars...>, Scalars...>::Type;
+
 /// What all the numbers among these scalars convert to, before any arithmetic.
 template <class... Scalars>
 using CommonNumber = std::conditional_t<(is_complex<Scalars> || ...),
-                                        std::complex<typename CommonReal<bool, Scalars...>::Type>,
-                                        typename CommonReal<bool, Scalars...>::Type>;
+                                        std::complex<RealOfAll<Scalars...>>, RealOfAll<Scalars...>>;
 
 /// The type of `a * b` may be that of an expression, so it is asked only where neither will do.
 template <class A, class B>
@@ -112,6 +119,40 @@ template <class C>
     return static_cast<C>(static_cast<Unsigned<C>>(a) + static_cast<Unsigned<C>>(b));
   } else {
     return C(a + b);
+  }
+}
+
+template <class C>
+[[gnu::always_inline]] constexpr C minus(const C& a, const C& b) {
+  if constexpr (std::is_integral_v<C>) {
+    return static_cast<C>(static_cast<Unsigned<C>>(a) - static_cast<Unsigned<C>>(b));
+  } else {
+    return C(a - b);
+  }
+}
+
+template <class C, class Factor>
+[[gnu::always_inline]] constexpr C scaled(const C& a, const Factor& factor) {
+  if constexpr (std::is_integral_v<C>) {
+    return times<C>(a, factor);
+  } else {
+    return C(a * as_factor<C>(factor));
+  }
+}
+
+/// An integer divisor may be wider than the elements, or of another sign.
+template <class C, class Divisor>
+[[gnu::always_inline]] constexpr C divided(const C& a, const Divisor& divisor) {
+  if constexpr (std::is_integral_v<C>) {
+    const auto negated = [](auto x, bool negates) {
+      return negates ? 0 - static_cast<std::uint64_t>(x) : static_cast<std::uint64_t>(x);
+    };
+    const auto is_negative = [](auto x) { return static_cast<double>(x) < 0; };
+    return static_cast<C>(
+        negated(negated(a, is_negative(a)) / negated(divisor, is_negative(divisor)),
+                is_negative(a) != is_negative(divisor)));
+  } else {
+    return C(a / as_factor<C>(divisor));
   }
 }
 

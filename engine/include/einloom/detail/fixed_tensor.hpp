@@ -47,27 +47,28 @@ struct Fixed {
   friend constexpr bool operator==(const Fixed&, const Fixed&) = default;
 
   constexpr Fixed& operator+=(const Fixed& other) {
-    return update([&](const T& own, std::size_t at) { return own + other.values[at]; });
+    return update([&](const T& own, auto at) { return detail::fixed::plus(own, other.values[at]); });
   }
   constexpr Fixed& operator-=(const Fixed& other) {
-    return update([&](const T& own, std::size_t at) { return own - other.values[at]; });
+    return update([&](const T& own, auto at) { return detail::fixed::minus(own, other.values[at]); });
   }
   template <detail::fixed::Scales<T> Factor>
   constexpr Fixed& operator*=(const Factor& factor) {
-    return update(
-        [by = detail::fixed::as_factor<T>(factor)](const T& own, std::size_t) { return own * by; });
+    return update([factor](const T& own, auto) { return detail::fixed::scaled(own, factor); });
   }
   template <detail::fixed::Scales<T> Factor>
   constexpr Fixed& operator/=(const Factor& divisor) {
-    return update([by = detail::fixed::as_factor<T>(divisor)](const T& own, std::size_t) {
-      return own / by;
-    });
+    return update([divisor](const T& own, auto) { return detail::fixed::divided(own, divisor); });
   }
 
   friend constexpr Fixed operator+(Fixed left, const Fixed& right) { return left += right; }
   friend constexpr Fixed operator-(Fixed left, const Fixed& right) { return left -= right; }
   friend constexpr Fixed operator-(Fixed tensor) {
-    return tensor.update([](const T& own, std::size_t) { return -own; });
+    if constexpr (std::is_integral_v<T>) {
+      return tensor *= -1;
+    } else {
+      return tensor.update([](const T& own, auto) { return -own; });
+    }
   }
   template <detail::fixed::Scales<T> Factor>
   friend constexpr Fixed operator*(Fixed tensor, const Factor& factor) {
@@ -80,6 +81,13 @@ struct Fixed {
   template <detail::fixed::Scales<T> Factor>
   friend constexpr Fixed operator/(Fixed tensor, const Factor& divisor) {
     return tensor /= divisor;
+  }
+
+  /// As a `View` prints, so it needs the library.
+  friend std::ostream& operator<<(std::ostream& stream, const Fixed& tensor)
+    requires detail::Element<T>
+  {
+    return stream << View(tensor.values, layout());
   }
 
  private:
