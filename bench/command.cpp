@@ -126,7 +126,8 @@ int run(const Settings& settings) {
     failed += measurement.result.fault ? 1 : 0;
     results.cases.push_back(measurement.result);
   }
-  std::cout << detail::counted(results.cases.size(), "case", "cases") << ", " << failed << " failed" << std::endl;
+  std::cout << detail::counted(results.cases.size(), "case", "cases") << ", " << failed << " failed"
+            << std::endl;
 
   if (!settings.markdown.empty())
     detail::write_whole(settings.markdown, {markdown_report(results)});

@@ -12,7 +12,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     --param=max-average-unrolled-insns=160)
 endif()
 set(families src/kernels/multiply.cpp src/kernels/dot.cpp src/kernels/sweep.cpp
-  src/kernels/maps/vectors.cpp)
+  src/kernels/maps/vectors.cpp src/kernels/grids/vectors.cpp)
 set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS "${microkernel_options}")
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -1,4 +1,5 @@
 add_library(einloom_conformance_runner STATIC
+  runner/blocks.cpp
   runner/case.cpp
   runner/check.cpp
   runner/command.cpp

@@ -7,6 +7,9 @@ endif()
 
 add_library(einloom_core
   ${system_sources}
+  src/core/blocks/block_tensor.cpp
+  src/core/blocks/charges.cpp
+  src/core/blocks/structure.cpp
   src/core/casting.cpp
   src/core/dtypes.cpp
   src/core/equation.cpp
@@ -29,6 +32,8 @@ add_library(einloom_core
   src/core/tensor.cpp
   src/core/text.cpp
   src/core/unicode.cpp
+  src/ir/blocks/formulas.cpp
+  src/ir/blocks/sections.cpp
   src/ir/formulas.cpp
   src/ir/maps/builder.cpp
   src/ir/maps/map.cpp
@@ -49,12 +54,26 @@ add_library(einloom
   ${einloom_kernel_objects}
   src/api/api.cpp
   src/api/binding.cpp
+  src/api/block_plans.cpp
+  src/api/blocks.cpp
   src/api/cache.cpp
   src/api/einsum_plans.cpp
   src/api/host.cpp
   src/api/program.cpp
   src/api/program_plans.cpp
   src/api/tensors.cpp
+  src/blocks/dense_step.cpp
+  src/blocks/grid_step.cpp
+  src/blocks/matching.cpp
+  src/blocks/order.cpp
+  src/blocks/pattern.cpp
+  src/blocks/piece.cpp
+  src/blocks/planned.cpp
+  src/blocks/planner.cpp
+  src/blocks/run.cpp
+  src/blocks/run_grids.cpp
+  src/blocks/slicing.cpp
+  src/blocks/step_runner.cpp
   src/choose/blocks.cpp
   src/choose/bucketing.cpp
   src/choose/buffers.cpp

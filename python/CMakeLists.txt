@@ -16,6 +16,8 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(einloom_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   NB_DOMAIN einloom
   src/arrays.cpp
+  src/block_tensors/calls.cpp
+  src/block_tensors/tensor.cpp
   src/calls/arguments.cpp
   src/calls/casting.cpp
   src/calls/named.cpp

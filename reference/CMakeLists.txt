@@ -1,4 +1,4 @@
-add_library(einloom_reference program.cpp reference.cpp)
+add_library(einloom_reference blocks.cpp program.cpp reference.cpp)
 add_library(einloom::reference ALIAS einloom_reference)
 einloom_target(einloom_reference)
 target_include_directories(einloom_reference PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

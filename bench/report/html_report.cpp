@@ -104,7 +104,8 @@ std::string html_report(const Results& results) {
                    cells("td", figures_of(results, result)), "</tr>\n");
   }
   text +=
-      "</table>\n<p>In the charts a longer bar is faster. The roofline is the peak of the multiply-adds or "
+      "</table>\n<p>In the charts a longer bar is faster. The roofline is the peak of the "
+      "multiply-adds or "
       "of "
       "a large copy, whichever takes longer, so a case that fits in the caches can pass it.</p>\n";
   for (const CaseResult& result : results.cases) {

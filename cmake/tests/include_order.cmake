@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 # Each may include only itself and those before it.
-set(order platform core ir kernels machine order choose rewrite schedule emit plan run api)
+set(order platform core ir kernels machine order choose rewrite schedule emit plan run blocks api)
 
 # Outside headers that only one folder of the engine may know.
 set(only_in_kernels "^(xsimd/|immintrin|arm_neon)")

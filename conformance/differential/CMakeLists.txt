@@ -5,6 +5,8 @@ target_compile_options(einloom_portable_kernels PRIVATE -O1 ${einloom_kernel_san
 target_link_libraries(einloom_portable_kernels PUBLIC einloom)
 
 add_executable(einloom-differential
+  block_sparse/random_call.cpp
+  block_sparse/trial.cpp
   broken_tail.cpp
   call.cpp
   checker.cpp
@@ -45,6 +47,7 @@ add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
 add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 300)
 add_test(NAME differential.subscripts COMMAND einloom-differential --subscripts --cases 300)
+add_test(NAME differential.blocks COMMAND einloom-differential --blocks --cases 400)
 add_test(NAME differential.workload COMMAND einloom-differential
   --workload ${PROJECT_SOURCE_DIR}/support/released/v1/workload.json)
 add_test(NAME differential.workload_v2 COMMAND einloom-differential
@@ -53,5 +56,5 @@ add_test(NAME differential.catches_broken_tail COMMAND einloom-differential --br
 set_tests_properties(differential.catches_broken_tail PROPERTIES PASS_REGULAR_EXPRESSION
   "FAILED seed [0-9]+.*kernels broken-tail.*element \\(.*\\) is .*, expected .*, tolerance")
 set_tests_properties(differential.kernels differential.random differential.narrow
-  differential.programs differential.formulas differential.subscripts
+  differential.programs differential.formulas differential.subscripts differential.blocks
   differential.workload differential.workload_v2 differential.catches_broken_tail PROPERTIES LABELS differential)

@@ -2,6 +2,7 @@
 #include <iostream>
 #include <optional>
 
+#include "block_sparse/trial.hpp"
 #include "broken_tail.hpp"
 #include "checker.hpp"
 #include "core/text.hpp"
@@ -35,6 +36,7 @@ struct Settings {
   bool programs = false;
   bool formulas = false;
   bool subscripts = false;
+  bool blocks = false;
   bool narrow = false;
   bool break_tail = false;
   bool verbose = false;
@@ -85,7 +87,30 @@ bool takes_all_paths(const Checker::Coverage& coverage) {
   return false;
 }
 
+int run_on_blocks(const Settings& settings) {
+  const auto kernel_sets = chosen_kernel_sets(settings);
+  std::map<std::string, std::int64_t> paths;
+  std::int64_t checked = 0;
+  std::int64_t failed = 0;
+  for (; checked < settings.cases && failed < settings.max_failures; ++checked) {
+    if (settings.verbose) std::cout << "seed " << settings.first_seed + checked << std::endl;
+    const auto report = fault_in_blocks(settings.first_seed + checked, kernel_sets, paths);
+    if (report) std::cout << *report << std::endl;
+    failed += report ? 1 : 0;
+  }
+  paths["several threads"] = workers_joined_wide_arena() ? 1 : 0;
+  std::cout << checked << " cases, " << failed << " failed";
+  for (const auto& [name, count] : paths) std::cout << "; " << name << ": " << count;
+  std::cout << std::endl;
+  if (checked < cases_sure_to_use_threads ||
+      std::ranges::all_of(paths, [](const auto& path) { return path.second > 0; }))
+    return failed == 0 ? 0 : 1;
+  std::cout << "FAILED: some path was never taken" << std::endl;
+  return 1;
+}
+
 int run(const Settings& settings) {
+  if (settings.blocks) return run_on_blocks(settings);
   const auto kernel_sets = chosen_kernel_sets(settings);
   Checker checker(kernel_sets);
   std::int64_t checked = 0;
@@ -196,8 +221,11 @@ int run_command_line(int argc, char** argv) {
   auto* subscripts = app.add_flag("--subscripts", settings.subscripts,
                                   "Check random programs with index arrays and shifts")
                          ->excludes(file, programs, formulas);
+  auto* blocks =
+      app.add_flag("--blocks", settings.blocks, "Check einsums and programs on block tensors")
+          ->excludes(file, programs, formulas, subscripts);
   app.add_flag("--narrow", settings.narrow, "Check einsums of 8-bit and 16-bit dtypes")
-      ->excludes(file, programs, formulas, subscripts);
+      ->excludes(file, programs, formulas, subscripts, blocks);
   app.add_flag("--break-tail", settings.break_tail, "Plant a fault in the kernels; must fail")
       ->excludes(isa);
   app.add_flag("--verbose", settings.verbose, "Print each case before it runs");

@@ -75,7 +75,7 @@ std::vector<std::string> read_names(const std::optional<Node>& list) {
 
 ProgramSpec read_program(const Node& node, const Node& whole, std::int64_t version) {
   whole.allow_keys({"name", "about", "source", "equations", "operands", "out", "compute_dtype",
-                    "semiring", "casting", "fast_only", "expected", "error"});
+                    "semiring", "casting", "fast_only", "result_blocks", "expected", "error"});
   node.allow_keys({"program", "inputs", "output", "outputs", "constants", "gradient", "sizes"});
   const Node text = node.at("program");
   ProgramSpec program{text.is_object() ? read_repeated_text(text) : text.string(),
@@ -148,10 +148,31 @@ ExpectedError read_expected_error(const Node& node, std::int64_t version) {
   return error;
 }
 
+void read_block_keys(const Node& node, std::int64_t version, Case& test) {
+  test.has_blocks = std::ranges::any_of(test.operands,
+                                        [](const TensorSpec& x) { return x.sections.has_value(); });
+  if (const auto keys = node.find("result_blocks")) {
+    if (!test.has_blocks) keys->fail("no operand has sections");
+    std::ranges::sort(test.result_keys.emplace(read_keys(*keys)));
+  }
+  if (!test.has_blocks) return;
+  if (version < 6) node.fail("block tensors need version 6");
+  if (!node.find("expected") && !node.find("error"))
+    node.fail(R"(a case with block tensors needs "expected" or "error")");
+  for (const std::string_view key : {"out", "alpha", "beta"}) {
+    if (node.find(key)) node.at(key).fail("this key is not for block tensors");
+  }
+  for (const Spelling& spelling : test.equations) {
+    const auto* program = std::get_if<ProgramSpec>(&spelling);
+    if (program != nullptr && !(program->constants.empty() && program->wrt.empty()))
+      node.fail("a program on block tensors has no constants and no gradient");
+  }
+}
+
 Case read_case(const Node& node, std::int64_t version) {
   node.allow_keys({"name", "about", "source", "equations", "operands", "out", "alpha", "beta",
                    "compute_dtype", "order", "path", "semiring", "exponent", "casting", "fast_only",
-                   "expected", "error"});
+                   "result_blocks", "expected", "error"});
   for (const std::string_view key : {"semiring", "exponent"}) {
     if (version < 2 && node.find(key)) node.at(key).fail("this key needs version 2");
   }
@@ -185,6 +206,7 @@ Case read_case(const Node& node, std::int64_t version) {
   if (const auto name = node.find("casting"))
     test.options.casting = read_choice<Casting>(*name, detail::casting_names);
   if (const auto fast_only = node.find("fast_only")) test.fast_only = fast_only->boolean();
+  read_block_keys(node, version, test);
 
   if (compares) {
     if (test.fast_only || test.options.strip_exponent)

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "einloom/block_tensor.hpp"
 #include "einloom/equation.hpp"
 #include "einloom/error.hpp"
 #include "einloom/options.hpp"
@@ -43,6 +44,10 @@ struct TensorSpec {
 
   std::size_t copies = 1;             ///< How many times in a row an operand is passed.
   std::optional<std::size_t> shares;  ///< The entry of `operands` whose storage `out` lies in.
+
+  /// If any, the operand is a block tensor that has only these of the dense one's blocks.
+  std::optional<Sections> sections;
+  std::vector<BlockKey> keys;
 };
 
 /// Integer labels, kept as written for the same reason.
@@ -96,6 +101,8 @@ struct Case {
   Options options;
   RunOptions run_options;
   bool fast_only = false;
+  bool has_blocks = false;
+  std::optional<std::vector<BlockKey>> result_keys;
 
   /// It expects a refusal that was lifted after its file's version, and is not run.
   bool is_retired = false;

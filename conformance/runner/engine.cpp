@@ -5,6 +5,7 @@
 #include "einloom/einloom.hpp"
 #include "einloom/reference.hpp"
 #include "ir/problem.hpp"
+#include "runner/blocks.hpp"
 #include "runner/programs.hpp"
 
 namespace einloom::conformance {
@@ -19,6 +20,7 @@ bool require_feasible(double share_done) {
 }
 
 std::optional<Tensor> through_reference(const Call& call) {
+  if (!call.blocks.empty()) return blocks_on_reference(call);
   if (call.program != nullptr) return program_on_reference(call);
   RunOptions run_options = call.run_options;
   run_options.progress = require_feasible;
@@ -28,6 +30,7 @@ std::optional<Tensor> through_reference(const Call& call) {
 }
 
 std::optional<Tensor> through_einsum(const Call& call) {
+  if (!call.blocks.empty()) return blocks_on_fast_engine(call, 0);
   if (call.program != nullptr) return program_on_fast_engine(call, 0);
   if (!call.out) return einsum(call.equation, call.operands, call.options, call.run_options);
   einsum_into(call.equation, call.operands, *call.out, call.options, call.run_options);
@@ -35,6 +38,7 @@ std::optional<Tensor> through_einsum(const Call& call) {
 }
 
 std::optional<Tensor> through_plan_on_one_thread(const Call& call) {
+  if (!call.blocks.empty()) return blocks_on_fast_engine(call, 1);
   if (call.program != nullptr) return program_on_fast_engine(call, 1);
   Options options = call.options;
   if (call.out) options.output = call.out->layout();

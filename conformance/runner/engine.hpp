@@ -22,6 +22,10 @@ struct Call {
 
   /// If any, it takes the place of the equation.
   const ProgramSpec* program = nullptr;
+
+  /// Unless empty, they take the place of the operands.
+  std::vector<BlockTensor> blocks = {};
+  std::optional<std::vector<BlockKey>> result_keys = {};
 };
 
 /// One way to call an engine. It returns the result unless that went to `out`.

@@ -101,7 +101,14 @@ Outcome observe(const Case& test, const Spelling& spelling, const Route& route, 
         const TensorSpec& operand = test.operands[index];
         call.operands.resize(call.operands.size() + operand.copies,
                              view_of(operand, storages[index]));
+        if (!test.has_blocks) continue;
+        const View& dense = call.operands.back();
+        call.blocks.resize(call.operands.size(),
+                           operand.sections
+                               ? BlockTensor::from_dense(dense, *operand.sections, operand.keys)
+                               : BlockTensor(dense));
       }
+      call.result_keys = test.result_keys;
       if (test.out) call.out = view_of(*test.out, storages[written]);
       double exponent = std::numeric_limits<double>::quiet_NaN();
       if (test.options.strip_exponent) call.run_options.exponent = &exponent;

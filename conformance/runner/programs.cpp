@@ -16,14 +16,6 @@ std::map<std::string, View> inputs_of(const Call& call) {
   return inputs;
 }
 
-ProgramOptions options_of(const Call& call) {
-  return {.outputs = call.program->outputs,
-          .compute_dtype = call.options.compute_dtype,
-          .casting = call.options.casting,
-          .semiring = call.options.semiring,
-          .sizes = call.program->sizes};
-}
-
 template <class Result>
 Result checked_output(std::vector<Result> results, const std::vector<std::string>& names,
                       const Call& call) {
@@ -34,6 +26,14 @@ Result checked_output(std::vector<Result> results, const std::vector<std::string
 }
 
 }  // namespace
+
+ProgramOptions options_of(const Call& call) {
+  return {.outputs = call.program->outputs,
+          .compute_dtype = call.options.compute_dtype,
+          .casting = call.options.casting,
+          .semiring = call.options.semiring,
+          .sizes = call.program->sizes};
+}
 
 std::optional<Tensor> program_on_reference(const Call& call) {
   const ProgramSpec& spec = *call.program;

@@ -177,14 +177,34 @@ DType read_dtype(const Node& node) {
   node.fail(message);
 }
 
+std::vector<BlockKey> read_keys(const Node& list) {
+  std::vector<BlockKey> keys;
+  for (const Node& node : list.items()) {
+    BlockKey& key = keys.emplace_back();
+    for (const Node& section : node.items()) {
+      if (!std::in_range<int>(section.integer())) section.fail("no axis has so many sections");
+      key.push_back(static_cast<int>(section.integer()));
+    }
+  }
+  return keys;
+}
+
 std::vector<TensorSpec> read_operands(const Node& list, oracle::Random* random) {
   std::vector<TensorSpec> operands;
   double bytes = 0;
   std::size_t passed = 0;
   for (const Node& node : list.items()) {
-    node.allow_keys(
-        {"dtype", "shape", "strides", "offset", "conjugated", "data", "fill", "at", "copies"});
+    node.allow_keys({"dtype", "shape", "strides", "offset", "conjugated", "data", "fill", "at",
+                     "copies", "sections", "blocks"});
     TensorSpec& operand = operands.emplace_back(read_stored(node, random));
+    if (node.find("sections") || node.find("blocks")) {
+      operand.sections.emplace();
+      for (const Node& axis : node.at("sections").items()) {
+        auto& sizes = operand.sections->emplace_back();
+        for (const Node& size : axis.items()) sizes.push_back(size.integer());
+      }
+      operand.keys = read_keys(node.at("blocks"));
+    }
     limit_bytes(node, filled_length(operand), operand.dtype, bytes);
     bytes += filled_length(operand) * static_cast<double>(size_of(operand.dtype));
     if (const auto copies = node.find("copies")) operand.copies = copies->unsigned_integer();

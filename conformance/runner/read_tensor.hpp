@@ -9,6 +9,8 @@
 
 namespace einloom::conformance {
 
+std::vector<BlockKey> read_keys(const json::Node& list);
+
 DType read_dtype(const json::Node& node);
 
 /// Storage past a limit for all operands together is refused, before any is allocated. With

@@ -20,9 +20,9 @@ endforeach()
 # The portable platform knows of no containers.
 set_tests_properties(api.container PROPERTIES LABELS posix)
 
-einloom_test_program(einloom_tensor_tests short_calls_test.cpp tensor_test.cpp)
+einloom_test_program(einloom_tensor_tests blocks_test.cpp short_calls_test.cpp tensor_test.cpp)
 target_link_libraries(einloom_tensor_tests PRIVATE einloom::einloom)
-foreach(topic short tensor)
+foreach(topic blocks short tensor)
   add_test(NAME api.${topic} COMMAND einloom_tensor_tests [${topic}])
 endforeach()
 

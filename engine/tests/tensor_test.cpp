@@ -73,7 +73,8 @@ TEST_CASE("a conjugated view gives conjugates", "[tensor]") {
 TEST_CASE("slices are views", "[tensor]") {
   Tensor tensor = counting({3, 4});
   CHECK(elements(tensor.slice(1).copy()) == Values{4, 5, 6, 7});
-  CHECK(elements(tensor.slice(full_extent, IndexRange{1, 4, 2}).copy()) == Values{1, 3, 5, 7, 9, 11});
+  CHECK(elements(tensor.slice(full_extent, IndexRange{1, 4, 2}).copy()) ==
+        Values{1, 3, 5, 7, 9, 11});
   CHECK(elements(tensor.slice(IndexRange{2, -1, -1}, 3).copy()) == Values{11, 7, 3});
   CHECK(tensor.slice(IndexRange{3, 3}).shape() == Dims{0, 4});
   tensor.slice(IndexRange{1, 3}).fill(-1);
@@ -123,7 +124,8 @@ TEST_CASE("filling and assigning lose no value", "[tensor]") {
 
 TEST_CASE("tensors print as nested lists", "[tensor]") {
   const Tensor tensor = counting({2, 6});
-  CHECK(text_of(tensor.slice(full_extent, IndexRange{4, 6}).transpose()) == "[[ 4, 10],\n [ 5, 11]]");
+  CHECK(text_of(tensor.slice(full_extent, IndexRange{4, 6}).transpose()) ==
+        "[[ 4, 10],\n [ 5, 11]]");
   CHECK(text_of(einsum("ij->", tensor)) == "66");
   CHECK_THAT(text_of(counting({2000})),
              ContainsSubstring("..., 1997, 1998, 1999]\nfloat64 of shape"));

@@ -7,8 +7,11 @@ import sys as _sys
 TYPE_CHECKING = False
 
 __all__ = [
+    "BlockPlan",
+    "BlockTensor",
     "Plan",
     "Program",
+    "allowed_blocks",
     "einsum",
     "einsum_path",
     "install",
@@ -40,8 +43,11 @@ def _import_interface() -> None:
 
 if TYPE_CHECKING:
     from einloom._interface import (
+        BlockPlan,
+        BlockTensor,
         Plan,
         Program,
+        allowed_blocks,
         einsum,
         einsum_path,
         install,

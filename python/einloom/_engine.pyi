@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import EllipsisType
 from typing import Any, Generic, Literal, SupportsIndex, TypeAlias, final, overload
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import TypeVar
 
@@ -10,12 +11,13 @@ from einloom._results import Results
 from einloom._types import Casting, Optimize, Order, Scalar
 
 _Labels: TypeAlias = Sequence[SupportsIndex | EllipsisType]
+_Integers: TypeAlias = Iterable[Iterable[SupportsIndex]]
 _Output = TypeVar("_Output", covariant=True, default=NDArray[Any])
 
 __version__: str
 
 def einsum(
-    *operands: ArrayLike | named | _Labels,
+    *operands: ArrayLike | BlockTensor | named | _Labels,
     out: NDArray[Any] | None = None,
     dtype: DTypeLike | None = None,
     order: Order = "K",
@@ -28,9 +30,10 @@ def einsum(
     semiring: str = "sum_product",
     strip_exponent: bool = False,
 ) -> Any: ...
-def plan(
+@overload
+def plan(  # type: ignore[overload-overlap]
     *equation_and_shapes: str | named | _Labels,
-    dtype: DTypeLike = "float64",
+    dtype: DTypeLike | None = None,
     optimize: Optimize = "auto",
     minimize: str = "time",
     search_seconds: float | None = None,
@@ -39,6 +42,16 @@ def plan(
     strip_exponent: bool = False,
     casting: Casting = "safe",
 ) -> Plan: ...
+@overload
+def plan(
+    *equation_and_operands: str | named | _Labels | BlockTensor | NDArray[Any],
+    dtype: DTypeLike | None = None,
+    optimize: Optimize = "auto",
+    minimize: str = "time",
+    search_seconds: float | None = None,
+    memory_limit: float | None = None,
+    casting: Casting = "safe",
+) -> BlockPlan: ...
 @overload
 def program(
     text: str | bytes,
@@ -85,6 +98,13 @@ def _check_store(result: str, out: str, casting: Casting, /) -> None: ...
 def _check_scale(name: str, value: Any, dtype: str, /) -> None: ...
 def check_named_shapes(equation: named, shapes: Sequence[Sequence[int]], /) -> None: ...
 def _terms(arguments: tuple[Any, ...], /) -> tuple[list[list[str]], list[str]]: ...
+def _allowed_blocks(
+    charges: Sequence[Sequence[Sequence[SupportsIndex]]],
+    directions: Sequence[SupportsIndex],
+    moduli: Sequence[SupportsIndex],
+    total: Sequence[SupportsIndex],
+    /,
+) -> list[tuple[int, ...]]: ...
 def isa() -> str: ...
 def release_memory() -> None: ...
 def _library_of(*arrays: Any) -> Literal["numpy", "torch", "scipy"] | None: ...
@@ -148,6 +168,42 @@ class _Torch:
     ) -> str: ...
 
 @final
+class BlockTensor:
+    def __init__(
+        self, sections: _Integers, blocks: Mapping[Any, ArrayLike], dtype: DTypeLike | None = None
+    ) -> None: ...
+    @staticmethod
+    def zeros(sections: _Integers, keys: _Integers, dtype: DTypeLike = "float64") -> BlockTensor: ...
+    @staticmethod
+    def from_dense(dense: ArrayLike, sections: _Integers, keys: _Integers) -> BlockTensor: ...
+    @property
+    def sections(self) -> tuple[tuple[int, ...], ...]: ...
+    @property
+    def blocks(self) -> Mapping[tuple[int, ...], NDArray[Any]]: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    def to_dense(self) -> NDArray[Any]: ...
+    def copy(self) -> BlockTensor: ...
+    def conj(self) -> BlockTensor: ...
+    def flat(self) -> NDArray[Any]: ...
+    def with_flat(self, vector: ArrayLike) -> BlockTensor: ...
+
+@final
+class BlockPlan:
+    def __call__(self, *operands: BlockTensor | ArrayLike, threads: int | None = None) -> Any: ...
+    @property
+    def path(self) -> list[tuple[int, ...]]: ...
+    @property
+    def multiply_adds(self) -> float: ...
+    @property
+    def workspace_bytes(self) -> int: ...
+    def explain(self) -> str: ...
+
+@final
 class Plan:
     def __call__(
         self,
@@ -173,6 +229,7 @@ class Program(Generic[_Output]):
     def inputs(self) -> tuple[str, ...]: ...
     @property
     def outputs(self) -> tuple[str, ...]: ...
+    @overload
     def __call__(
         self,
         named: Mapping[str, ArrayLike] | None = None,
@@ -182,10 +239,19 @@ class Program(Generic[_Output]):
         threads: int | None = None,
         **inputs: ArrayLike,
     ) -> Results[_Output]: ...
+    @overload
+    def __call__(
+        self,
+        named: Mapping[str, ArrayLike | BlockTensor] | None = None,
+        /,
+        *,
+        threads: int | None = None,
+        **inputs: ArrayLike | BlockTensor,
+    ) -> Results[Any]: ...
     def bind(
         self, named: Mapping[str, ArrayLike] | None = None, /, **constants: ArrayLike
     ) -> Program[_Output]: ...
     def gradient(self, output: str, wrt: str | Iterable[str]) -> Program[_Output]: ...
     def explain(
-        self, named: Mapping[str, ArrayLike] | None = None, /, **inputs: ArrayLike
+        self, named: Mapping[str, ArrayLike | BlockTensor] | None = None, /, **inputs: ArrayLike | BlockTensor
     ) -> str: ...

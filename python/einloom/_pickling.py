@@ -1,4 +1,4 @@
-"""Pickles of plans and programs name these functions, so they cannot move.
+"""Pickles of plans, programs and block tensors name these functions, so they cannot move.
 
 Plans of versions 1 and 2 and programs of version 1 are from before `casting`. They stay unchecked:
 any `out` is written, and a number that the dtype cannot hold is converted all the same.
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from einloom._engine import Plan, Program, _stored_plan, _unchecked_program, program
+from einloom._engine import BlockTensor, Plan, Program, _stored_plan, _unchecked_program, program
 
 
 def restore_plan(
@@ -30,6 +30,12 @@ def restore_numbered_plan(
     if version not in (2, 3):
         raise ValueError(f"the plan was pickled in version {version}; this einloom reads 1 to 3")
     return _stored_plan(*arguments, **keywords, is_unchecked=version == 2)
+
+
+def restore_block_tensor(version: int, *state: Any) -> BlockTensor:
+    if version != 1:
+        raise ValueError(f"the block tensor was pickled in version {version}; this einloom reads 1")
+    return BlockTensor(*state)
 
 
 def restore_program(version: int, *state: Any) -> Program:

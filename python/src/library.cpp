@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "block_tensors/tensor.hpp"
+
 namespace einloom::python {
 namespace {
 
@@ -41,7 +43,7 @@ nb::object library_name(const nb::args& values) {
 Library library_of_other(nb::handle value) {
   PyObject* object = value.ptr();
   if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyList_CheckExact(object) ||
-      value.is_none() || PyArray_CheckAnyScalarExact(object)) {
+      value.is_none() || PyArray_CheckAnyScalarExact(object) || is_block_tensor(value)) {
     return Library::einloom;
   }
   if (is_sparse(value)) return Library::scipy;

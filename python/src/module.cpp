@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "block_tensors/calls.hpp"
 #include "calls/casting.hpp"
 #include "calls/named.hpp"
 #include "calls/verdicts.hpp"
@@ -60,6 +61,8 @@ nb::object einsum_on_engine(PyObject* const* arguments, std::size_t count, PyObj
     if (library == Library::torch && name == "dtype") continue;
     read_keyword(name, arguments[count + index], operands.size(), settings);
   }
+  if (std::ranges::any_of(operands, is_block_tensor))
+    return einsum_of_blocks(equation, std::move(operands), std::move(settings));
   if (settings.out.is_valid()) library = std::max(library, library_of(settings.out));
   if (library != Library::einloom) return {};
   const bool reads_only_operands = std::ranges::equal(operands, signature.arrays(), {}, as_array);
@@ -102,7 +105,7 @@ Evaluate an einsum, as numpy.einsum does: `einsum("ij,jk->ik", a, b)` or
 `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
 
 One operand may be a scipy.sparse array or matrix. Only its stored entries are multiplied, and the
-result is dense.
+result is dense. If some operand is a BlockTensor, so is the result.
 
 out, dtype, order, casting
     As in NumPy, except that a result may always be rounded into `out`.
@@ -145,6 +148,8 @@ void define_module(nb::module_& module) {
   define_library(module);
   define_casting(module);
   define_float_flags(module);
+  define_block_tensor(module);
+  define_block_plan(module);
   define_plan(module);
   define_program(module);
   define_structure(module);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "block_tensors/calls.hpp"
 #include "calls/optimize.hpp"
 #include "einloom/einloom.hpp"
 #include "evaluate.hpp"
@@ -50,11 +51,13 @@ nb::tuple frozen(const nb::args& arguments) {
 }
 
 /// `stored` has what only a pickle can set.
-ShapePlan make_plan(const Stored& stored, const nb::args& given, nb::handle dtype,
-                    nb::handle optimize, const nb::str& minimize, nb::handle search_seconds,
-                    nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
-                    nb::handle casting) {
-  const nb::tuple arguments = frozen(given);
+nb::object make_plan(const Stored& stored, const nb::args& given, nb::handle dtype,
+                     nb::handle optimize, const nb::str& minimize, nb::handle search_seconds,
+                     nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                     nb::handle casting) {
+  bool has_blocks = false;
+  for (const nb::handle argument : given) has_blocks = has_blocks || is_block_tensor(argument);
+  const nb::tuple arguments = has_blocks ? nb::borrow<nb::tuple>(given) : frozen(given);
   const auto [equation, shapes] = read_positionals(arguments);
   Settings settings;
   read_keyword("dtype", dtype, shapes.size(), settings);
@@ -63,14 +66,15 @@ ShapePlan make_plan(const Stored& stored, const nb::args& given, nb::handle dtyp
   read_keyword("semiring", semiring, shapes.size(), settings);
   read_keyword("strip_exponent", strip_exponent, shapes.size(), settings);
   read_keyword("casting", casting, shapes.size(), settings);
+  settings.options.minimize = objective_named(minimize.c_str());
+  if (!search_seconds.is_none())
+    settings.options.search_seconds = static_cast<double>(nb::float_(search_seconds));
+  if (has_blocks) return plan_of_blocks(equation, shapes, std::move(settings));
 
   ShapePlan plan{equation, std::move(settings.options), std::nullopt, arguments, settings.casting};
   Options& options = plan.options;
   options.path_is_hint = options.path_is_hint || stored.path_is_hint;
   if (stored.is_unchecked) options.casting = binding::unchecked;
-  options.minimize = objective_named(minimize.c_str());
-  if (!search_seconds.is_none())
-    options.search_seconds = static_cast<double>(nb::float_(search_seconds));
   options.compute_dtype =
       settings.dtype.is_valid() ? dtype_of(as_descr(settings.dtype)) : DType::float64;
   if (!options.compute_dtype) {
@@ -87,7 +91,7 @@ ShapePlan make_plan(const Stored& stored, const nb::args& given, nb::handle dtyp
     options.path_is_hint = options.path_is_hint || !options.path;
     options.path = plan.planned->path();
   });
-  return plan;
+  return nb::cast(std::move(plan));
 }
 
 nb::list path_of(const ShapePlan& plan) {
@@ -205,17 +209,17 @@ nb::tuple reduce(const ShapePlan& plan) {
                         nb::make_tuple(version, plan.arguments, keywords));
 }
 
-ShapePlan plan_of_keywords(const nb::args& given, nb::handle dtype, nb::handle optimize,
-                           const nb::str& minimize, nb::handle search_seconds,
-                           nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
-                           nb::handle casting) {
+nb::object plan_of_keywords(const nb::args& given, nb::handle dtype, nb::handle optimize,
+                            const nb::str& minimize, nb::handle search_seconds,
+                            nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                            nb::handle casting) {
   return make_plan({}, given, dtype, optimize, minimize, search_seconds, memory_limit, semiring,
                    strip_exponent, casting);
 }
 
-ShapePlan stored_plan(const nb::args& given, nb::handle dtype, nb::handle path,
-                      nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
-                      nb::handle casting, bool path_is_hint, bool is_unchecked) {
+nb::object stored_plan(const nb::args& given, nb::handle dtype, nb::handle path,
+                       nb::handle memory_limit, nb::handle semiring, nb::handle strip_exponent,
+                       nb::handle casting, bool path_is_hint, bool is_unchecked) {
   return make_plan({path_is_hint, is_unchecked}, given, dtype, path, nb::str("time"), nb::none(),
                    memory_limit, semiring, strip_exponent, casting);
 }
@@ -243,12 +247,14 @@ void define_plan(nb::module_& module) {
       .def("__repr__", repr_of)
       .def("__reduce__", reduce);
 
-  module.def("plan", plan_of_keywords, nb::arg("equation_and_shapes"),
-             nb::arg("dtype").none() = "float64", nb::arg("optimize").none() = "auto",
-             nb::arg("minimize") = "time", nb::arg("search_seconds") = nb::none(),
-             nb::arg("memory_limit") = nb::none(), nb::arg("semiring") = "sum_product",
-             nb::arg("strip_exponent") = false, nb::arg("casting") = "safe",
-             "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`.");
+  module.def(
+      "plan", plan_of_keywords, nb::arg("equation_and_shapes"), nb::arg("dtype") = nb::none(),
+      nb::arg("optimize").none() = "auto", nb::arg("minimize") = "time",
+      nb::arg("search_seconds") = nb::none(), nb::arg("memory_limit") = nb::none(),
+      nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+      nb::arg("casting") = "safe",
+      "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`. The dtype is float64 by "
+      "default.\n\nA BlockTensor stands for its own blocks and dtype, and gives a BlockPlan.");
   module.def("_stored_plan", stored_plan, nb::arg("equation_and_shapes"), nb::arg("dtype"),
              nb::arg("optimize"), nb::arg("memory_limit").none(),
              nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,

@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include "arrays.hpp"
+#include "block_tensors/calls.hpp"
 #include "calls/arguments.hpp"
 #include "calls/casting.hpp"
 #include "evaluate.hpp"
@@ -69,6 +70,8 @@ View view_of(const AnyProgram& program, const std::string& name, nb::object& val
     raise(PyExc_TypeError, "the input '", name, "' is a ", name_of_type(Py_TYPE(value.ptr())),
           ", but a program takes NumPy arrays");
   }
+  if (is_block_tensor(value))
+    raise(PyExc_TypeError, "the block tensor '", name, "' cannot be bound; give it in each call");
   const nb::object original = value;
   value = to_array(value);
   // NumPy takes an empty list for floats.
@@ -227,6 +230,10 @@ nb::object call(const AnyProgram& program, const nb::args& mappings, nb::handle 
   read_keyword("threads", threads, 0, settings);
   const Named given = read_named(mappings, keywords);
   std::vector<nb::object> arrays = inputs_of(program, given);
+  if (std::ranges::any_of(arrays, is_block_tensor)) {
+    if (!out.is_none()) raise(PyExc_TypeError, "a program on block tensors takes no out");
+    return named_results(program, run_on_blocks(program, std::move(arrays), settings.run));
+  }
   std::vector<View> inputs;
   inputs.reserve(arrays.size());
   for (nb::object& array : arrays)
@@ -266,8 +273,11 @@ AnyProgram gradient(const AnyProgram& program, nb::handle output, nb::handle wrt
 nb::str explain(const AnyProgram& program, const nb::args& mappings, const nb::kwargs& keywords) {
   const binding::ProgramPlans& plans = *program.plans;
   const Named given = read_named(mappings, keywords);
+  const std::vector<nb::object> inputs = inputs_of(program, given);
+  if (std::ranges::any_of(inputs, is_block_tensor))
+    return nb::str(explain_on_blocks(program, inputs).c_str());
   const std::vector<Layout> layouts =
-      program.described(inputs_of(program, given), [&](const std::string& name, nb::object value) {
+      program.described(inputs, [&](const std::string& name, nb::object value) {
         return view_of(program, name, value).layout();
       });
   const binding::ProgramCall planned = plans.call_of(layouts, weak_names(program, given));

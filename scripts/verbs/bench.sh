@@ -29,6 +29,14 @@ case ${1:-} in
       "$python" -m pip install --quiet --disable-pip-version-check -r bench/race/requirements.txt
     fi
     ;;
+  blocks | dmrg)
+    if [[ $1 == blocks ]]; then module=blocks; else module=blocks.dmrg; fi
+    shift
+    with_python
+    build release --target einloom_python
+    need_venv build/blocks-venv bench/blocks/requirements.txt
+    python=$top/build/blocks-venv/bin/python
+    ;;
   cpp)
     shift
     module=cpp

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/block_plans.hpp"
 #include "api/cache.hpp"
 #include "api/program_plans.hpp"
 #include "core/casting.hpp"
@@ -16,6 +17,7 @@
 #include "core/repeats.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
+#include "einloom/blocks.hpp"
 #include "einloom/einloom.hpp"
 #include "platform/float_flags.hpp"
 #include "platform/system.hpp"
@@ -48,6 +50,17 @@ using detail::ProgramPlans;
 using detail::ProgramSource;
 using detail::ReadyProgram;
 using detail::refuse_extra;
+
+// Block tensors, whose plan is looked up at each call.
+using detail::cached_block_plan;
+using detail::check_weak_input;
+using detail::explain;
+using detail::is_complex;
+using detail::is_inexact;
+using detail::is_planned_for;
+using detail::promote;
+using detail::run_blocks;
+using detail::SharedBlockPlan;
 
 // For what a binding has found out about a call.
 using detail::Cached;

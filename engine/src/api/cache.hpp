@@ -19,7 +19,7 @@ namespace einloom::detail {
 inline constexpr std::size_t max_cached_bytes = std::size_t{32} << 20;
 
 /// The first byte of a key, which says what type its value has.
-enum class Cached : char { einsum, program, binding_call, binding_view, binding_order };
+enum class Cached : char { einsum, program, blocks, binding_call, binding_view, binding_order };
 
 /// Each list follows its length, so no two calls that differ have the same key.
 class CacheKey {

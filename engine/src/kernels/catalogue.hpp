@@ -140,7 +140,8 @@ constexpr KernelSet catalogue(const char* name, bool with_formats = true) {
                 vector_map_kernels<Isa::id>,
                 integer_map_kernels<Isa::id>,
                 map_conversion<Isa::id>,
-                indexed_kernels<Isa::id>};
+                indexed_kernels<Isa::id>,
+                grid_kernels<Isa::id>};
   for (int format = 0; with_formats && format < format_count; ++format) {
     if (Isa::has_format(static_cast<InputFormat>(format)))
       set.block_finders[format] = microkernel<Isa>;

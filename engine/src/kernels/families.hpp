@@ -43,4 +43,9 @@ struct IndexedKernels;
 template <InstructionSet Set>
 const IndexedKernels& indexed_kernels();
 
+struct GridKernels;
+
+template <InstructionSet Set>
+const GridKernels& grid_kernels(bool is_double, bool is_complex);
+
 }  // namespace einloom::detail

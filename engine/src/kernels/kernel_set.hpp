@@ -15,6 +15,7 @@ enum class DType : std::uint8_t;
 
 namespace einloom::detail {
 
+struct GridKernels;
 struct IndexedKernels;
 struct MapKernels;
 
@@ -80,6 +81,7 @@ struct KernelSet {
   ConvertKernel (*conversion)(DType from, DType to) = nullptr;
 
   const IndexedKernels& (*indexed)() = nullptr;
+  const GridKernels& (*grids)(bool is_double, bool is_complex) = nullptr;
 
   /// Whether one instruction multiplies int16 pairs and adds them to a sum. Otherwise two do.
   bool fuses_pairs = false;

@@ -48,8 +48,7 @@ inline std::optional<ShortStep> short_step_of(const PlacedStep& placed, const Pl
 inline std::vector<ShortStep> short_steps_of(const PlannedEinsum& plan) {
   if (plan.cycles > max_short_cycles || plan.semiring != Semiring::sum_product || plan.stripping ||
       plan.is_extended || plan.updates_in_place() || !plan.graph.prefilled.empty() ||
-      plan.may_make_nan ||
-      plan.constants_flags != 0 ||
+      plan.may_make_nan || plan.constants_flags != 0 ||
       std::max(plan.workspace_bytes, plan.scratch_bytes) > max_short_bytes)
     return {};
   std::vector<ShortStep> all;

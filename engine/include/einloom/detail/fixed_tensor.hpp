@@ -47,10 +47,12 @@ struct Fixed {
   friend constexpr bool operator==(const Fixed&, const Fixed&) = default;
 
   constexpr Fixed& operator+=(const Fixed& other) {
-    return update([&](const T& own, auto at) { return detail::fixed::plus(own, other.values[at]); });
+    return update(
+        [&](const T& own, auto at) { return detail::fixed::plus(own, other.values[at]); });
   }
   constexpr Fixed& operator-=(const Fixed& other) {
-    return update([&](const T& own, auto at) { return detail::fixed::minus(own, other.values[at]); });
+    return update(
+        [&](const T& own, auto at) { return detail::fixed::minus(own, other.values[at]); });
   }
   template <detail::fixed::Scales<T> Factor>
   constexpr Fixed& operator*=(const Factor& factor) {

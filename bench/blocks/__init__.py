@@ -1,0 +1,1 @@
+"""Block-sparse contractions, raced against TeNPy and symmray."""

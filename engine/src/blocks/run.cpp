@@ -1,0 +1,103 @@
+#include "blocks/run.hpp"
+
+#include <cstring>
+
+#include "blocks/planner.hpp"
+#include "blocks/step_runner.hpp"
+#include "core/dtypes.hpp"
+#include "run/range/magnitudes.hpp"
+#include "run/scratch.hpp"
+#include "run/threads/search_host.hpp"
+
+namespace einloom::detail {
+namespace blocks {
+namespace {
+
+class Execution {
+ public:
+  Execution(const PlannedBlocks& plan, const RunOptions& options)
+      : plan_(plan), options_(options), progress_{options.progress, plan.cycles} {}
+
+  std::vector<BlockTensor> run(std::span<const BlockTensor> inputs) {
+    for (int index = 0; index < std::ssize(plan_.values); ++index) {
+      const int input = plan_.formulas.values[index].input;
+      values_.push_back(input >= 0 ? inputs[input] : new_blocks(plan_.values[index].structure));
+      addresses_.push_back(data_of(values_.back()).addresses.data());
+      if (input < 0) compute(index);
+    }
+    if (progress_.has_reported) options_.progress(1);
+    std::vector<BlockTensor> outputs;
+    outputs.reserve(plan_.formulas.outputs.size());
+    for (const int output : plan_.formulas.outputs) outputs.push_back(values_[output]);
+    return outputs;
+  }
+
+ private:
+  void compute(int index) {
+    const PlannedValue& value = plan_.values[index];
+    KeptFlags kept;
+    run_steps(value.steps, value.accumulates);
+    const unsigned flags = raised_flags(range_flags);
+    if (value.needs_range_guard &&
+        ((flags & overflow_flag) != 0 || (flags != 0 && may_magnify_underflow(index)))) {
+      clear_flags(range_flags);
+      run_steps(plan_whole_terms(plan_, index, search_host(options_)), true);
+    }
+    kept.add(raised_flags(range_flags));
+  }
+
+  void run_steps(const BlockSteps& steps, bool accumulates) {
+    if (const MutableView flat = values_.back().flat(); accumulates && flat.size() > 0)
+      std::memset(flat.data(), 0, flat.size() * size_of(flat.dtype()));
+    const Lease workspace(Lease::Use::workspace, steps.workspace_bytes, plan_.room.has_value());
+    StepRunner(plan_, steps, addresses_, workspace.data(), progress_, options_.threads, accumulates)
+        .run();
+  }
+
+  /// An underflow loses at most the least subnormal number. This asks whether other factors could
+  /// lift that among the normal ones.
+  bool may_magnify_underflow(int index) const {
+    const KeptFlags kept;
+    const bool is_double = real_of(plan_.formulas.dtype) == DType::float64;
+    return std::ranges::any_of(plan_.formulas.values[index].terms, [&](const BlockTerm& term) {
+      double gain = std::max(1.0, std::abs(term.coefficient.number));
+      for (const Mention& factor : term.factors)
+        gain *= factor.value == all_ones ? 1 : std::max(1.0, largest_in(values_[factor.value]));
+      return gain > (is_double ? 0x1p52 : 0x1p23);
+    });
+  }
+
+  double largest_in(const BlockTensor& tensor) const {
+    Magnitudes all;
+    for (std::size_t number = 0; number < tensor.block_count(); ++number) {
+      const View block = tensor.block(number);
+      if (block.size() > 0)
+        all.add(magnitudes_of(reals_of(block.layout()), block.data(), *plan_.machine.kernels));
+    }
+    return all.largest_finite;
+  }
+
+  const PlannedBlocks& plan_;
+  const RunOptions& options_;
+  Progress progress_;
+  std::vector<BlockTensor> values_;
+  std::vector<void* const*> addresses_;
+};
+
+}  // namespace
+}  // namespace blocks
+
+bool is_planned_for(const PlannedBlocks& plan, std::size_t index, const BlockTensor& input) {
+  return plan.conjugated[index] == input.conjugated() &&
+         plan.inputs[index]->is_like(*data_of(input).structure);
+}
+
+std::vector<BlockTensor> run_blocks(const PlannedBlocks& plan, std::span<const BlockTensor> inputs,
+                                    const RunOptions& options) {
+  check_block_run(options);
+  for (std::size_t input = 0; plan.keeps_integers && input < inputs.size(); ++input)
+    check_block_integers(plan.input_names[input], inputs[input], plan.formulas.dtype);
+  return blocks::Execution(plan, options).run(inputs);
+}
+
+}  // namespace einloom::detail
