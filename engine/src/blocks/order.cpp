@@ -39,13 +39,18 @@ class OrderSearch {
     for (; !queue_.empty(); poll()) {
       const Candidate best = queue_.top();
       queue_.pop();
+      if (settled_.contains(best.members)) continue;
+      if (effort_ > least_effort + effort_for_each_cycle * best.cycles) break;
+      if (!best.has_products) {
+        queue_.push(with_products(best));
+        continue;
+      }
       if (best.members == all_) {
         Tree tree;
         add_to(tree, best);
         return tree;
       }
-      if (!settled_.insert(best.members).second) continue;
-      if (effort_ > least_effort + effort_for_each_cycle * best.cycles) break;
+      settled_.insert(best.members);
       const Pattern& left = subsets_[best.left].pattern;
       const Pattern& right = subsets_[best.right].pattern;
       Labels kept = left.labels;
@@ -68,6 +73,9 @@ class OrderSearch {
     Members members;
     int left;
     int right;
+
+    /// Until then its cycles are a lower bound, which rules out most.
+    bool has_products = false;
 
     auto operator<=>(const Candidate&) const = default;
   };
@@ -96,12 +104,18 @@ class OrderSearch {
           (own.neighbours & other.way.members) != 0 || own.neighbours == 0 || other.neighbours == 0;
       const Members both = own.way.members | other.way.members;
       if ((own.way.members & other.way.members) != 0 || !meet || settled_.contains(both)) continue;
-      const PairWork work = work_of(other.pattern, own.pattern, sizes_);
-      effort_ += effort_of_a_pair + own.pattern.size() + other.pattern.size();
-      queue_.push({own.way.cycles + other.way.cycles + own.pass_cycles + other.pass_cycles +
-                       work.products * request_.product_cycles,
-                   both, earlier, index});
+      ++effort_;
+      queue_.push({own.way.cycles + other.way.cycles + own.pass_cycles + other.pass_cycles, both, earlier, index});
     }
+  }
+
+  Candidate with_products(Candidate candidate) {
+    const Pattern& left = subsets_[candidate.left].pattern;
+    const Pattern& right = subsets_[candidate.right].pattern;
+    effort_ += effort_of_a_pair + left.size() + right.size();
+    candidate.cycles += work_of(left, right, sizes_).products * request_.product_cycles;
+    candidate.has_products = true;
+    return candidate;
   }
 
   int add_to(Tree& tree, const Candidate& way) const {
@@ -126,6 +140,7 @@ class OrderSearch {
 }  // namespace
 
 PairWork work_of(const Pattern& a, const Pattern& b, const Sections& sizes) {
+  if (b.size() < a.size()) return work_of(b, a, sizes);
   Pattern shared(common(a.labels, b.labels));
   KeyBuilder key(shared.labels, {&a.labels, &b.labels});
   std::vector<PairWork> of_a;

@@ -55,6 +55,7 @@ class GridMover {
 
  private:
   static constexpr int side = Isa::bytes / sizeof(T) < 4 ? Isa::bytes / sizeof(T) : 4;
+  static constexpr std::int64_t rows_ahead = 4;  // A block's rows are too short for the hardware's prefetch.
   static constexpr std::int64_t listed_columns = 128;
   using Square = Raw<T, side * sizeof(T)>;
 
@@ -64,6 +65,12 @@ class GridMover {
     std::int64_t count;
     std::int64_t in_matrix;
   };
+
+  /// The place may lie outside the block, so it is no pointer until the last moment.
+  [[gnu::always_inline]] static void prefetch(const T* from, std::int64_t ahead) {
+    const auto address = reinterpret_cast<std::uintptr_t>(from) + ahead * sizeof(T);
+    __builtin_prefetch(load_bytes<const void*>(&address));
+  }
 
   template <class V>
   [[gnu::always_inline]] static void store(T* block, V value, T alpha) {
@@ -136,6 +143,7 @@ class GridMover {
     WalkCursor column(across, move.offsets, columns.first);
 
     if (across.stride == 1 && (across.run * Parts >= 4 || across.run >= columns.count)) {
+      const std::int64_t ahead = rows_ahead * down.stride * Parts;
       WalkCursor row = first_row;
       for (std::int64_t i = 0; i < rows.count; ++i, row.advance(1)) {
         T* const line = block + row.offset() * Parts;
@@ -143,6 +151,8 @@ class GridMover {
         for (std::int64_t j = 0; j < columns.count;) {
           const std::int64_t left = columns.count - j;
           const std::int64_t count = at.left_in_run() < left ? at.left_in_run() : left;
+          for (std::int64_t next = 0; next < count * Parts; next += 64 / sizeof(T))
+            prefetch(line + at.offset() * Parts + next, ahead);
           transfer_run(line + at.offset() * Parts, matrix + i * row_stride + j * Parts,
                        count * Parts, alpha);
           at.advance(count);
