@@ -35,7 +35,9 @@ def edge(state: int) -> BlockTensor:
     return BlockTensor([[1], [3, 1, 1], [1]], {(0, 0, 0): np.eye(3)[state].reshape(1, 3, 1)})
 
 
-def lanczos(apply: Callable[[Vector], Vector], start: Vector, steps: int = 20) -> tuple[float, Vector]:
+def lanczos(
+    apply: Callable[[Vector], Vector], start: Vector, steps: int = 20
+) -> tuple[float, Vector]:
     basis = np.empty((steps + 1, start.size))
     basis[0] = start / np.linalg.norm(start)
     projected = np.zeros((steps, steps))
@@ -81,7 +83,11 @@ def split(
             second[len(charges), j, b], v = v[:, None, : inner[b]], v[:, inner[b] :]
         charges.append(charge)
         sizes.append(kept)
-    return BlockTensor([outer, [1, 1], sizes], first), charges, BlockTensor([sizes, [1, 1], inner], second)
+    return (
+        BlockTensor([outer, [1, 1], sizes], first),
+        charges,
+        BlockTensor([sizes, [1, 1], inner], second),
+    )
 
 
 class Chain:
@@ -90,7 +96,8 @@ class Chain:
         self.bond, self.w = bond, operator()
         self.charges = [[site % 2] for site in range(sites + 1)]
         self.state = [
-            BlockTensor([[1], [1, 1], [1]], {(0, site % 2, 0): np.ones((1, 1, 1))}) for site in range(sites)
+            BlockTensor([[1], [1, 1], [1]], {(0, site % 2, 0): np.ones((1, 1, 1))})
+            for site in range(sites)
         ]
         self.left, self.right = {0: edge(0)}, {sites: edge(1)}
         for site in range(sites - 1, 1, -1):
@@ -102,7 +109,9 @@ class Chain:
 
     def grow_right(self, site: int) -> None:
         b = self.state[site]
-        self.right[site] = einsum("Bvb,aib,wvIi,AIB->Awa", self.right[site + 1], b, self.w, b.conj())
+        self.right[site] = einsum(
+            "Bvb,aib,wvIi,AIB->Awa", self.right[site + 1], b, self.w, b.conj()
+        )
 
     def update(self, site: int, rightwards: bool) -> float:
         left, right = self.charges[site], self.charges[site + 2]
@@ -113,7 +122,13 @@ class Chain:
             theta.blocks[key][...] = block
 
         def apply(vector: Vector) -> Any:
-            operands = self.left[site], theta.with_flat(vector), self.w, self.w, self.right[site + 2]
+            operands = (
+                self.left[site],
+                theta.with_flat(vector),
+                self.w,
+                self.w,
+                self.right[site + 2],
+            )
             return einsum("Awa,aijb,wvIi,vuJj,Bub->AIJB", *operands).flat()
 
         energy, ground = lanczos(apply, theta.flat())

@@ -84,7 +84,10 @@ def with_symmray(case: Case, is_packed: bool = False) -> Contestant:
 
     def blocks_of(result: Any) -> Iterable[tuple[Key, NDArray[Any]]]:
         for sector, block in (result.to_blocksparse() if is_packed else result).blocks.items():
-            yield tuple(charges[x].index(q) for x, q in zip(case.output, sector, strict=True)), block
+            yield (
+                tuple(charges[x].index(q) for x, q in zip(case.output, sector, strict=True)),
+                block,
+            )
 
     return Contestant(lambda: pair_by_pair(case, tensors, sr.tensordot), blocks_of)
 

@@ -37,7 +37,12 @@ def main(library: str, *names: str) -> None:
             weighted = np.sum(block * np.random.default_rng(key).uniform(-1, 1, block.shape))
             checksum += weighted.real + weighted.imag
             squares += np.sum(np.abs(block) ** 2)
-        figures = {"seconds": min(times), "first": first, "checksum": checksum, "norm": squares**0.5}
+        figures = {
+            "seconds": min(times),
+            "first": first,
+            "checksum": checksum,
+            "norm": squares**0.5,
+        }
         print(json.dumps({"case": case.name} | figures), flush=True)
 
 

@@ -50,7 +50,9 @@ def _reached(equation: str, operands: Sequence[Blocks]) -> list[list[int]]:
     inputs, output = equation.split("->")
     labels = sorted(set(inputs) - {","})
     terms = [(x, y) for x, y in zip(inputs.split(","), operands, strict=True) if y.sections]
-    cut = {x: len(sizes) for term, y in terms for x, sizes in zip(term, y.sections or (), strict=True)}
+    cut = {
+        x: len(sizes) for term, y in terms for x, sizes in zip(term, y.sections or (), strict=True)
+    }
     found = set()
     for choice in itertools.product(*(range(cut.get(label, 1)) for label in labels)):
         section = dict(zip(labels, choice, strict=True))
@@ -75,7 +77,9 @@ def _program(name: str, text: str, known: Array, keys: list[list[int]], **inputs
     return _with(entry, list(inputs.values())) | {"result_blocks": keys}
 
 
-def _refused(name: str, equation: str | Json, *operands: Blocks, kind: str, says: list[str]) -> Json:
+def _refused(
+    name: str, equation: str | Json, *operands: Blocks, kind: str, says: list[str]
+) -> Json:
     dense = [x.dense for x in operands]
     return _with(refusal(name, equation, *dense, kind=kind, mentions=says), operands)
 
@@ -98,7 +102,9 @@ def _einsums() -> Iterator[Json]:
         terms = equation.split("->")[0].split(",")
         yield _einsum(name, equation, *map(_even, terms, (7, 11, 13, 17)))
     for dtype in DTYPES:
-        yield _einsum(f"product_in_{dtype}", "ij,jl->li", _even("ij", 7, dtype), _even("jl", 11, dtype))
+        yield _einsum(
+            f"product_in_{dtype}", "ij,jl->li", _even("ij", 7, dtype), _even("jl", 11, dtype)
+        )
     z = _even("ij", 7, "complex128")
     yield _einsum("conjugated", "ij,ilj->l", z._replace(dense=z.dense.conj()), _even("ilj", 11))
     yield _einsum("dense_is_cut_to_fit", "ij,jx->ix", _even("ij", 7), Blocks(patterned([5, 3])))
@@ -114,7 +120,12 @@ def _ieee() -> Iterator[Json]:
     yield _einsum("absent_blocks_hide_nothing", "ij,jk->ik", *near, known=np.diag([0.0, 6]))
     for name, powers in {"overflow": (600, 600, -700), "underflow": (-600, -600, 700)}.items():
         factors = [Blocks(given(np.eye(2) * 2.0**x), square, [(0, 0), (1, 1)]) for x in powers]
-        entry = _einsum(f"temporary_would_{name}", "ij,jk,kl->il", *factors, known=np.eye(2) * 2.0 ** sum(powers))
+        entry = _einsum(
+            f"temporary_would_{name}",
+            "ij,jk,kl->il",
+            *factors,
+            known=np.eye(2) * 2.0 ** sum(powers),
+        )
         yield entry | {"path": [[0, 1], [0, 1]]}
 
 
@@ -123,17 +134,31 @@ def _programs() -> Iterator[Json]:
     c = _even("il", 13)._replace(keys=[(0, 1)])
     text = "t[i,l] = a[i,j] * b[j,l]; r[l,i] = 2 * t[i,l] - c[i,l]"
     known = (2 * a.array() @ b.array() - c.array()).T
-    yield _program("sum_has_the_blocks_of_all_terms", text, known, [[0, 0], [0, 2], [1, 0], [1, 1]], a=a, b=b, c=c)
+    yield _program(
+        "sum_has_the_blocks_of_all_terms",
+        text,
+        known,
+        [[0, 0], [0, 2], [1, 0], [1, 1]],
+        a=a,
+        b=b,
+        c=c,
+    )
     v = _even("j", 11)
     keys = [[0, 0], [1, 0], [1, 1], [2, 0]]
-    yield _program("term_is_broadcast", "r[i,j] = a[i,j] + v[j]", a.array() + v.array(), keys, a=a, v=v)
+    yield _program(
+        "term_is_broadcast", "r[i,j] = a[i,j] + v[j]", a.array() + v.array(), keys, a=a, v=v
+    )
 
 
 def _refusals() -> Iterator[Json]:
     v = Blocks(filled([25]), [[12, 13]], [(0,)])
     other = v._replace(sections=[[11, 14]])
-    yield _refused("unlike_sections", "i,i", v, other, kind="shape", says=["sections", "(12, 13)", "(11, 14)"])
-    yield _refused("block_out_of_range", "i", v._replace(keys=[(2,)]), kind="shape", says=["block (2)"])
+    yield _refused(
+        "unlike_sections", "i,i", v, other, kind="shape", says=["sections", "(12, 13)", "(11, 14)"]
+    )
+    yield _refused(
+        "block_out_of_range", "i", v._replace(keys=[(2,)]), kind="shape", says=["block (2)"]
+    )
     yield _refused("ellipsis", "...i", v, kind="equation", says=["ellipsis"])
     formula = spelled("r[i] = exp(v[i])", ["v"], "r")
     yield _refused("formula", formula, v, kind="equation", says=["sums of products"])

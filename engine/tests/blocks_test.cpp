@@ -46,7 +46,8 @@ TEST_CASE("plans and programs check their block tensors", "[blocks]") {
   const BlockTensor a = diagonal();
   const Tensor x = testing::small_numbers({3});
   const BlockPlan plan("ij,j->i", {a, BlockTensor(x)});
-  CHECK(elements(plan.run({a, BlockTensor(x)}).to_dense()) == elements(einsum("ij,j", a.to_dense(), x)));
+  CHECK(elements(plan.run({a, BlockTensor(x)}).to_dense()) ==
+        elements(einsum("ij,j", a.to_dense(), x)));
   CHECK(plan.multiply_adds() == 5);
   const BlockTensor other = BlockTensor::zeros(DType::float64, a.sections(), {{0, 0}});
   CHECK_REFUSED(shape, "in its blocks", plan.run({other, BlockTensor(x)}));
@@ -57,8 +58,10 @@ TEST_CASE("plans and programs check their block tensors", "[blocks]") {
   CHECK_REFUSED(shape, "the input 'a' differs", program.run({{"a", other}}));
 }
 
-TEST_CASE("a run on blocks can be cancelled, and a limit that cannot be met is refused", "[blocks]") {
-  const BlockTensor a = BlockTensor::zeros(DType::float64, {{400, 400}, {400, 400}}, {{0, 0}, {1, 1}});
+TEST_CASE("a run on blocks can be cancelled, and a limit that cannot be met is refused",
+          "[blocks]") {
+  const BlockTensor a =
+      BlockTensor::zeros(DType::float64, {{400, 400}, {400, 400}}, {{0, 0}, {1, 1}});
   const RunOptions stop{.threads = 1, .progress = [](double) { return false; }};
   CHECK_REFUSED(cancelled, "cancelled", einsum("ij,jk", {a, a}, {}, stop));
   CHECK_REFUSED(memory, "memory limit", einsum("ij,jk", {a, a}, {.memory_limit = 8}));

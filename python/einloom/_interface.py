@@ -10,7 +10,18 @@ from einloom._charges import allowed_blocks
 
 # Now, while numpy.einsum is still NumPy's: a program may replace it with ours.
 from einloom._elsewhere import fallback  # noqa: F401
-from einloom._engine import BlockPlan, BlockTensor, Plan, Program, __version__, einsum, isa, plan, program, release_memory
+from einloom._engine import (
+    BlockPlan,
+    BlockTensor,
+    Plan,
+    Program,
+    __version__,
+    einsum,
+    isa,
+    plan,
+    program,
+    release_memory,
+)
 from einloom._named import named
 from einloom._numpy.axes import tensordot, transpose
 from einloom._numpy.path import einsum_path

@@ -105,7 +105,8 @@ class OrderSearch {
       const Members both = own.way.members | other.way.members;
       if ((own.way.members & other.way.members) != 0 || !meet || settled_.contains(both)) continue;
       ++effort_;
-      queue_.push({own.way.cycles + other.way.cycles + own.pass_cycles + other.pass_cycles, both, earlier, index});
+      queue_.push({own.way.cycles + other.way.cycles + own.pass_cycles + other.pass_cycles, both,
+                   earlier, index});
     }
   }
 

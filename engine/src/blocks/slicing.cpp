@@ -6,8 +6,9 @@ namespace einloom::detail::blocks {
 namespace {
 
 // By design.
-constexpr double share_of_l3 = 0.4;
-constexpr double least_cached_bytes = 8 << 20;
+constexpr double share_of_l3 = 0.8;
+constexpr double least_cached_bytes = 16 << 20;
+constexpr double most_cached_bytes = 48 << 20;    // A thread keeps so much from call to call.
 constexpr double slowdown_worth_the_cache = 1.1;  // In the model, which knows of no cache.
 constexpr double planned_block_cycles = 100;  // To pass over a block that a piece does not hold.
 constexpr int max_pieces = 1 << 16;
@@ -31,8 +32,8 @@ class Slicer {
 
  private:
   double pieces_for_cache(const Piece& whole, const BlockSteps& steps) const {
-    const double room =
-        std::max(least_cached_bytes, share_of_l3 * setting_.target.machine.bytes(Level::l3));
+    const double room = std::clamp(share_of_l3 * setting_.target.machine.bytes(Level::l3),
+                                   least_cached_bytes, most_cached_bytes);
     double blocks = 0;
     for (const PieceTensor& tensor : whole.tensors()) blocks += tensor.pattern.size();
     return std::floor(std::min(std::ceil(static_cast<double>(steps.workspace_bytes) / room),

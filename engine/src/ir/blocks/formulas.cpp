@@ -68,9 +68,8 @@ BlockFormulas bind_blocks(const Equation& equation, std::span<const BlockTensor>
   if (options.output) refuse_option("an output layout");
   if (options.order == Order::column_major) refuse_option("column-major order");
   const ParsedEquation parsed = parse(equation);
-  if (std::ranges::any_of(parsed.inputs, [](const Term& term) {
-        return term.ellipsis.has_value();
-      }))
+  if (std::ranges::any_of(parsed.inputs,
+                          [](const Term& term) { return term.ellipsis.has_value(); }))
     fail(ErrorKind::equation, "an einsum of block tensors takes no ellipsis; name each axis");
   const std::vector<Layout> layouts = whole_layouts(operands);
   if (parsed.inputs.size() != operands.size()) bind_problem(equation, layouts, options);

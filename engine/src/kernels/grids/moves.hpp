@@ -55,7 +55,8 @@ class GridMover {
 
  private:
   static constexpr int side = Isa::bytes / sizeof(T) < 4 ? Isa::bytes / sizeof(T) : 4;
-  static constexpr std::int64_t rows_ahead = 4;  // A block's rows are too short for the hardware's prefetch.
+  static constexpr std::int64_t rows_ahead =
+      4;  // A block's rows are too short for the hardware's prefetch.
   static constexpr std::int64_t listed_columns = 128;
   using Square = Raw<T, side * sizeof(T)>;
 
