@@ -9,6 +9,7 @@
 
 #include "core/dtypes.hpp"
 #include "core/files/whole_file.hpp"
+#include "core/text.hpp"
 #include "einloom/einloom.hpp"
 #include "ir/problem.hpp"
 #include "machine.hpp"

@@ -1,4 +1,4 @@
-"""Races block-sparse contractions: the fastest peer's time / einloom's, so above 1 einloom is ahead.
+"""Races block-sparse contractions: the fastest peer's time / einloom's, so above 1 it is ahead.
 
 Each library runs in a process of its own, in alternating rounds, and keeps its least time. The last
 column is TeNPy's first call over einloom's, which includes planning. Unequal answers are an error.

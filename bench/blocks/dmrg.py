@@ -17,7 +17,7 @@ def main(sites: int = 32, bond: int = 100) -> int:
     chain = runpy.run_path(str(EXAMPLE))["Chain"](sites, bond)
     model = XXZChain({"L": sites, "Jxx": 1, "Jz": 1, "hz": 0, "bc_MPS": "finite"})
     state = MPS.from_lat_product_state(model.lat, [["up"], ["down"]])
-    options = {"mixer": False, "trunc_params": {"chi_max": bond, "svd_min": 1e-12}}
+    options = {"trunc_params": {"chi_max": bond, "svd_min": 1e-12}}
     engine = TwoSiteDMRGEngine(state, model, options)
 
     def tenpy_sweep() -> float:

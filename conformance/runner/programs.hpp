@@ -1,5 +1,6 @@
 #pragma once
 
+#include "einloom/program.hpp"
 #include "runner/engine.hpp"
 
 namespace einloom::conformance {

@@ -58,7 +58,7 @@ def test_mixed_dtypes_promote():
         ({(0, 1): np.ones((2, 2))}, r"block \(0, 1\) has shape \(2, 2\).* \(2, 1\)"),
         ({(2, 0): np.ones((2, 4))}, r"block \(2, 0\) is out of range: axis 0 has 2 sections"),
         ({(-1, 0): np.ones((3, 4))}, r"block \(-1, 0\) is out of range"),
-        ({(0,): np.ones(2)}, r"block \(0\) needs a section for each of 2 axes"),
+        ({(0,): np.ones(2)}, r"block \(0\) needs a section for each axis.* 2 axes"),
     ],
 )
 def test_a_bad_block_is_named(blocks, message):
@@ -71,6 +71,10 @@ def test_what_is_not_for_blocks_is_refused():
     for keywords in ({"out": np.zeros(10)}, {"alpha": 2}, {"semiring": "log"}, {"dtype": "int8"}):
         with pytest.raises((TypeError, ValueError), match=r"out|alpha|semiring|cast"):
             einloom.einsum("ij->i", t, **keywords)
+    with pytest.raises(TypeError, match="cannot be cast"):
+        einloom.einsum("ij,j", t, np.arange(10), casting="no")
+    with pytest.raises(TypeError, match="plan"):
+        einloom.einsum_path("ij,jk", t, t)
     with pytest.raises(TypeError, match="to_dense"):
         np.asarray(t)
     with pytest.raises(ValueError, match=r"size 10.* size 9"):
@@ -132,6 +136,26 @@ def test_a_memory_limit_holds_and_threads_change_no_bit(limit):
     assert_array_equal(plan(a, a, a, a, threads=1).flat(), result.flat())
     wanted = einloom.einsum(equation, *[a.to_dense()] * 4)
     np.testing.assert_allclose(result.to_dense(), wanted, atol=1e-10)
+
+
+def test_an_underflow_that_cannot_show_is_harmless():
+    dense = np.full((30, 30), 100, "float32")
+    dense[0, 0] = 1e-30
+    m = BlockTensor.from_dense(dense, [[1] * 30] * 2, np.ndindex(30, 30))
+    result = einloom.einsum("ij,jk,kl,lm,mn->in", m, m, m, m, m).to_dense()
+    np.testing.assert_allclose(result, np.linalg.matrix_power(dense.astype(float), 5), rtol=1e-5)
+
+
+def test_an_overflow_that_is_too_long_to_redo_is_an_error():
+    def full(value):
+        return BlockTensor.from_dense(np.full((30, 30), value), [[1] * 30] * 2, np.ndindex(30, 30))
+
+    operands = full(1e200), full(1e200), full(1e-200)
+    keywords = {"optimize": [(0, 1), (0, 1)]}
+    result = einloom.einsum("ij,jk,kl->il", *operands, **keywords)
+    np.testing.assert_allclose(result.flat(), 900e200)
+    with pytest.raises(OverflowError, match="scale the operands"):
+        einloom.einsum("ij,jk,kl->il", *operands, **keywords, memory_limit=1e5)
 
 
 def test_a_program_takes_blocks_arrays_and_numbers():

@@ -15,6 +15,7 @@ PRODUCT = A @ A
 def test_names():
     released = """Plan einsum einsum_path isa named plan tensordot transpose Program program
     install uninstall optimizer release_memory"""
+    released += " BlockPlan BlockTensor allowed_blocks"
     assert set(released.split()) <= set(einloom.__all__) <= set(vars(einloom))
     assert einloom.__version__
     assert einloom.isa() in ("baseline", "avx2", "avx512", "neon")

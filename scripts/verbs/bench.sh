@@ -29,8 +29,9 @@ case ${1:-} in
       "$python" -m pip install --quiet --disable-pip-version-check -r bench/race/requirements.txt
     fi
     ;;
-  blocks | dmrg)
-    if [[ $1 == blocks ]]; then module=blocks; else module=blocks.dmrg; fi
+  blocks | block-structures | dmrg)
+    module=blocks
+    if [[ $1 != blocks ]]; then module+=.${1#block-}; fi
     shift
     with_python
     build release --target einloom_python

@@ -59,7 +59,7 @@ class GridPlanner {
 
   BlockStep plan(std::int64_t& bytes) {
     measure();
-    choose_sides();
+    choose_scheme();
     for (const int role : {0, 1}) add_matrices(role);
     bytes = add_products();
     for (const int role : {0, 1}) add_strips(role);
@@ -107,7 +107,8 @@ class GridPlanner {
                            machine_.multiply_add_cycles(real_of(output_.dtype)));
   }
 
-  void choose_sides() {
+  /// Which side fills the lanes and which is shared, and the order of the labels on each.
+  void choose_scheme() {
     const std::array orders{memory_order(*inputs_[0], sizes_), memory_order(*inputs_[1], sizes_)};
     const Labels result_order = is_temporary_ ? Labels() : memory_order(output_, sizes_);
     const auto cycles_with_lanes_on = [&](int side) {

@@ -125,7 +125,7 @@ void Matching::find_rectangles(const Pattern* wanted) {
   std::size_t pairs = 0;
   for (const int sum : a.sums.items) pairs += partners[sum].size();
   if (pairs > 4 * max_blocks)
-    fail(ErrorKind::limit, "a step multiplies over ", 4 * max_blocks, " unlike pairs of blocks");
+    fail(ErrorKind::limit, "a step multiplies over ", 4 * max_blocks, " pairs of blocks");
   entries_.reserve(pairs);  // The rectangles point into it.
 
   KeyBuilder key(kept, {&a.free.labels, &b.free.labels});

@@ -7,9 +7,6 @@
 namespace einloom::detail::blocks {
 namespace {
 
-/// As docs/blocks.md states, for a term that is redone whole.
-constexpr double max_whole_term_effort = 1 << 24;
-
 /// So that a segment's place in a sum fits 32 bits.
 constexpr double max_gemm_elements = 1 << 30;
 
@@ -142,8 +139,8 @@ void Piece::extend() {
       made = matching.emplace(*inputs[0], *inputs[1], step.labels).product();
     } else if (!for_each_product(
                    inputs, step.labels, [&](auto, const int* key) { made.keys.add(key); },
-                   inputs.size() > 1 ? max_whole_term_effort : endless)) {
-      fail(ErrorKind::range, "a temporary left the range of ", name_of(step.dtype),
+                   setting_.most_products)) {
+      fail(ErrorKind::range, "a temporary overflowed or underflowed in ", name_of(step.dtype),
            ", and there are too many products of blocks to redo them one by one; scale the "
            "operands to be nearer 1");
     }

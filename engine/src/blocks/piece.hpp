@@ -24,7 +24,10 @@ struct TermSetting {
   const Target& target;
   const Poll& poll;
   std::optional<std::size_t> dense_limit = {};  ///< The memory of one dense einsum.
+
+  // For a term that is redone whole.
   bool is_all_dense = false;
+  double most_products = endless;
 
   // Known once all terms of the value have their blocks.
   int value = 0;

@@ -206,7 +206,7 @@ void aim(TermSetting& setting, const PlannedBlocks& plan, int value, const KeyTa
   setting.value = value;
   setting.result = plan.values[value].structure.get();
   setting.result_keys = &keys;
-  if (const auto room = room_of(plan)) setting.dense_limit = *room / 4;
+  if (plan.room) setting.dense_limit = *plan.room / 4;
 }
 
 void plan_value(PlannedBlocks& plan, int index, std::deque<OrderedTerm>& terms) {
@@ -222,7 +222,7 @@ void plan_value(PlannedBlocks& plan, int index, std::deque<OrderedTerm>& terms) 
     if (std::ranges::any_of(written.sections,
                             [](const auto& x) { return std::ranges::count(x, 0) > 0; }))
       term.whole.emplace(term.setting, Ranges(term.whole->ranges()));
-    BlockSteps steps = plan_pieces(term.setting, *term.whole, room_of(plan));
+    BlockSteps steps = plan_pieces(term.setting, *term.whole, plan.room);
     plan.description += term.describe(steps);
     value.steps.append(std::move(steps));
     value.tree = term.tree;
@@ -267,14 +267,22 @@ PlannedBlocks plan_blocks(BlockFormulas formulas, std::span<const BlockTensor> i
     plan.named_bytes += is_output ? 0 : bytes_of(*structure);
     plan.options.path.reset();  // It is for the first value, and not for its rounding.
   }
-  for (int index = 0; index < count; ++index) {
-    if (!terms[index].empty()) plan_value(plan, index, terms[index]);
-  }
   plan.room = room_of(plan);
+  for (int index = 0; index < count; ++index) {
+    try {
+      if (!terms[index].empty()) plan_value(plan, index, terms[index]);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::memory || !plan.room) throw;
+      fail(ErrorKind::memory, "the memory limit of ",
+           bytes_text(static_cast<double>(*options.memory_limit)), " is too small for ",
+           plan.formulas.values[index].name, ", even in pieces");
+    }
+  }
   return plan;
 }
 
-blocks::BlockSteps plan_whole_terms(const PlannedBlocks& plan, int value, const SearchHost& host) {
+blocks::BlockSteps plan_whole_terms(const PlannedBlocks& plan, int value, double most_products,
+                                    const SearchHost& host) {
   using namespace blocks;
   const Target target{plan.machine};
   const BlockStructure& structure = *plan.values[value].structure;
@@ -284,6 +292,12 @@ blocks::BlockSteps plan_whole_terms(const PlannedBlocks& plan, int value, const 
     TermSetting setting = setting_of(plan, term, target, host.poll);
     aim(setting, plan, value, keys);
     setting.is_all_dense = true;
+    // The list of products is memory too.
+    const auto product_bytes =
+        static_cast<double>(2 * sizeof(BlockAddress) * (term.factors.size() + 1));
+    setting.most_products =
+        plan.room ? std::min(most_products, static_cast<double>(*plan.room) / product_bytes)
+                  : most_products;
     const Ranges ranges = Piece(setting).ranges();
     setting.steps = {
         {first_labels(term.factors.size()), term.output, structure.dtype, structure.dtype}};

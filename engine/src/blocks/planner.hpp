@@ -12,7 +12,8 @@ PlannedBlocks plan_blocks(BlockFormulas formulas, std::span<const BlockTensor> i
                           const SearchHost& host = {});
 
 /// Steps that add up one value with no temporaries: a dense einsum, which keeps the range, for each
-/// product of blocks. They accumulate.
-blocks::BlockSteps plan_whole_terms(const PlannedBlocks& plan, int value, const SearchHost& host);
+/// product of blocks. They accumulate. Throws if a term has too many.
+blocks::BlockSteps plan_whole_terms(const PlannedBlocks& plan, int value, double most_products,
+                                    const SearchHost& host);
 
 }  // namespace einloom::detail

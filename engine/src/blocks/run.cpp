@@ -1,5 +1,6 @@
 #include "blocks/run.hpp"
 
+#include <cfloat>
 #include <cstring>
 
 #include "blocks/planner.hpp"
@@ -12,6 +13,10 @@
 namespace einloom::detail {
 namespace blocks {
 namespace {
+
+// As docs/blocks.md states.
+constexpr double most_redone_products = 1 << 20;
+constexpr double few_redone_products = 1 << 12;
 
 class Execution {
  public:
@@ -38,11 +43,7 @@ class Execution {
     KeptFlags kept;
     run_steps(value.steps, value.accumulates);
     const unsigned flags = raised_flags(range_flags);
-    if (value.needs_range_guard &&
-        ((flags & overflow_flag) != 0 || (flags != 0 && may_magnify_underflow(index)))) {
-      clear_flags(range_flags);
-      run_steps(plan_whole_terms(plan_, index, search_host(options_)), true);
-    }
+    if (value.needs_range_guard && flags != 0) keep_range(index, (flags & overflow_flag) != 0);
     kept.add(raised_flags(range_flags));
   }
 
@@ -54,17 +55,37 @@ class Execution {
         .run();
   }
 
-  /// An underflow loses at most the least subnormal number. This asks whether other factors could
-  /// lift that among the normal ones.
-  bool may_magnify_underflow(int index) const {
-    const KeptFlags kept;
+  /// Redoes a value with no temporaries if that could change it. Where only elements far below its
+  /// largest could change, it does so only if that is cheap.
+  void keep_range(int index, bool overflowed) {
     const bool is_double = real_of(plan_.formulas.dtype) == DType::float64;
-    return std::ranges::any_of(plan_.formulas.values[index].terms, [&](const BlockTerm& term) {
+    const double epsilon = is_double ? DBL_EPSILON : FLT_EPSILON;
+    // An underflow loses at most `epsilon` times the least normal number, which other factors lift.
+    const double gain = overflowed ? endless : largest_gain(index);
+    if (gain * epsilon <= 1) return;
+    const bool is_vital = gain * (is_double ? DBL_MIN : FLT_MIN) > largest_in(values_.back());
+    std::optional<BlockSteps> steps;
+    try {
+      steps = plan_whole_terms(plan_, index, is_vital ? most_redone_products : few_redone_products,
+                               search_host(options_));
+    } catch (const Error& error) {
+      if (is_vital || error.kind() == ErrorKind::cancelled) throw;
+      return;
+    }
+    clear_flags(range_flags);
+    run_steps(*steps, true);
+  }
+
+  double largest_gain(int index) const {
+    double largest = 1;
+    for (const BlockTerm& term : plan_.formulas.values[index].terms) {
+      const KeptFlags kept;
       double gain = std::max(1.0, std::abs(term.coefficient.number));
       for (const Mention& factor : term.factors)
         gain *= factor.value == all_ones ? 1 : std::max(1.0, largest_in(values_[factor.value]));
-      return gain > (is_double ? 0x1p52 : 0x1p23);
-    });
+      largest = std::max(largest, gain);
+    }
+    return largest;
   }
 
   double largest_in(const BlockTensor& tensor) const {

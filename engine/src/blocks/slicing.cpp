@@ -47,8 +47,7 @@ class Slicer {
         std::ceil(static_cast<double>(needed) / (1 + static_cast<double>(*limit_))), 2.0, 8.0);
     const std::optional<Label> label = best_label(piece, steps, count, false);
     if (!label || (pieces_ += static_cast<int>(count)) > max_pieces) {
-      fail(ErrorKind::memory, "the memory limit leaves ", bytes_text(static_cast<double>(*limit_)),
-           " for a term on block tensors, which is too little even for ", pieces_, " pieces of it");
+      fail(ErrorKind::memory, "no slices meet the memory limit");
     }
     steps = {};
     return cut(piece, *label, count);

@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy import einsum_path as numpy_einsum_path
 
-from einloom._engine import _library_of, plan
+from einloom._engine import BlockTensor, _library_of, plan
 from einloom._numpy.calls import in_letters, operands_of, shape_of, with_operands
 from einloom._types import Optimize
 
@@ -48,6 +48,8 @@ def einsum_path(
     Returns the path, which `einsum` here and in NumPy takes as `optimize`, and a report for people.
     With `einsum_call`, returns the operands and a tuple for each step, in NumPy's form.
     """
+    if any(isinstance(operand, BlockTensor) for operand in operands):
+        raise TypeError("the order of block tensors follows their blocks: ask plan(...).path")
     arrays = operands_of(operands)
     shapes = [shape_of(array) for array in arrays]
     planned = plan(*with_operands(operands, shapes), optimize=optimize)

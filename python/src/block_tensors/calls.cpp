@@ -28,14 +28,18 @@ BlockTensor tensor_of(nb::object& value, const std::string& name) {
 std::vector<BlockTensor> tensors_of(std::vector<nb::object>& operands, const Options& options,
                                     NPY_CASTING casting) {
   std::vector<BlockTensor> tensors;
+  std::vector<DType> dtypes;
   for (nb::object& operand : operands) {
-    const std::string name = "operand " + std::to_string(tensors.size());
-    const DType dtype = tensors.emplace_back(tensor_of(operand, name)).dtype();
-    if (!options.compute_dtype ||
-        PyArray_CanCastTypeTo(descr_of(dtype), descr_of(*options.compute_dtype), casting) != 0)
-      continue;
-    raise(PyExc_TypeError, name, " cannot be cast from ", name_of(dtype), " to ",
-          name_of(*options.compute_dtype), " according to the rule '", rule_name(casting), "'");
+    tensors.push_back(tensor_of(operand, "operand " + std::to_string(tensors.size())));
+    dtypes.push_back(tensors.back().dtype());
+  }
+  // Promotion is always safe.
+  if (!options.compute_dtype && casting >= NPY_SAFE_CASTING) return tensors;
+  const DType dtype = options.compute_dtype.value_or(binding::promote(dtypes));
+  for (std::size_t index = 0; index < dtypes.size(); ++index) {
+    if (PyArray_CanCastTypeTo(descr_of(dtypes[index]), descr_of(dtype), casting) != 0) continue;
+    raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", name_of(dtypes[index]),
+          " to ", name_of(dtype), " according to the rule '", rule_name(casting), "'");
   }
   return tensors;
 }
@@ -116,13 +120,10 @@ class ProgramTensors {
                                  : tensor_of(*next++, "the input '" + names[input] + "'"));
       is_number ? numbers.push_back(input) : dtypes.push_back(tensors.back().dtype());
     }
-    // A Python number has no dtype of its own, so only its kind takes part in promotion.
+    // A Python number has no dtype of its own, and takes no part in promotion.
     for (const std::size_t input : numbers) {
       const View number = tensors[input].block(0);
-      DType dtype = program.source().options.compute_dtype.value_or(binding::promote(dtypes));
-      if (binding::is_inexact(number.dtype()) && !binding::is_inexact(dtype)) continue;
-      if (binding::is_complex(number.dtype()))
-        dtype = binding::promote(std::array{dtype, DType::complex64});
+      const DType dtype = program.source().options.compute_dtype.value_or(binding::promote(dtypes));
       binding::check_weak_input(names[input], number, dtype);
       tensors[input] = BlockTensor(converted_.emplace_back(
           einsum("", {number}, {.compute_dtype = dtype, .casting = Casting::unsafe})));

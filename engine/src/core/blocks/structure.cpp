@@ -78,7 +78,8 @@ BlockStructure empty_structure(DType dtype, Sections sections) {
 
 void check_key(const Sections& sections, const BlockKey& key) {
   if (key.size() != sections.size()) {
-    fail(ErrorKind::shape, "block ", to_text(key), " needs a section for each of ",
+    fail(ErrorKind::shape, "block ", to_text(key),
+         " needs a section for each axis, and the tensor has ",
          counted(sections.size(), "axis", "axes"));
   }
   for (std::size_t axis = 0; axis < key.size(); ++axis) {

@@ -96,8 +96,10 @@ BlockFormulas bind_blocks(const ParsedProgram& parsed, std::span<const BlockTens
                           const ProgramOptions& options) {
   check_arithmetic_of_blocks(options.semiring, options.strip_exponent);
   if (const auto& spot = parsed.first_formula ? parsed.first_formula : parsed.first_subscript) {
-    fail_at(ErrorKind::equation, *spot,
-            "a program on block tensors has only sums of products, with plain labels");
+    fail_at(
+        ErrorKind::equation, *spot,
+        "a program on block tensors has only sums of products, with plain labels and real numbers; "
+        "give a complex number or a reciprocal as a scalar input");
   }
   BlockFormulas formulas{};
   for (const WrittenValue& written : parsed.values) {
