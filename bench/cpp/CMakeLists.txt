@@ -4,6 +4,7 @@ cmake_minimum_required(VERSION 3.21)
 project(einloom_cpp_jobs CXX)
 
 find_package(einloom REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED)
 
 # The OpenMP build, whichever is the system's default: the pthread one would fight the jobs' loops.
@@ -17,5 +18,5 @@ foreach(job block_dmrg convolution finite_elements fixed_sizes material_point mp
   target_compile_definitions(${job} PRIVATE NDEBUG)
   target_compile_options(${job} PRIVATE -O3 -march=native -fno-math-errno -Wall -Wextra)
   target_include_directories(${job} SYSTEM PRIVATE ${OPENBLAS_INCLUDE}/openblas-openmp)
-  target_link_libraries(${job} PRIVATE einloom::einloom OpenMP::OpenMP_CXX ${OPENBLAS})
+  target_link_libraries(${job} PRIVATE einloom::einloom Eigen3::Eigen OpenMP::OpenMP_CXX ${OPENBLAS})
 endforeach()

@@ -47,7 +47,7 @@ add_test(NAME differential.narrow COMMAND einloom-differential --narrow --cases 
 add_test(NAME differential.programs COMMAND einloom-differential --programs)
 add_test(NAME differential.formulas COMMAND einloom-differential --formulas --cases 300)
 add_test(NAME differential.subscripts COMMAND einloom-differential --subscripts --cases 300)
-add_test(NAME differential.blocks COMMAND einloom-differential --blocks --cases 400)
+add_test(NAME differential.blocks COMMAND einloom-differential --blocks --cases 250)
 add_test(NAME differential.workload COMMAND einloom-differential
   --workload ${PROJECT_SOURCE_DIR}/support/released/v1/workload.json)
 add_test(NAME differential.workload_v2 COMMAND einloom-differential

@@ -41,7 +41,7 @@ case ${1:-} in
   cpp)
     shift
     module=cpp
-    need "libopenblas-openmp-dev python3" python3 "Python 3.11 or later, and OpenBLAS built with OpenMP."
+    need "libopenblas-openmp-dev libeigen3-dev python3" python3 "Python 3.11 or later, Eigen, and OpenBLAS built with OpenMP."
     python=python3
     build release --target einloom einloom_c einloom_reference einloom_cli
     cmake --install build/release --prefix "$top/build/cpp-jobs/prefix" >/dev/null
