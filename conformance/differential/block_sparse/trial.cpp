@@ -46,7 +46,8 @@ BlockAnswer answer_to(const RandomBlockCall& call) {
 
 void count_paths(const detail::PlannedBlocks& plan, std::map<std::string, std::int64_t>& paths) {
   for (const auto& value : plan.values) {
-    paths["pieces"] += value.steps.pieces > 3 ? 1 : 0;
+    paths["pieces"] += value.steps.piece_ends.size() > 3 ? 1 : 0;
+    paths["pieces side by side"] += value.pieces.longest_first.size() > 1 ? 1 : 0;
     paths["split sums"] += value.steps.splits_sum ? 1 : 0;
     for (const auto& step : value.steps.all) {
       const auto* grids = std::get_if<detail::blocks::GridStep>(&step.work);

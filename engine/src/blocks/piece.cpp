@@ -209,7 +209,8 @@ BlockSteps Piece::plan() {
     place(result, *setting_.result, setting_.term.output, setting_.result_keys->find(key), key);
   }
 
-  BlockSteps steps{.written = result.elements, .pieces = 1};
+  BlockSteps steps{.written = result.elements,
+                   .piece_ends = {static_cast<int>(setting_.steps.size())}};
   Arena arena;
   std::vector<std::int64_t> offsets(tensors_.size(), -1);
   for (std::size_t index = 0; index < setting_.steps.size(); ++index) {

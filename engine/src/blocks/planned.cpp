@@ -39,13 +39,13 @@ Tasks::Tasks(std::span<const double> item_cycles) {
 }
 
 void BlockSteps::append(BlockSteps other) {
+  for (const int end : other.piece_ends) piece_ends.push_back(static_cast<int>(all.size()) + end);
   std::ranges::move(other.all, std::back_inserter(all));
   workspace_bytes = std::max(workspace_bytes, other.workspace_bytes);
   scratch_bytes = std::max(scratch_bytes, other.scratch_bytes);
   cycles += other.cycles;
   written += other.written;
   splits_sum = splits_sum || other.splits_sum;
-  pieces += other.pieces;
 }
 
 }  // namespace blocks

@@ -131,7 +131,7 @@ struct BlockSteps {
   double cycles = 0;
   double written = 0;  ///< The value's elements, counted as often as they are written.
   bool splits_sum = false;
-  int pieces = 0;
+  std::vector<int> piece_ends = {};  ///< Places in `all`.
 };
 
 struct PlannedValue {
@@ -140,6 +140,9 @@ struct PlannedValue {
 
   /// Whether it starts as zeros. Otherwise each element is written just once.
   bool accumulates = false;
+
+  /// Unless empty, no two pieces write one element, so each may run on a thread of its own.
+  Tasks pieces = Tasks();
 
   /// Whether a temporary or a number could take a term out of range on the way.
   bool needs_range_guard = false;

@@ -134,7 +134,8 @@ class OrderedTerm {
       if (einsums > 0) text += concat(", ", counted(einsums, "dense einsum", "dense einsums"));
       text += "\n";
     }
-    return steps.pieces > 1 ? concat(text, "  in ", steps.pieces, " pieces\n") : text;
+    return steps.piece_ends.size() > 1 ? concat(text, "  in ", steps.piece_ends.size(), " pieces\n")
+                                       : text;
   }
 
   TermSetting setting;
@@ -209,6 +210,15 @@ void aim(TermSetting& setting, const PlannedBlocks& plan, int value, const KeyTa
   if (plan.room) setting.dense_limit = *plan.room / 4;
 }
 
+Tasks tasks_of_pieces(const BlockSteps& steps) {
+  std::vector<double> cycles(steps.piece_ends.size());
+  for (int step = 0, piece = 0; step < std::ssize(steps.all); ++step) {
+    piece += step == steps.piece_ends[piece] ? 1 : 0;
+    cycles[piece] += steps.all[step].cycles;
+  }
+  return Tasks(cycles);
+}
+
 void plan_value(PlannedBlocks& plan, int index, std::deque<OrderedTerm>& terms) {
   PlannedValue& value = plan.values[index];
   const KeyTable<int> keys = keys_of(*value.structure);
@@ -233,6 +243,8 @@ void plan_value(PlannedBlocks& plan, int index, std::deque<OrderedTerm>& terms) 
   value.needs_range_guard = value.needs_range_guard && is_inexact(plan.formulas.dtype);
   value.accumulates = value.accumulates || value.steps.splits_sum ||
                       value.steps.written != static_cast<double>(value.structure->starts.back());
+  if (!value.accumulates && !plan.room && value.steps.piece_ends.size() > 1)
+    value.pieces = tasks_of_pieces(value.steps);
   plan.workspace_bytes = std::max(plan.workspace_bytes, value.steps.workspace_bytes);
   plan.cycles += value.steps.cycles;
 }

@@ -41,18 +41,19 @@ class Execution {
   void compute(int index) {
     const PlannedValue& value = plan_.values[index];
     KeptFlags kept;
-    run_steps(value.steps, value.accumulates);
+    run_steps(value.steps, value.accumulates, value.pieces);
     const unsigned flags = raised_flags(range_flags);
     if (value.needs_range_guard && flags != 0) keep_range(index, (flags & overflow_flag) != 0);
     kept.add(raised_flags(range_flags));
   }
 
-  void run_steps(const BlockSteps& steps, bool accumulates) {
+  void run_steps(const BlockSteps& steps, bool accumulates, const Tasks& pieces = Tasks()) {
     if (const MutableView flat = values_.back().flat(); accumulates && flat.size() > 0)
       std::memset(flat.data(), 0, flat.size() * size_of(flat.dtype()));
+    StepRunner runner(plan_, steps, addresses_, progress_, options_.threads, accumulates);
+    if (runner.run_side_by_side(pieces)) return;
     const Lease workspace(Lease::Use::workspace, steps.workspace_bytes, plan_.room.has_value());
-    StepRunner(plan_, steps, addresses_, workspace.data(), progress_, options_.threads, accumulates)
-        .run();
+    runner.run(workspace.data());
   }
 
   /// Redoes a value with no temporaries if that could change it. Where only elements far below its

@@ -147,15 +147,16 @@ void StepRunner::run_grids(const BlockStep& step, const GridStep& grids) {
   auto* const workspace = static_cast<std::byte*>(workspace_);
   std::byte* const shared = workspace + grids.shared_offset;
   const int side = grids.shared_side;
-  share(grids.packing, threads_for(grids.packing), 0, [&](int item, std::byte* /*scratch*/) {
-    const GridStep::Strip& strip = grids.operands[side].strips[item];
-    runner.pack(side, strip, bases_of(grids.operands[side].source), shared + strip.offset);
-  });
+  share(grids.packing, threads_for(grids.packing), 0,
+        [&](int item, std::byte* /*scratch*/, bool /*is_caller*/) {
+          const GridStep::Strip& strip = grids.operands[side].strips[item];
+          runner.pack(side, strip, bases_of(grids.operands[side].source), shared + strip.offset);
+        });
   const GridRunner::Output output{
       step.target == in_workspace ? workspace + step.target_offset : nullptr, bases_of(step.target),
       accumulates_ ? GridTransfer::add : GridTransfer::assign, step.coefficient.number.real()};
   share(grids.multiplying, threads_for(grids.multiplying), step.scratch_bytes,
-        [&](int item, std::byte* scratch) {
+        [&](int item, std::byte* scratch, bool /*is_caller*/) {
           const GridStep::Strip& strip = grids.operands[1 - side].strips[item];
           runner.pack(1 - side, strip, bases_of(grids.operands[1 - side].source), scratch);
           runner.multiply(strip, scratch, shared, output);

@@ -6,9 +6,10 @@ namespace einloom::detail::blocks {
 namespace {
 
 // By design.
-constexpr double share_of_l3 = 0.8;
-constexpr double least_cached_bytes = 16 << 20;
-constexpr double most_cached_bytes = 48 << 20;    // A thread keeps so much from call to call.
+constexpr double share_of_l3 = 0.4;
+constexpr double least_cached_bytes = 8 << 20;
+constexpr double least_pieces = 8;                // Enough for a few threads to take one each.
+constexpr double most_cached_bytes = 32 << 20;    // A thread keeps so much from call to call.
 constexpr double slowdown_worth_the_cache = 1.1;  // In the model, which knows of no cache.
 constexpr double planned_block_cycles = 100;  // To pass over a block that a piece does not hold.
 constexpr int max_pieces = 1 << 16;
@@ -36,7 +37,9 @@ class Slicer {
                                    least_cached_bytes, most_cached_bytes);
     double blocks = 0;
     for (const PieceTensor& tensor : whole.tensors()) blocks += tensor.pattern.size();
-    return std::floor(std::min(std::ceil(static_cast<double>(steps.workspace_bytes) / room),
+    const auto bytes = static_cast<double>(steps.workspace_bytes);
+    if (bytes <= setting_.target.machine.threshold(room)) return 1;
+    return std::floor(std::min(std::max(least_pieces, std::ceil(bytes / room)),
                                steps.cycles / (1 + planned_block_cycles * blocks)));
   }
 

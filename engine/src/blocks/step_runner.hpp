@@ -11,14 +11,20 @@ class StepRunner {
  public:
   /// `tensors` has the addresses of each value that is known, and of the one to write.
   StepRunner(const PlannedBlocks& plan, const BlockSteps& steps,
-             std::span<void* const* const> tensors, std::byte* workspace, Progress& progress,
-             int threads, bool accumulates);
+             std::span<void* const* const> tensors, Progress& progress, int threads,
+             bool accumulates, bool is_caller = true);
 
-  void run();
+  /// With each step shared among the threads.
+  void run(std::byte* workspace);
+
+  /// With each piece on one thread, in a workspace of its own, so that no temporary travels between
+  /// cores. Does nothing, and returns false, if that would leave threads idle.
+  bool run_side_by_side(const Tasks& pieces);
 
  private:
-  using Work = std::function<void(int item, std::byte* scratch)>;
+  using Work = std::function<void(int item, std::byte* scratch, bool is_caller)>;
 
+  void run_steps(int begin, int end);
   void* const* bases_of(int source) const;
   int threads_for(const Tasks& tasks) const;
   void share(const Tasks& tasks, int threads, std::int64_t scratch_bytes, const Work& work);
@@ -30,7 +36,7 @@ class StepRunner {
   const PlannedBlocks& plan_;
   const BlockSteps& steps_;
   std::span<void* const* const> tensors_;
-  void* workspace_;
+  void* workspace_ = nullptr;
   Progress& progress_;
   Pace pace_;
   Burst burst_;
