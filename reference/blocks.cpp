@@ -70,6 +70,7 @@ class TermAdder {
     for (const detail::Label label : term_.output)
       shape.push_back(term_.sections[label][key.emplace_back(sections[label])]);
     std::vector<Equation::Labels> labels;
+    labels.reserve(term_.factors.size());
     for (const detail::Mention& factor : term_.factors)
       labels.emplace_back(factor.labels.begin(), factor.labels.end());
     const auto [number, integer] = term_.coefficient;

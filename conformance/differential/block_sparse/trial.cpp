@@ -25,6 +25,7 @@ struct BlockAnswer {
 
 BlockAnswer answer_to(const RandomBlockCall& call) {
   std::vector<Tensor> dense;
+  dense.reserve(call.operands.size());
   for (const BlockTensor& operand : call.operands) dense.push_back(operand.to_dense());
   const std::vector<View> views(dense.begin(), dense.end());
   if (!call.is_program) {

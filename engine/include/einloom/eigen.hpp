@@ -85,7 +85,7 @@ struct Adapter<T> {
         shape.push_back(source.dimensions()[axis]);
       }
     }
-    if (static_cast<int>(T::Layout) == Eigen::RowMajor) return {dtype, std::move(shape)};
+    if (static_cast<int>(T::Layout) == Eigen::RowMajor) return {dtype, shape};
     Dims strides;
     std::int64_t stride = 1;
     for (const std::int64_t extent : shape)

@@ -61,8 +61,8 @@ struct Adapter<T> {
     return {dtype_of<std::ranges::range_value_t<T>>(), {std::ranges::size(source)}};
   }
 
-  static Layout layout(auto& source, Dims shape) {
-    Layout shaped(dtype_of<std::ranges::range_value_t<T>>(), std::move(shape));
+  static Layout layout(auto& source, const Dims& shape) {
+    Layout shaped(dtype_of<std::ranges::range_value_t<T>>(), shape);
     if (std::cmp_not_equal(shaped.size(), std::ranges::size(source))) {
       throw Error(ErrorKind::shape, "the shape has " + std::to_string(shaped.size()) +
                                         " elements, but the container has " +
@@ -126,17 +126,17 @@ MutableView mutable_view(Source&& source) {
 /// A row-major view of a container or span that has exactly the elements of `shape`.
 template <detail::HasStridedElements<const void> Source>
   requires detail::Sequence<Source> && detail::OutlivesCall<Source>
-View view(Source&& source, Dims shape) {
+View view(Source&& source, const Dims& shape) {
   using Adapter = detail::AdapterOf<Source>;
-  return {Adapter::data(source), Adapter::layout(source, std::move(shape))};
+  return {Adapter::data(source), Adapter::layout(source, shape)};
 }
 
 /// The same, to write a result to.
 template <detail::HasStridedElements<void> Source>
   requires detail::Sequence<Source> && detail::OutlivesCall<Source>
-MutableView mutable_view(Source&& source, Dims shape) {
+MutableView mutable_view(Source&& source, const Dims& shape) {
   using Adapter = detail::AdapterOf<Source>;
-  return {Adapter::data(source), Adapter::layout(source, std::move(shape))};
+  return {Adapter::data(source), Adapter::layout(source, shape)};
 }
 
 }  // namespace einloom

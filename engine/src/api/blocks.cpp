@@ -104,8 +104,8 @@ const std::vector<std::string>& BlockProgram::inputs() const { return plan_->inp
 
 const std::vector<std::string>& BlockProgram::outputs() const { return plan_->output_names; }
 
-std::vector<BlockTensor> BlockProgram::run(const Inputs& given, const RunOptions& options) const {
-  return run_checked(*plan_, detail::in_order(given, inputs(), "input"), options);
+std::vector<BlockTensor> BlockProgram::run(const Inputs& inputs, const RunOptions& options) const {
+  return run_checked(*plan_, detail::in_order(inputs, plan_->input_names, "input"), options);
 }
 
 std::size_t BlockProgram::workspace_bytes() const {

@@ -84,6 +84,7 @@ BlockStep plan_dense_step(std::span<const PieceTensor* const> inputs, PieceTenso
         if (plan == std::ssize(step.plans)) {
           setting.poll();
           std::vector<Layout> operands;
+          operands.reserve(inputs.size());
           for (std::size_t input = 0; input < inputs.size(); ++input)
             operands.push_back(layout_of(*inputs[input], blocks[input], sizes));
           const Options options{.output = layout_of(output, made, sizes),

@@ -41,7 +41,7 @@ class Matching {
   Pattern product() const;
 
   /// By block of one side: whether some rectangle reads it.
-  std::vector<bool> reads(int side) const;
+  std::vector<bool> reads(int index) const;
 
   Labels kept;
   std::array<MatchedSide, 2> sides;

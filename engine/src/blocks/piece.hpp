@@ -82,7 +82,7 @@ class Piece {
   void place(PieceTensor& tensor, const BlockStructure& structure, const Labels& axes, int block,
              const int* key) const;
   std::vector<const Pattern*> patterns_of(const TermStep& step) const;
-  bool runs_as_gemms(std::size_t step) const;
+  bool runs_as_gemms(std::size_t index) const;
 
   const TermSetting& setting_;
   Ranges ranges_;

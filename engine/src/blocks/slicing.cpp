@@ -49,7 +49,8 @@ class Slicer {
     const double count = std::clamp(
         std::ceil(static_cast<double>(needed) / (1 + static_cast<double>(*limit_))), 2.0, 8.0);
     const std::optional<Label> label = best_label(piece, steps, count, false);
-    if (!label || (pieces_ += static_cast<int>(count)) > max_pieces) {
+    pieces_ += static_cast<int>(count);
+    if (!label || pieces_ > max_pieces) {
       fail(ErrorKind::memory, "no slices meet the memory limit");
     }
     steps = {};

@@ -58,14 +58,14 @@ bool is_only_index(const ParsedProgram& parsed, std::size_t input) {
   return input < parsed.inputs.size() && !parsed.values[parsed.inputs[input]].is_data;
 }
 
-DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> all,
+DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> inputs,
                const ProgramOptions& options, std::span<const int> weak) {
-  const std::vector<Layout> inputs = promoting(parsed, all, weak);
+  const std::vector<Layout> typed = promoting(parsed, inputs, weak);
   std::vector<DType> dtypes;
-  dtypes.reserve(inputs.size() + 1);
-  for (const Layout& input : inputs) dtypes.push_back(input.dtype());
+  dtypes.reserve(typed.size() + 1);
+  for (const Layout& input : typed) dtypes.push_back(input.dtype());
   if (options.semiring != Semiring::sum_product) dtypes.push_back(DType::float32);
-  DType promoted = inputs.empty() ? DType::float64 : promote(dtypes);
+  DType promoted = typed.empty() ? DType::float64 : promote(dtypes);
   if (!is_inexact(promoted) && (parsed.needs_floats || parsed.is_complex))
     promoted = DType::float64;
   if (parsed.is_complex) promoted = promote(std::array{promoted, DType::complex64});
@@ -76,7 +76,7 @@ DType dtype_of(const ParsedProgram& parsed, std::span<const Layout> all,
             " gives floats, but the program's dtype is ", name_of(dtype));
   }
   check_arithmetic({.semiring = options.semiring, .strip_exponent = options.strip_exponent}, dtype,
-                   inputs);
+                   typed);
   if (options.strip_exponent && is_half(dtype))
     fail(ErrorKind::dtype, "a program strips exponents in float32 or wider, not ", name_of(dtype));
   return dtype;

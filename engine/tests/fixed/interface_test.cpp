@@ -62,6 +62,7 @@ TEST_CASE("dual numbers and vectors are scalars") {
   const Fixed<Dual, 3> x{Dual(1, 1), Dual(2, 0), Dual(3, 0)};
   const Dual energy = einsum<"ij,j,ik,k">(wide, x, wide, x);
   CHECK(energy.value == 14 * 14 + 32 * 32);
+  CHECK(einsum<"j,ij->i">(x, wide)(1).value == 32);
   CHECK(energy.slope == 2 * (14 * 1 + 32 * 4));
 
   using Pair [[gnu::vector_size(16)]] = double;

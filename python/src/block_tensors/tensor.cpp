@@ -77,9 +77,10 @@ nb::object array_on(const View& view, nb::handle base) {
 
 /// Not the Python tensor itself, since that would make a cycle with its mapping of arrays.
 template <class Owner>
-nb::object keeper_of(Owner owner) {
-  return nb::capsule(new Owner(std::move(owner)),
-                     [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
+nb::object keeper_of(Owner&& owner) {
+  using Kept = std::remove_cvref_t<Owner>;
+  return nb::capsule(new Kept(std::forward<Owner>(owner)),
+                     [](void* kept) noexcept { delete static_cast<Kept*>(kept); });
 }
 
 nb::object read_only(const nb::dict& blocks) { return owned(PyDictProxy_New(blocks.ptr())); }

@@ -100,7 +100,7 @@ View read_view(const Torch& torch, nb::handle tensor, nb::object& storage, std::
           " bytes, which was freed or shrunk");
   }
   const std::byte* first = layout.size() == 0 ? start : start + offset * element_bytes;
-  return {first, std::move(layout)};
+  return {first, layout};
 }
 
 struct Views {

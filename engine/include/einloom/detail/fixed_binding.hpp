@@ -95,7 +95,8 @@ class Binder {
 
   /// The axes of ellipses are the last labels, and align from the right.
   constexpr std::vector<std::size_t> labels_of(const Term& term, std::size_t unnamed) const {
-    std::vector<std::size_t> labels(term.labels.size() + unnamed);
+    // With no value given, Clang cannot fill a vector of libstdc++ 12 in a constant expression.
+    std::vector<std::size_t> labels(term.labels.size() + unnamed, 0);
     const std::size_t before = term.ellipsis.value_or(0);
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
       labels[axis] =

@@ -45,6 +45,7 @@ struct Operand<Fixed<T, Shape...>> {
 template <class T, std::size_t... Shape>
 struct Nested {
   using Flat = Fixed<T, Shape...>;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is part of an operand.
   static constexpr const T& at(const T& element, std::size_t /*position*/) { return element; }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
@@ -44,7 +45,9 @@ struct Fixed {
     return values[position(indices...)];
   }
 
-  friend constexpr bool operator==(const Fixed&, const Fixed&) = default;
+  friend constexpr bool operator==(const Fixed& left, const Fixed& right) {
+    return std::equal(left.values, left.values + size(), right.values);
+  }
 
   constexpr Fixed& operator+=(const Fixed& other) {
     return update(

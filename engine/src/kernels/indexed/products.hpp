@@ -228,7 +228,8 @@ class IndexedProducts {
 #pragma GCC unroll 8
         for (int vector = 0; vector < Part::width; ++vector)
           sums[vector] += from.product(weights[entry], entry, part, vector);
-      } while (++entry < end && (IsKept || c.offsets[entry] == place));
+        ++entry;
+      } while (entry < end && (IsKept || c.offsets[entry] == place));
       std::byte* const row = c.base + place;
 #pragma GCC unroll 8
       for (int vector = 0; vector < Part::width; ++vector)

@@ -78,7 +78,9 @@ void add_offsets(const void* indices, std::int64_t count, Clamp clamp, std::int6
     __builtin_prefetch(all + entry, 0, 2);
   const auto last = static_cast<std::uint64_t>(clamp.last);
   const auto fill = [&]<class Word>(Word shift, Word most, const auto& scaled) {
+#if !defined(__clang__)
 #pragma GCC ivdep
+#endif
     for (std::int64_t entry = 0; entry < count; ++entry) {
       const Word place = static_cast<Word>(all[entry]) + shift;
       to[entry] = from[entry] + scaled(place < most ? place : most);
@@ -114,7 +116,7 @@ void move_offsets(const std::int64_t* __restrict from, std::int64_t count, Inter
                   std::int64_t away, std::int64_t* __restrict to) {
   for (std::int64_t entry = 0; entry < count; ++entry) {
     const std::int64_t offset = from[entry];
-    to[entry] = (offset >= moved.least) & (offset <= moved.most) ? offset + away : offset;
+    to[entry] = ((offset >= moved.least) & (offset <= moved.most)) ? offset + away : offset;
   }
 }
 
