@@ -43,8 +43,10 @@ def lanczos(
     projected = np.zeros((steps, steps))
     for step in range(steps):
         known, residual = basis[: step + 1], apply(basis[step])
-        projected[step, : step + 1] = overlaps = einsum("ki,i->k", known, residual)
-        residual -= einsum("k,ki->i", overlaps, known)
+        for _ in range(2):  # One pass of Gram-Schmidt would let the basis lose its orthogonality.
+            overlaps = einsum("ki,i->k", known, residual)
+            projected[step, : step + 1] += overlaps
+            residual -= einsum("k,ki->i", overlaps, known)
         energies, vectors = np.linalg.eigh(projected[: step + 1, : step + 1])
         norm = np.sqrt(einsum("i,i", residual, residual))
         if abs(norm * vectors[-1, 0]) < 1e-7:

@@ -190,3 +190,9 @@ def test_the_dmrg_example_finds_the_exact_ground_state():
     chain = runpy.run_path(str(CHECKOUT / "examples/heisenberg_dmrg.py"))["Chain"](sites, 16)
     energies = [chain.sweep() for _ in range(4)]
     assert energies[-1] == pytest.approx(np.linalg.eigvalsh(hamiltonian)[0], abs=1e-9)
+
+
+def test_the_dmrg_example_stays_at_the_energy_of_a_long_chain():
+    chain = runpy.run_path(str(CHECKOUT / "examples/heisenberg_dmrg.py"))["Chain"](32, 100)
+    energies = [chain.sweep() for _ in range(7)]
+    assert energies[-2:] == pytest.approx([-13.997315618223] * 2, abs=1e-8)  # As TeNPy finds it.
