@@ -14,7 +14,7 @@ def write_cases(program, version=6, **case):
 def test_bench_writes_a_report_with_a_chart_and_replaces_none(program):
     (program.folder / "einloom-bench.html").write_text("older")
     shown = program.output("bench", "ijk,kl->ijl", "4x5x6", "6x7", "--rounds", "1")
-    assert "1 cases, 0 failed" in shown and "einloom-bench-2.html" in shown
+    assert "1 case, 0 failed" in shown and "einloom-bench-2.html" in shown
     assert (program.folder / "einloom-bench.html").read_text() == "older"
     page = (program.folder / "einloom-bench-2.html").read_text()
     assert "ijk,kl-&#62;ijl" in page
