@@ -123,7 +123,7 @@ def test_released_pickles_open(folder, expected):
 
 
 def test_transforms_map_over_an_index_array():
-    x, step = sample(4).detach(), program("s[] = x[row[n]]**2")
+    x, step = sample(4).detach(), program("s[] = sum[n](x[row[n]]**2)")
     slopes = torch.vmap(torch.func.grad(lambda x, row: step(x=x, row=row).s), (None, 0))
     assert_close(slopes(x, ROW[:, None]), 2 * x * functional.one_hot(ROW))
 
