@@ -20,7 +20,7 @@ def test_bench_writes_a_report_with_a_chart_and_replaces_none(program):
     assert "ijk,kl-&#62;ijl" in page
     timed = re.findall(r">([\w ]+)</text><rect[^>]*/><text[^>]*>[\d.]+ \w?s, .*? of roofline", page)
     has_blas = "BLAS: " in shown
-    assert timed == ["reference", "1 thread", "all threads"] + ["BLAS"] * has_blas
+    assert timed == ["reference", "1 thread", "all threads"] + ["BLAS"] * has_blas + ["roofline"]
 
 
 def test_bench_names_a_misspelt_key(program):

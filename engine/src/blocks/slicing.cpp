@@ -25,7 +25,9 @@ class Slicer {
     if (const auto count = pieces_for_cache(whole, steps); count > 1) {
       if (const auto label = best_label(whole, steps, count, true)) {
         BlockSteps sliced = cut(whole, *label, count);
-        if (sliced.cycles < slowdown_worth_the_cache * steps.cycles) return sliced;
+        if (setting_.target.machine.threshold(sliced.cycles) <
+            slowdown_worth_the_cache * steps.cycles)
+          return sliced;
       }
     }
     return within_limit(whole, std::move(steps));
@@ -39,8 +41,9 @@ class Slicer {
     for (const PieceTensor& tensor : whole.tensors()) blocks += tensor.pattern.size();
     const auto bytes = static_cast<double>(steps.workspace_bytes);
     if (bytes <= setting_.target.machine.threshold(room)) return 1;
-    return std::floor(std::min(std::max(least_pieces, std::ceil(bytes / room)),
-                               steps.cycles / (1 + planned_block_cycles * blocks)));
+    return std::floor(std::min(
+        std::max(least_pieces, std::ceil(bytes / room)),
+        steps.cycles / (1 + setting_.target.machine.threshold(planned_block_cycles * blocks))));
   }
 
   BlockSteps within_limit(const Piece& piece, BlockSteps steps) {
