@@ -94,15 +94,7 @@ nb::object make_plan(const Stored& stored, const nb::args& given, nb::handle dty
   return nb::cast(std::move(plan));
 }
 
-nb::list path_of(const ShapePlan& plan) {
-  nb::list path;
-  for (const std::vector<std::size_t>& step : *plan.options.path) {
-    nb::list positions;
-    for (const std::size_t position : step) positions.append(position);
-    path.append(nb::tuple(positions));
-  }
-  return path;
-}
+nb::list path_of(const ShapePlan& plan) { return listed_path(*plan.options.path); }
 
 /// In the caller's own labels. Those of an ellipsis are "...0", "...1" and so on.
 nb::dict sliced_of(const ShapePlan& plan) {
@@ -135,12 +127,6 @@ nb::str explain(const ShapePlan& plan) { return nb::str(plan.planned->explain().
 nb::str repr_of(const ShapePlan& plan) {
   const nb::object arguments = nb::module_::import_("reprlib").attr("repr")(plan.arguments);
   return nb::str("<einloom.Plan {} in {}>").format(arguments, dtype_object(plan));
-}
-
-void check_count(const nb::args& operands, std::size_t planned) {
-  if (operands.size() == planned) return;
-  raise(PyExc_ValueError, "the plan is for ", binding::counted(planned, "operand", "operands"),
-        ", but ", binding::counted(operands.size(), "was", "were"), " given");
 }
 
 std::vector<nb::object> read_operands(const nb::args& operands, std::span<const Layout> planned) {
@@ -225,6 +211,22 @@ nb::object stored_plan(const nb::args& given, nb::handle dtype, nb::handle path,
 }
 
 }  // namespace
+
+void check_count(const nb::args& operands, std::size_t planned) {
+  if (operands.size() == planned) return;
+  raise(PyExc_ValueError, "the plan is for ", binding::counted(planned, "operand", "operands"),
+        ", but ", binding::counted(operands.size(), "was", "were"), " given");
+}
+
+nb::list listed_path(const Path& path) {
+  nb::list steps;
+  for (const std::vector<std::size_t>& step : path) {
+    nb::list positions;
+    for (const std::size_t position : step) positions.append(position);
+    steps.append(nb::tuple(positions));
+  }
+  return steps;
+}
 
 void define_plan(nb::module_& module) {
   nb::class_<ShapePlan>(

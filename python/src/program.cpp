@@ -137,12 +137,8 @@ AnyProgram make_program(nb::handle text, nb::handle outputs, nb::handle dtype, n
   if (settings.dtype.is_valid()) options.compute_dtype = dtype_of(as_descr(settings.dtype));
   if (settings.dtype.is_valid() && !options.compute_dtype)
     raise(PyExc_TypeError, "a program cannot have the dtype ", text_of(settings.dtype.ptr()));
-  const std::string_view bytes =
-      PyUnicode_Check(text.ptr())
-          ? utf8_of(text)
-          : std::string_view(PyBytes_AsString(text.ptr()), PyBytes_Size(text.ptr()));
   auto plans = std::make_shared<const binding::ProgramPlans>(
-      binding::ProgramSource(binding::parse_program(bytes, options.sizes), options));
+      binding::ProgramSource(binding::parse_program(program_text(text), options.sizes), options));
   const nb::tuple names = tuple_of(plans->source().outputs);
   // A copy, since the caller may go on to change its mapping.
   nb::dict kept_sizes;
@@ -339,6 +335,11 @@ nb::str repr_of(const AnyProgram& program) {
 }
 
 }  // namespace
+
+std::string_view program_text(nb::handle text) {
+  if (PyUnicode_Check(text.ptr())) return utf8_of(text);
+  return std::string_view(PyBytes_AsString(text.ptr()), PyBytes_Size(text.ptr()));
+}
 
 std::vector<std::string> read_names(nb::handle names) {
   if (PyUnicode_Check(names.ptr())) return {read_name(names)};

@@ -32,6 +32,9 @@ struct AnyProgram {
            std::span<void* const> results, bool has_out, const RunOptions& options) const;
 };
 
+/// Of a `str` or `bytes`, which it lives as long as.
+std::string_view program_text(nb::handle text);
+
 std::vector<std::string> read_names(nb::handle names);
 
 /// Of a bound tensor, with size 1 along the axes where it is broadcast.

@@ -2,8 +2,8 @@
 
 #include "arrays.hpp"
 #include "calls/casting.hpp"
-#include "evaluate.hpp"
 #include "gil.hpp"
+#include "plan.hpp"
 
 namespace einloom::python {
 namespace {
@@ -64,11 +64,7 @@ std::vector<BlockTensor> run(const std::function<binding::SharedBlockPlan(const 
 
 nb::object call(const KeptBlockPlan& plan, const nb::args& given, nb::handle threads) {
   const auto& planned = plan.planned->inputs;
-  if (given.size() != planned.size()) {
-    raise(PyExc_ValueError, "the plan is for ",
-          binding::counted(planned.size(), "operand", "operands"), ", but ",
-          binding::counted(given.size(), "was", "were"), " given");
-  }
+  check_count(given, planned.size());
   Settings settings;
   read_keyword("threads", threads, given.size(), settings);
   std::vector<nb::object> operands;
@@ -91,21 +87,13 @@ nb::object call(const KeptBlockPlan& plan, const nb::args& given, nb::handle thr
   return returned_blocks(run(find, tensors, settings.run)[0]);
 }
 
-nb::list path_of(const KeptBlockPlan& plan) {
-  nb::list path;
-  for (const auto& step : *plan.options.path) {
-    nb::list positions;
-    for (const std::size_t position : step) positions.append(position);
-    path.append(nb::tuple(positions));
-  }
-  return path;
-}
+nb::list path_of(const KeptBlockPlan& plan) { return listed_path(*plan.options.path); }
 
 /// All the inputs of a program's text, bound ones too.
 class ProgramTensors {
  public:
   ProgramTensors(const AnyProgram& program, std::vector<nb::object> given)
-      : program_(program), text_(program.arguments[0]), given_(std::move(given)) {
+      : program_(program), text_(program_text(program.arguments[0])), given_(std::move(given)) {
     if (!program.source().derivatives.empty())
       raise(PyExc_TypeError, "a gradient takes no block tensors; write its terms as a program");
     const auto& names = program.source().inputs;
@@ -128,21 +116,17 @@ class ProgramTensors {
       tensors[input] = BlockTensor(converted_.emplace_back(
           einsum("", {number}, {.compute_dtype = dtype, .casting = Casting::unsafe})));
     }
-    bytes_ = PyUnicode_Check(text_.ptr())
-                 ? utf8_of(text_)
-                 : std::string_view(PyBytes_AsString(text_.ptr()), PyBytes_Size(text_.ptr()));
   }
 
   binding::SharedBlockPlan operator()(const RunOptions& search) const {
-    return binding::cached_block_plan(bytes_, program_.source(), tensors, search);
+    return binding::cached_block_plan(text_, program_.source(), tensors, search);
   }
 
   std::vector<BlockTensor> tensors;
 
  private:
   const AnyProgram& program_;
-  nb::object text_;
-  std::string_view bytes_;
+  std::string_view text_;
   std::vector<nb::object> given_;
   std::vector<Tensor> converted_;
 };
