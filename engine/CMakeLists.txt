@@ -22,6 +22,7 @@ add_library(einloom_core
   src/core/overlap.cpp
   src/core/parser.cpp
   src/core/printing.cpp
+  src/core/program/advice.cpp
   src/core/program/expressions.cpp
   src/core/program/readings.cpp
   src/core/program/statements.cpp

@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 from unicodedata import is_normalized
 
 if TYPE_CHECKING:
@@ -24,7 +24,15 @@ def results_type(outputs: tuple[str, ...]) -> Any:
     fields = [name if is_normalized("NFKC", name) else "_" for name in outputs]
     made = cast(Any, namedtuple("Results", fields, rename=True, module="einloom"))
     made.__reduce__ = _as_plain_tuple
+    made.__getattr__ = _refuse_attribute
     return made
+
+
+def _refuse_attribute(results: Any, name: str) -> NoReturn:
+    raise AttributeError(
+        f"a program returns a tuple of its outputs {results._fields}, which has no {name!r}; take "
+        f"one first, as in results.{results._fields[0]}, or list another in the option outputs"
+    )
 
 
 def _as_plain_tuple(results: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
+#include "calls/casting.hpp"
 #include "gil.hpp"
 #include "result_order.hpp"
 #include "results.hpp"
@@ -45,13 +46,8 @@ Order order_of(NPY_ORDER order, const Equation& equation, std::span<const nb::ob
 }
 
 void check_casting(std::span<const nb::object> arrays, DType compute_dtype, NPY_CASTING casting) {
-  for (std::size_t index = 0; index < arrays.size(); ++index) {
-    PyArray_Descr* descr = PyArray_DESCR(as_array(arrays[index]));
-    if (descr == descr_of(compute_dtype)) continue;
-    if (PyArray_CanCastTypeTo(descr, descr_of(compute_dtype), casting) != 0) continue;
-    raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", text_of(descr), " to ",
-          name_of(compute_dtype), " according to the rule '", rule_name(casting), "'");
-  }
+  for (std::size_t index = 0; index < arrays.size(); ++index)
+    check_operand_cast(index, PyArray_DESCR(as_array(arrays[index])), compute_dtype, casting);
 }
 
 std::vector<std::vector<int>> labels_of(const Equation& equation,

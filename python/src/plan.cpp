@@ -137,7 +137,8 @@ std::vector<nb::object> read_operands(const nb::args& operands, std::span<const 
     const std::span shape(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
     if (!std::ranges::equal(shape, planned[index].shape())) {
       raise(PyExc_ValueError, "operand ", index, " has shape ", binding::to_text(Dims(shape)),
-            ", but the plan is for ", binding::to_text(planned[index].shape()));
+            ", but the plan is for ", binding::to_text(planned[index].shape()),
+            "; make a plan for each shape, or call einsum, which keeps its own");
     }
   }
   return arrays;

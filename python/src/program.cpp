@@ -26,10 +26,10 @@ nb::tuple tuple_of(const std::vector<std::string>& names) {
 
 using Named = std::map<std::string, nb::object>;
 
-void add_entries(nb::handle mapping, std::string_view role, Named& all) {
+void add_entries(nb::handle mapping, std::string_view role, std::string_view example, Named& all) {
   if (!PyDict_Check(mapping.ptr()) && !nb::hasattr(mapping, "keys"))
     raise(PyExc_TypeError, role, " must be given by name, not as ",
-          name_of_type(Py_TYPE(mapping.ptr())));
+          name_of_type(Py_TYPE(mapping.ptr())), "; write ", example);
   for (const nb::handle key : mapping) {
     if (!all.emplace(read_name(key), mapping[key]).second)
       raise(PyExc_TypeError, "'", read_name(key), "' is given twice");
@@ -39,8 +39,9 @@ void add_entries(nb::handle mapping, std::string_view role, Named& all) {
 /// From the keywords, and from a mapping, which can hold a name such as "out".
 Named read_named(const nb::args& mappings, const nb::kwargs& keywords) {
   Named all;
-  for (const nb::handle mapping : mappings) add_entries(mapping, "a program's inputs", all);
-  add_entries(keywords, {}, all);
+  for (const nb::handle mapping : mappings)
+    add_entries(mapping, "a program's inputs", "name=array for each", all);
+  add_entries(keywords, {}, {}, all);
   return all;
 }
 
@@ -168,7 +169,7 @@ struct Outs {
   Outs(nb::handle mapping, const std::vector<std::string>& names)
       : given(names.size()), written(names.size()), views(names.size()) {
     Named all;
-    if (!mapping.is_none()) add_entries(mapping, "a program's out", all);
+    if (!mapping.is_none()) add_entries(mapping, "a program's out", "out={'name': array}", all);
     std::vector<std::string> asked;
     std::vector<MutableView> bytes;
     for (std::size_t index = 0; index < names.size() && !all.empty(); ++index) {

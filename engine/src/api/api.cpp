@@ -14,7 +14,8 @@ namespace {
 [[noreturn]] void refuse_operand(std::size_t index, const Layout& given, const Layout& planned) {
   detail::fail(given.dtype() == planned.dtype() ? ErrorKind::shape : ErrorKind::dtype, "operand ",
                index, " is ", detail::to_text(given), ", but the plan is for ",
-               detail::to_text(planned));
+               detail::to_text(planned),
+               "; make a plan for each layout, or call einsum, which keeps its own");
 }
 
 [[noreturn]] void refuse_operand_count(std::size_t given, std::size_t planned) {

@@ -62,7 +62,8 @@ struct Program::State {
     if (given == inputs[index]) return;
     detail::fail(given.dtype() == inputs[index].dtype() ? ErrorKind::shape : ErrorKind::dtype,
                  "the input '", plans->inputs()[index], "' is ", detail::to_text(given),
-                 ", but the program is planned for ", detail::to_text(inputs[index]));
+                 ", but the program is planned for ", detail::to_text(inputs[index]),
+                 "; make a Program for each set of layouts");
   }
 
   Arranged<View> checked(const ProgramInputs& given) const {

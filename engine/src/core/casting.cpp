@@ -66,7 +66,7 @@ std::string number_text(const ScalarValue& value) {
 
 [[noreturn]] void refuse_number(std::string_view name, const ScalarValue& value, DType dtype) {
   fail(ErrorKind::dtype, name, " is ", number_text(value), ", which the dtype ", name_of(dtype),
-       " cannot hold");
+       " cannot hold; ask for a dtype that does");
 }
 
 struct Axis {

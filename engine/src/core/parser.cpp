@@ -24,9 +24,12 @@ std::string message_of(const EquationReading& read, Notation notation) {
     case Mistake::second_arrow:
       return concat("'-'", place, " follows '->', which may appear once");
     case Mistake::unknown_output_label:
-      return concat("output label '", read.culprit, "'", place, " appears in no operand");
+      return concat("output label '", read.culprit, "'", place,
+                    " appears in no operand; add it to an operand's term, or remove it after '->'");
     case Mistake::repeated_output_label:
-      return concat("output label '", read.culprit, "'", place, " is repeated");
+      return concat("output label '", read.culprit, "'", place,
+                    " is repeated; an output has each label once. To write a diagonal, use a "
+                    "program such as m[i,i] += d[i]");
     default:
       return concat("invalid character ", describe_next(Scanner(read.culprit, false)), place,
                     notation == Notation::names

@@ -21,7 +21,8 @@ Coefficient coefficient_of(std::string_view name, const ScalarValue& value, DTyp
   const bool whole = std::trunc(real) == real && real >= -0x1p63 && real < 0x1p64;
   if (!value.integer && !whole) {
     fail(ErrorKind::dtype, name, " is ", real,
-         ", which is no 64-bit integer, but the compute dtype is ", name_of(dtype));
+         ", which is no 64-bit integer, but the compute dtype is ", name_of(dtype),
+         "; give floats, or ask for a floating dtype");
   }
   if (dtype == DType::boolean) return real != 0 ? Coefficient{1, 1} : Coefficient{0, 0};
   return {real, value.integer ? *value.integer : truncate_to_integer(real)};

@@ -11,7 +11,8 @@ namespace einloom {
 namespace detail {
 
 void refuse_dtype(DType actual, DType requested) {
-  fail(ErrorKind::dtype, "the tensor holds ", name_of(actual), ", not ", name_of(requested));
+  fail(ErrorKind::dtype, "the tensor holds ", name_of(actual), ", not ", name_of(requested),
+       "; read it as that type, or assign it to a tensor of the other");
 }
 
 void refuse_indices(const Layout& layout, const Dims& indices) {

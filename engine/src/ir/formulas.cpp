@@ -11,6 +11,7 @@
 #include "core/dtypes.hpp"
 #include "core/geometry.hpp"
 #include "core/overlap.hpp"
+#include "core/program/spelling.hpp"
 #include "core/semirings.hpp"
 #include "ir/problem.hpp"
 #include "ir/statement.hpp"
@@ -44,12 +45,27 @@ void check_input(const WrittenValue& written, const Layout& layout) {
   if (layout.rank() != written.rank) {
     fail_at(ErrorKind::shape, written.spot, "'", written.name, "' has ",
             counted(written.rank, "label", "labels"), ", but ",
-            counted(layout.rank(), "axis", "axes"), ", shape ", to_text(layout.shape()));
+            counted(layout.rank(), "axis", "axes"), ", shape ", to_text(layout.shape()),
+            written.rank == 0 ? "; give a number, or else write a label for each axis"
+                              : "; write one label for each axis, with commas between them");
   }
   if (written.is_index && (is_inexact(layout.dtype()) || layout.dtype() == DType::boolean)) {
     fail_at(ErrorKind::dtype, written.spot, "'", written.name,
-            "' is an index array, so it must hold integers, but it is ", name_of(layout.dtype()));
+            "' is an index array, so it must hold integers, but it is ", name_of(layout.dtype()),
+            layout.dtype() == DType::boolean ? "; to apply a mask, multiply by it or use where()"
+                                             : "; convert it first");
   }
+}
+
+std::string why_an_input(const WrittenValue& read, const ParsedProgram& parsed) {
+  for (const WrittenValue& value : parsed.values) {
+    if (!value.is_update || value.spot.position != read.spot.position) continue;
+    return concat("'+=' and '-=' read the old value, so give one, such as zeros",
+                  value.scatter < 0 ? ", or write '='" : "");
+  }
+  if (function_named(read.name))
+    return concat("if the function is meant, write ", read.name, "(...)");
+  return "it is read before it is assigned, so give it by name, or check its spelling";
 }
 
 }  // namespace
@@ -258,16 +274,20 @@ std::string quoted_names(std::span<const std::string> names) {
 
 void refuse_missing(std::string_view role, const std::string& name, const ParsedProgram* parsed) {
   for (std::size_t index = 0; parsed != nullptr && index < parsed->inputs.size(); ++index) {
-    if (const WrittenValue& read = parsed->values[parsed->inputs[index]]; read.name == name)
-      fail_at(ErrorKind::argument, read.spot, "the input '", name, "' is missing");
+    if (const WrittenValue& read = parsed->values[parsed->inputs[index]]; read.name == name) {
+      fail_at(ErrorKind::argument, read.spot, "the input '", name, "' is missing; ",
+              why_an_input(read, *parsed));
+    }
   }
-  fail(ErrorKind::argument, "the ", role, " '", name, "' is missing");
+  fail(ErrorKind::argument, "the ", role, " '", name, "' is missing; give it by name");
 }
 
 void refuse_extra(std::string_view role, const std::string& name,
                   std::span<const std::string> wanted) {
   fail(ErrorKind::argument, "the program has no ", role, " '", name, "'; it has ",
-       quoted_names(wanted));
+       quoted_names(wanted),
+       role == "input" ? ". Check the spelling, and give neither a bound name nor an output"
+                       : ". Check the spelling, or list the name in the option outputs");
 }
 
 }  // namespace einloom::detail

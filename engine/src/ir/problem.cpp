@@ -24,7 +24,8 @@ std::size_t checked_ellipsis_rank(const ParsedEquation& parsed, std::span<const 
   if (parsed.inputs.size() != operands.size()) {
     fail(ErrorKind::shape, "the equation names ",
          counted(parsed.inputs.size(), "operand", "operands"), ", but ",
-         counted(operands.size(), "was", "were"), " given");
+         counted(operands.size(), "was", "were"),
+         " given; write one term for each operand, with commas between them");
   }
   std::size_t ellipsis_rank = 0;
   for (std::size_t index = 0; index < operands.size(); ++index) {
@@ -37,7 +38,9 @@ std::size_t checked_ellipsis_rank(const ParsedEquation& parsed, std::span<const 
     if (term.ellipsis ? rank < term.labels.size() : rank != term.labels.size()) {
       fail(ErrorKind::shape, "operand ", index, " has ", counted(rank, "axis", "axes"), ", shape ",
            to_text(operands[index].shape()), ", but its term has ",
-           counted(term.labels.size(), "label", "labels"), listed_names(term, parsed.names));
+           counted(term.labels.size(), "label", "labels"), listed_names(term, parsed.names),
+           rank > term.labels.size() ? "; give each axis a label, or write ... for the others"
+                                     : "; remove a label, or check the order of the operands");
     }
     ellipsis_rank = std::max(ellipsis_rank, rank - term.labels.size());
   }
@@ -77,14 +80,17 @@ std::vector<std::int64_t> bind_sizes(const std::vector<Labels>& inputs,
       Sighting& seen = sightings[label];
       if (seen.last_operand == index && seen.last_size != size) {
         fail(ErrorKind::shape, label_text(names[label]), " is repeated in operand ", index,
-             " with sizes ", seen.last_size, " and ", size);
+             " with sizes ", seen.last_size, " and ", size,
+             "; a diagonal needs equal sizes, so slice the operand or use two labels");
       }
       seen.last_operand = index;
       seen.last_size = size;
       if (size == 1 || size == sizes[label]) continue;
       if (sizes[label] != 1) {
         fail(ErrorKind::shape, label_text(names[label]), " has size ", sizes[label], " in operand ",
-             seen.sized_by, " but size ", size, " in operand ", index);
+             seen.sized_by, " but size ", size, " in operand ", index,
+             "; check the order of the labels against the shapes ",
+             to_text(operands[seen.sized_by].shape()), " and ", to_text(operands[index].shape()));
       }
       sizes[label] = size;
       seen.sized_by = index;
@@ -113,7 +119,7 @@ Layout result_layout(const Dims& shape, DType dtype, const Options& options) {
   const Layout& out = *options.output;
   if (out.shape() != shape) {
     fail(ErrorKind::output, "out has shape ", to_text(out.shape()), ", but the result has shape ",
-         to_text(shape));
+         to_text(shape), "; give out that shape, or change the labels after '->'");
   }
   if (may_overlap_itself(out)) fail(ErrorKind::output, "out overlaps itself: ", to_text(out));
   if (out.conjugated()) {
@@ -153,6 +159,21 @@ Problem bind_parsed(ParsedEquation parsed, std::span<const Layout> operands,
           result_layout(shape, dtype, options)};
 }
 
+/// For a text in letters that reads as if it were meant in another notation.
+std::string notation_hint(const Spelling& spelling, ErrorKind kind) {
+  const bool is_of_text = kind == ErrorKind::equation || kind == ErrorKind::shape;
+  if (spelling.notation != Notation::letters || !is_of_text) return {};
+  const std::string_view text = spelling.text;
+  if (text.find('[') != std::string_view::npos && text.find('=') != std::string_view::npos)
+    return ". A statement such as y[i] = a[i,j] * x[j] goes to a program, not to einsum";
+  for (Scanner rest(text, false); rest.next() < malformed_byte; rest.advance()) {
+    if (rest.word().size() < 2 || !rest.at_blank()) continue;
+    if (Scanner next = rest; next.advance(), next.at_letter())
+      return ". Each letter is a label, and blanks are ignored: for words as labels, use named()";
+  }
+  return {};
+}
+
 }  // namespace
 
 void check_arithmetic(const Options& options, DType dtype, std::span<const Layout> operands) {
@@ -180,8 +201,11 @@ Problem bind_problem(const Equation& equation, std::span<const Layout> operands,
   try {
     return bind_parsed(parse(equation), operands, options);
   } catch (const Error& error) {
-    throw Error(error.kind(), error.what() + look_alike_hint(spelling_of(equation).text),
-                error.position());
+    const Spelling& spelling = spelling_of(equation);
+    throw Error(
+        error.kind(),
+        error.what() + look_alike_hint(spelling.text) + notation_hint(spelling, error.kind()),
+        error.position());
   }
 }
 

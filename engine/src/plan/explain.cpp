@@ -23,7 +23,9 @@ class Explanation {
   explicit Explanation(const PlannedEinsum& plan, int first_constant = INT32_MAX)
       : plan_(plan),
         first_constant_(first_constant),
-        flops_per_product_(is_complex(plan.compute_dtype) ? 8 : 2) {}
+        flops_per_product_(is_complex(plan.compute_dtype) ? 8 : 2) {
+    for (const Operation& operation : plan.graph.operations) note_readers_words(operation);
+  }
 
   std::string steps() {
     for (const PlannedWave& wave : plan_.waves) {
@@ -108,18 +110,32 @@ class Explanation {
     return graph.alias(tensor).conjugated ? concat("conj(", text, ")") : text;
   }
 
-  /// The word for a label, or for an axis that it runs along.
+  void note_readers_words(const Operation& operation) {
+    const Graph& graph = plan_.graph;
+    for (const int tensor : graph.inputs_of(operation)) {
+      const Labels& axes = graph.axes_of(tensor);
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (axes[axis] < std::ssize(words_) && !words_[axes[axis]].empty())
+          readers_words_.emplace(graph.labels[graph.stored(tensor)][axis], words_[axes[axis]]);
+      }
+    }
+  }
+
+  /// The word for a label, or for an axis that it runs along. A copy that the planner made has the
+  /// words of its first reader.
   std::string word_for(Label label, const Operation& operation) const {
     const Graph& graph = plan_.graph;
     if (label < std::ssize(words_) && !words_[label].empty()) return words_[label];
+    std::string fallback;
     for (const int tensor : graph.tensors_of(operation)) {
       const Labels& axes = graph.axes_of(tensor);
       const auto axis = std::ranges::find(axes, label) - axes.begin();
       if (axis == std::ssize(axes)) continue;
       const Label own = graph.labels[graph.stored(tensor)][axis];
       if (own < std::ssize(words_) && !words_[own].empty()) return words_[own];
+      if (tensor == operation.c && readers_words_.contains(own)) fallback = readers_words_.at(own);
     }
-    return {};
+    return fallback;
   }
 
   /// Names a step's labels, each differently. A temporary's axes keep the words of its writer.
@@ -321,8 +337,9 @@ class Explanation {
   double flops_per_product_;
   const PlannedSubtree* subtree_ = nullptr;
   std::vector<std::string> words_ = plan_.label_names;
-  std::map<Label, std::string> names_;    ///< Of the present step.
-  std::map<Label, std::int64_t> shifts_;  ///< What each position adds to its index array.
+  std::map<Label, std::string> readers_words_;  ///< By the label of a stored tensor's axis.
+  std::map<Label, std::string> names_;          ///< Of the present step.
+  std::map<Label, std::int64_t> shifts_;        ///< What each position adds to its index array.
   double flops_ = 0;
   int steps_ = 0;
   std::string text_;

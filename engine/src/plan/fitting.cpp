@@ -273,7 +273,7 @@ class Planner {
 
   [[noreturn]] static void refuse(double needed, std::size_t limit) {
     fail(ErrorKind::memory, "the plan needs ", bytes_text(needed), ", over the memory limit of ",
-         bytes_text(static_cast<double>(limit)));
+         bytes_text(static_cast<double>(limit)), "; raise the limit");
   }
 
   const Boundary& boundary_;

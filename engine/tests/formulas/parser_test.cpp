@@ -61,7 +61,7 @@ TEST_CASE("a malformed formula is refused at its fault") {
 TEST_CASE("nesting is refused just past its limit, and far past it") {
   const auto [open, close] = GENERATE(table<const char*, const char*>(
       {{"(", ")"}, {"exp(", ")"}, {"x[]**", ""}, {"maximum(1, ", ")"}, {"sum[i](z[i] * ", ")"}}));
-  const auto nested = [&, open = open, close = close](std::size_t depth) {
+  const auto nested = [&](std::size_t depth) {
     return "y[] = " + repeated(open, depth) + "2" + repeated(close, depth);
   };
   CHECK(parse_program(nested(detail::max_nesting / 2)).first_formula.has_value());

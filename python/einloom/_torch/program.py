@@ -136,7 +136,10 @@ def _merged(named: Mapping[str, Any] | None, keywords: dict[str, Any]) -> dict[s
     if named is None:
         return keywords
     if not hasattr(named, "keys"):
-        raise TypeError(f"a program's inputs must be given by name, not as {type(named).__name__}")
+        raise TypeError(
+            f"a program's inputs must be given by name, not as {type(named).__name__}; "
+            "write name=tensor for each"
+        )
     for name in keywords:
         if name in named:
             raise TypeError(f"'{name}' is given twice")
@@ -146,7 +149,7 @@ def _merged(named: Mapping[str, Any] | None, keywords: dict[str, Any]) -> dict[s
 def _check_names(given: Mapping[str, Any], inputs: Sequence[str]) -> None:
     for name in inputs:
         if name not in given:
-            raise ValueError(f"the input '{name}' is missing")
+            raise ValueError(f"the input '{name}' is missing; give each of {list(inputs)} by name")
     if len(given) > len(inputs):
         extra = next(name for name in given if name not in inputs)
         raise ValueError(f"the program has no input {extra!r}; it has {list(inputs)}")

@@ -36,11 +36,8 @@ std::vector<BlockTensor> tensors_of(std::vector<nb::object>& operands, const Opt
   // Promotion is always safe.
   if (!options.compute_dtype && casting >= NPY_SAFE_CASTING) return tensors;
   const DType dtype = options.compute_dtype.value_or(binding::promote(dtypes));
-  for (std::size_t index = 0; index < dtypes.size(); ++index) {
-    if (PyArray_CanCastTypeTo(descr_of(dtypes[index]), descr_of(dtype), casting) != 0) continue;
-    raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", name_of(dtypes[index]),
-          " to ", name_of(dtype), " according to the rule '", rule_name(casting), "'");
-  }
+  for (std::size_t index = 0; index < dtypes.size(); ++index)
+    check_operand_cast(index, descr_of(dtypes[index]), dtype, casting);
   return tensors;
 }
 

@@ -1,5 +1,6 @@
 #include "calls/casting.hpp"
 
+#include "arrays.hpp"
 #include "calls/arguments.hpp"
 
 namespace einloom::python {
@@ -54,6 +55,14 @@ void refuse_more_than_data(std::string_view role, std::string_view name, nb::han
   raise(PyExc_TypeError, role, " '", name, "' has ", is_masked ? "a mask" : "units",
         ", which a program would ignore; give a plain array in place of the ",
         name_of_type(Py_TYPE(object)));
+}
+
+void check_operand_cast(std::size_t index, PyArray_Descr* from, DType to, NPY_CASTING casting) {
+  if (from == descr_of(to) || PyArray_CanCastTypeTo(from, descr_of(to), casting) != 0) return;
+  const bool is_same_kind = PyArray_CanCastTypeTo(from, descr_of(to), NPY_SAME_KIND_CASTING) != 0;
+  raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", text_of(from), " to ",
+        name_of(to), " according to the rule '", rule_name(casting), "'; pass casting='",
+        is_same_kind ? "same_kind" : "unsafe", "' to convert it, or ask for its own dtype");
 }
 
 void define_casting(nb::module_& module) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/program/advice.hpp"
 #include "core/program/spelling.hpp"
 
 namespace einloom::detail {
@@ -17,13 +18,6 @@ ScalarValue negated(ScalarValue number) {
   return {imag == 0 ? std::complex(-real) : std::complex(0.0, -imag), number.integer};
 }
 
-std::optional<Op> function_named(std::string_view name) {
-  for (int index = 0; index < op_count; ++index) {
-    if (const auto op = static_cast<Op>(index); is_function(op) && name_of(op) == name) return op;
-  }
-  return std::nullopt;
-}
-
 [[noreturn]] void refuse_function(std::string_view name, const Spot& spot) {
   if (std::ranges::count(reduction_names, name) > 0) {
     fail_at(ErrorKind::equation, spot, name, " needs the labels that it runs over, as in ", name,
@@ -31,6 +25,8 @@ std::optional<Op> function_named(std::string_view name) {
             name == "max" || name == "min" ? concat("; of two values, write ", name, "imum(a, b)")
                                            : "");
   }
+  if (const std::string advice = advice_on_function(name); !advice.empty())
+    fail_at(ErrorKind::equation, spot, "there is no function '", name, "'", advice);
   std::string known;
   for (int index = 0; index < op_count; ++index) {
     if (const auto op = static_cast<Op>(index); is_function(op)) known += concat(name_of(op), ", ");
@@ -67,7 +63,7 @@ void ExpressionParser::note_floats(std::string_view what, const Spot& spot) {
 int ExpressionParser::parenthesised() {
   const int inside = comparison();
   text_.skip_lines();
-  if (!text_.accept(")")) text_.expected("an operator or ')'");
+  if (!text_.accept(")")) text_.expected_operator("')'");
   return inside;
 }
 
@@ -99,9 +95,11 @@ int ExpressionParser::reduction(std::string_view name, const std::vector<std::st
                                 const Spot& spot) {
   const auto* const found = std::ranges::find(reduction_names, name);
   if (found == reduction_names.end()) {
-    fail_at(
-        ErrorKind::equation, spot, "there is no reduction '", name,
-        "'; there are sum, max, min, logsumexp, argmin and argmax, and a product needs its '*'");
+    const std::string advice = advice_on_function(name);
+    fail_at(ErrorKind::equation, spot, "there is no reduction '", name, "'",
+            advice.empty() ? "; there are sum, max, min, logsumexp, argmin and argmax, and a "
+                             "product needs its '*'"
+                           : advice);
   }
   const auto kind = static_cast<Reduction>(found - reduction_names.begin());
   if (words.empty() || (kind >= Reduction::argmin && words.size() > 1)) {
@@ -156,8 +154,7 @@ int ExpressionParser::operand() {
     return called;
   }
   if (!text_.accept("[")) {
-    if (name != "inf")
-      text_.expected(concat("'[' after '", name, "' (a scalar is written ", name, "[])"));
+    if (name != "inf") text_.expected_labels(name, labels_.contains(name));
     const double infinity = std::numeric_limits<double>::infinity();
     return add({.kind = Kind::number, .spot = spot, .number = {infinity, std::nullopt}});
   }

@@ -3,6 +3,7 @@
 // How operators and reductions are written.
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "core/operators.hpp"
@@ -27,6 +28,13 @@ constexpr std::string_view name_of(Reduction reduction) {
 constexpr bool is_function(Op op) {
   return (op >= Op::exp && op <= Op::imag) || op == Op::maximum || op == Op::minimum ||
          op == Op::where;
+}
+
+constexpr std::optional<Op> function_named(std::string_view name) {
+  for (int index = 0; index < op_count; ++index) {
+    if (const auto op = static_cast<Op>(index); is_function(op) && name_of(op) == name) return op;
+  }
+  return std::nullopt;
 }
 
 }  // namespace einloom::detail

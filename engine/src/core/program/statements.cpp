@@ -69,7 +69,8 @@ class ProgramParser {
     WrittenValue& known = parsed_.values[value];
     if (known.rank != rank) {
       fail_at(ErrorKind::shape, spot, "'", name, "' has ", counted(rank, "label", "labels"),
-              " here, but ", known.rank, " at ", to_text(known.spot));
+              " here, but ", known.rank, " at ", to_text(known.spot),
+              "; give it one label for each axis, wherever it stands");
     }
     if (use == Use::index && !known.terms.empty() && !gives_places(known)) {
       fail_at(ErrorKind::equation, spot, "'", name, "' is assigned at ", to_text(known.spot),
@@ -136,7 +137,7 @@ class ProgramParser {
     value.accesses = std::move(right.accesses());
     text_.skip_blanks();
     if (!text_.accept(";") && !text_.at_line_end() && text_.next() != end_of_text)
-      text_.expected("an operator or the end of the statement");
+      text_.expected_operator("the end of the statement");
 
     value.label_names = right.label_names();
     if (current_.contains(name) && parsed_.values[current_[name]].rank == value.rank)
@@ -159,7 +160,10 @@ class ProgramParser {
       fail_at(ErrorKind::equation, value.spot, "label '", value.label_names[label], "' of '",
               value.name, "' is in no term",
               std::ranges::all_of(value.terms, &WrittenTerm::is_plain) ? "" : "'s tensors",
-              ", so it has no size");
+              ", so it has no size; use it on the right, or give it one with the option sizes",
+              value.rank == 1 && value.label_names[label].size() > 1
+                  ? ". Several labels are set apart by commas, as in [i,j]"
+                  : "");
     }
   }
 

@@ -79,7 +79,7 @@ WrittenSubscript ExpressionParser::subscript(Labels& labels) {
     fail_at(ErrorKind::equation, sum.spot, "the subscript ", sum.text, " is ",
             sum.shift.multiples.empty() ? "negative" : concat(sum.shift.constant),
             sum.shift.multiples.empty()
-                ? ", and nothing wraps"
+                ? ", and nothing wraps: count from 0"
                 : concat(" where its labels start, at 0; add ", -sum.shift.constant,
                          " to each subscript of that label"));
   }
@@ -91,8 +91,13 @@ WrittenAccess ExpressionParser::bracketed(std::string_view name, const Spot& spo
   for (text_.skip_lines(); !text_.accept("]"); text_.skip_lines()) {
     const bool follows_comma = !access.subscripts.empty() && text_.accept(",");
     text_.skip_lines();
-    if (!text_.at_word() && !text_.at_digit() && text_.next() != '-' && text_.next() != '+')
-      text_.expected(follows_comma ? "a label" : "a label or ']'");
+    if (!text_.at_word() && !text_.at_digit() && text_.next() != '-' && text_.next() != '+') {
+      text_.expected(follows_comma ? "a label" : "a label or ']'",
+                     text_.next() == '(' || text_.next() == '/'
+                         ? "; a subscript is a sum such as 2*i + 1, and any other needs an index "
+                           "array, as in x[next[i]]"
+                         : "");
+    }
     access.subscripts.push_back(subscript(labels));
     if (access.subscripts.size() > max_rank)
       fail_at(ErrorKind::limit, spot, "'", name, "' has more labels than the limit of ", max_rank);
@@ -136,8 +141,7 @@ Mention ExpressionParser::tensor(std::string_view name, const Spot& spot) {
 }
 
 Mention ExpressionParser::target(std::string_view name, const Spot& spot) {
-  if (!text_.accept("["))
-    text_.expected(concat("'[' after '", name, "' (a scalar is written ", name, "[])"));
+  if (!text_.accept("[")) text_.expected_labels(name, false);
   Labels labels;
   WrittenAccess access = bracketed(name, spot, labels);
   return mention_of(std::move(access), std::move(labels), false);

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/geometry.hpp"
+#include "core/program/advice.hpp"
 
 namespace einloom::detail {
 
@@ -15,18 +16,34 @@ Tokens::Tokens(std::string_view text) : Scanner(text, true) {
               ahead.spot().position);
 }
 
-void Tokens::expected(std::string_view wanted) const {
+void Tokens::expected(std::string_view wanted, std::string advice) const {
   Tokens ahead = *this;
   ahead.skip_blanks();
   const char32_t found = ahead.next();
   if (ahead.rest().starts_with("...")) ahead.refuse("a program has no ellipsis: name each axis");
+  const std::string_view word = Tokens(ahead).word();
   const std::string_view meant = looks_like(found);
+  if (advice.empty()) advice = advice_on_token(word.empty() ? ahead.rest() : word);
   ahead.refuse("expected ", wanted, ", but found ",
-               found == end_of_text  ? "the end of the program"
-               : ahead.at_line_end() ? "the end of the line"
-                                     : describe_next(ahead),
-               meant.empty() ? "" : ", which only looks like ", meant,
-               found == '^' ? "; a power is written **" : "");
+               found == end_of_text          ? "the end of the program"
+               : ahead.at_line_end()         ? "the end of the line"
+               : !word.empty()               ? concat("'", word, "'")
+               : found > ' ' && found < 0x7f ? concat("'", ahead.next_spelling(), "'")
+                                             : describe_next(ahead),
+               meant.empty() ? advice : concat(", which only looks like ", meant));
+}
+
+void Tokens::expected_operator(std::string_view or_else) const {
+  Tokens ahead = *this;
+  ahead.skip_blanks();
+  const std::string_view word = ahead.word();
+  const bool is_factor = word.empty() ? ahead.at_digit() || ahead.next() == '('
+                                      : ahead.next() == '[' || advice_on_token(word).empty();
+  expected(concat("an operator or ", or_else), is_factor ? "; a product needs its '*'" : "");
+}
+
+void Tokens::expected_labels(std::string_view name, bool is_label) const {
+  expected(concat("'[' after '", name, "'"), advice_on_bare_name(name, rest(), is_label));
 }
 
 void Tokens::skip_blanks() {

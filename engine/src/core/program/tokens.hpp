@@ -18,7 +18,13 @@ class Tokens : public Scanner {
     fail_at(ErrorKind::equation, spot(), parts...);
   }
 
-  [[noreturn]] void expected(std::string_view wanted) const;
+  /// Ends with `advice`, or else with what it knows of the token that it found.
+  [[noreturn]] void expected(std::string_view wanted, std::string advice = {}) const;
+
+  /// After an operand: a word or a number there most likely lacks its '*'.
+  [[noreturn]] void expected_operator(std::string_view or_else) const;
+
+  [[noreturn]] void expected_labels(std::string_view name, bool is_label) const;
 
   /// To the line's end at most.
   void skip_blanks();

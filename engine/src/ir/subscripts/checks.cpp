@@ -29,7 +29,9 @@ std::uint64_t bits_at(const View& array, const Labels& labels,
           array.dtype() == DType::uint64 ? concat(bits) : concat(static_cast<std::int64_t>(bits)),
           is_shifted ? concat(", so the subscript ", check.subscript, " reaches ", reached) : "",
           ", but axis ", check.axis, " of '", check.tensor, "' has size ",
-          check.lookups.sizes[tie.label], reached < 0 ? ", and nothing wraps" : "");
+          check.lookups.sizes[tie.label],
+          reached < 0 ? ", and nothing wraps; replace padding by a real place with weight 0"
+                      : "; indices count from 0, and must stay below that size");
 }
 
 }  // namespace

@@ -123,7 +123,8 @@ void LabelSizes::sight(Use use, int value, std::int64_t size, const Spot& spot) 
   if (seen.size != 1) {
     fail_at(ErrorKind::shape, spot, "label '", written_.label_names[use.second], "' has size ",
             size, " in '", formulas_.values[value].name, "' but size ", seen.size, " in '",
-            formulas_.values[seen.value].name, "' at ", to_text(seen.spot));
+            formulas_.values[seen.value].name, "' at ", to_text(seen.spot),
+            "; check the order of their labels against their shapes, or use two labels");
   }
   seen = {size, value, spot};
 }

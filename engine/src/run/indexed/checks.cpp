@@ -74,7 +74,7 @@ void check_indices(const IndexCheck& check, std::span<const View> inputs, const 
   const std::int64_t tasks = divide_up(box.elements, elements_in_a_task);
   std::atomic<std::int64_t> next = 0;
   std::atomic<bool> is_doubtful = false;
-  const auto work = [&, below = below, above = above](bool /*is_caller*/) {
+  const auto work = [&](bool /*is_caller*/) {
     Interval found{INT64_MAX, INT64_MIN};
     for (std::int64_t task = next++; task < tasks; task = next++) {
       box.for_each_run(task * elements_in_a_task,

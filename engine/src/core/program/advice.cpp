@@ -1,0 +1,81 @@
+#include "core/program/advice.hpp"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "core/text.hpp"
+
+namespace einloom::detail {
+namespace {
+
+struct Habit {
+  std::array<std::string_view, 4> spellings;
+  std::string_view advice;
+};
+
+constexpr Habit signs[] = {
+    {{"^"}, "a power is written **"},
+    {{"@"}, "a matrix product is written with its labels, as in a[i,k] * b[k,j]"},
+    {{"%"}, "there is no remainder: compute it beforehand, and give it as an input"},
+    {{"&"}, "for two conditions that both hold, write (a < b) * (c < d)"},
+    {{"|"}, "for either of two conditions, write maximum(a < b, c < d)"},
+    {{"?"}, "a choice is written where(condition, a, b)"},
+    {{":"}, "there are no slices: give each axis a label, and shift it as in x[i+1]"},
+    {{"["}, "all of a tensor's labels go in one pair of brackets, as in a[i,j]"},
+    {{"*=", "/="}, "write the target on both sides, as in y[i] = y[i] * x[i]"},
+    {{"/"}, "a comment starts with #, and there is no integer division"},
+};
+
+constexpr Habit words[] = {
+    {{"and"}, "for two conditions that both hold, write (a < b) * (c < d)"},
+    {{"or"}, "for either of two conditions, write maximum(a < b, c < d)"},
+    {{"if"}, "a choice is written where(condition, a, b)"},
+    {{"f", "F"}, "a number has no suffix, and takes the program's dtype"},
+};
+
+constexpr Habit functions[] = {
+    {{"pow", "power", "square"}, "a power is written x[i]**2"},
+    {{"relu"}, "write maximum(x[i], 0)"},
+    {{"sigmoid"}, "write 1 / (1 + exp(-x[i]))"},
+    {{"tan"}, "write sin(x[i]) / cos(x[i])"},
+    {{"clip", "clamp"}, "write minimum(maximum(x[i], low[]), high[])"},
+    {{"mean"}, "write sum[j](x[i,j] / size(j))"},
+    {{"norm"}, "write sqrt(sum[j](x[i,j]**2))"},
+    {{"softmax"}, "write exp(x[i,j] - logsumexp[j](x[i,j]))"},
+    {{"dot", "matmul", "einsum"}, "a product is written with its labels, as in a[i,k] * b[k,j]"},
+};
+
+template <class Fits>
+std::string first_advice(std::span<const Habit> habits, const Fits& fits) {
+  for (const auto& [spellings, advice] : habits) {
+    const auto is_it = [&](std::string_view each) { return !each.empty() && fits(each); };
+    if (std::ranges::any_of(spellings, is_it)) return concat("; ", advice);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string advice_on_token(std::string_view token) {
+  return first_advice(words, [&](std::string_view word) { return token == word; }) +
+         first_advice(signs, [&](std::string_view sign) { return token.starts_with(sign); });
+}
+
+std::string advice_on_function(std::string_view name) {
+  return first_advice(functions, [&](std::string_view known) { return name == known; });
+}
+
+std::string advice_on_bare_name(std::string_view name, std::string_view rest, bool is_label) {
+  if (rest.starts_with('.') || rest.starts_with("::"))
+    return "; a function has no prefix, as in exp(x[i]), and a tensor has no members";
+  if (name == "for" || name == "do" || name == "while")
+    return "; a statement needs no loop, since it runs over all its labels";
+  if (rest.starts_with('(')) return "; a tensor's labels go in square brackets";
+  if (is_label) return concat("; the value of the label is written index(", name, ")");
+  if (rest.substr(0, rest.find('\n')).find("->") != std::string_view::npos)
+    return "; give an equation to einsum, and a program statements such as y[i] = a[i,j] * x[j]";
+  return concat("; a scalar is written ", name, "[]");
+}
+
+}  // namespace einloom::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+// What to write in place of the habits of NumPy, C++ and Fortran. Each is the end of an error
+// message, from its "; " on, or is empty.
+
+#include <string>
+#include <string_view>
+
+namespace einloom::detail {
+
+/// For an unexpected word, or else the text from an unexpected sign on.
+std::string advice_on_token(std::string_view token);
+
+/// For a call of a function or a reduction that programs lack.
+std::string advice_on_function(std::string_view name);
+
+/// For a name that no '[' follows. `rest` is the text after it.
+std::string advice_on_bare_name(std::string_view name, std::string_view rest, bool is_label);
+
+}  // namespace einloom::detail
