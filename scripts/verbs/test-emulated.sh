@@ -3,13 +3,16 @@ need "qemu-user" "qemu-x86_64 qemu-aarch64" "QEMU's user-mode emulators."
 
 # conform KERNEL_SET BUILD_FOLDER EMULATOR...
 conform() {
-  local kernel_set=$1 folder=$2
+  local kernel_set=$1 folder=$2 kind
   shift 2
   # The large topic would take hours. The differential test reaches the block edges in its place.
   sources 'conformance/cases/*.json' | grep -v /large.json |
     xargs -P "$jobs" -n 1 "$@" "$folder/conformance/einloom-conformance" --require-isa "$kernel_set"
   "$@" "$folder/conformance/differential/einloom-differential" --isa "$kernel_set" --cases 100
   "$@" "$folder/conformance/differential/einloom-differential" --isa "$kernel_set" --narrow --cases 200
+  for kind in formulas subscripts blocks; do
+    "$@" "$folder/conformance/differential/einloom-differential" --isa "$kernel_set" "--$kind" --cases 100
+  done
 }
 
 # oneTBB and the C library for Arm come from Debian's packages for that architecture.
@@ -20,7 +23,7 @@ build_for_arm() {
   fi
   need "g++-aarch64-linux-gnu libtbb-dev:arm64" aarch64-linux-gnu-g++ \
     "a cross compiler and oneTBB for aarch64."
-  build aarch64 --target einloom-conformance einloom-differential einloom_underflow_test
+  build aarch64 --target einloom-conformance einloom-differential einloom_kernel_tests
 }
 
 (($#)) || set -- nehalem haswell aarch64
@@ -33,7 +36,7 @@ for cpu in "$@"; do
     aarch64)
       build_for_arm
       conform neon build/aarch64 qemu-aarch64
-      qemu-aarch64 build/aarch64/conformance/differential/einloom_underflow_test
+      qemu-aarch64 build/aarch64/conformance/differential/einloom_kernel_tests -# '[#underflow_test]'
       ;;
     *)
       say "usage: ./dev test-emulated [nehalem] [haswell] [aarch64]"
