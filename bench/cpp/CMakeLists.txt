@@ -11,8 +11,8 @@ find_package(OpenMP REQUIRED)
 find_library(OPENBLAS openblas-openmp/libopenblas.so REQUIRED)
 find_path(OPENBLAS_INCLUDE openblas-openmp/cblas.h REQUIRED)
 
-foreach(job block_dmrg convolution finite_elements fixed_sizes material_point mp2 small_calls
-    transformer triples)
+foreach(job block_dmrg convolution finite_elements fixed_sizes kernel_sum material_point mp2
+    small_calls transformer triples)
   add_executable(${job} ${job}.cpp)
   target_compile_features(${job} PRIVATE cxx_std_20)
   target_compile_definitions(${job} PRIVATE NDEBUG)

@@ -211,6 +211,20 @@ nb::object stored_plan(const nb::args& given, nb::handle dtype, nb::handle path,
                    memory_limit, semiring, strip_exponent, casting);
 }
 
+constexpr const char* plan_doc =
+    R"(Plan an einsum from shapes alone: `plan("ij,jk", (2, 3), (3, 4))`.
+
+A BlockTensor stands for its own blocks and dtype, and gives a BlockPlan.
+
+dtype
+    What the operands convert to. By default, float64.
+minimize
+    What the search minimises: "time", "flops", or the "size" of the largest temporary.
+search_seconds
+    How long the search takes. With it, the order may differ from run to run.
+optimize, memory_limit, semiring, strip_exponent, casting
+    As in `einsum`.)";
+
 }  // namespace
 
 void check_count(const nb::args& operands, std::size_t planned) {
@@ -250,14 +264,11 @@ void define_plan(nb::module_& module) {
       .def("__repr__", repr_of)
       .def("__reduce__", reduce);
 
-  module.def(
-      "plan", plan_of_keywords, nb::arg("equation_and_shapes"), nb::arg("dtype") = nb::none(),
-      nb::arg("optimize").none() = "auto", nb::arg("minimize") = "time",
-      nb::arg("search_seconds") = nb::none(), nb::arg("memory_limit") = nb::none(),
-      nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
-      nb::arg("casting") = "safe",
-      "Plan an einsum from shapes alone: `plan('ij,jk', (2, 3), (3, 4))`. The dtype is float64 by "
-      "default.\n\nA BlockTensor stands for its own blocks and dtype, and gives a BlockPlan.");
+  module.def("plan", plan_of_keywords, nb::arg("equation_and_shapes"),
+             nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
+             nb::arg("minimize") = "time", nb::arg("search_seconds") = nb::none(),
+             nb::arg("memory_limit") = nb::none(), nb::arg("semiring") = "sum_product",
+             nb::arg("strip_exponent") = false, nb::arg("casting") = "safe", plan_doc);
   module.def("_stored_plan", stored_plan, nb::arg("equation_and_shapes"), nb::arg("dtype"),
              nb::arg("optimize"), nb::arg("memory_limit").none(),
              nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,

@@ -335,6 +335,27 @@ nb::str repr_of(const AnyProgram& program) {
   return nb::str(text.c_str());
 }
 
+constexpr const char* program_doc =
+    R"(Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.
+
+They may have functions and reductions, as in `y[i] = max[j](exp(x[i,j]))`, and shifts and index
+arrays, as in `y[row[n]] += v[n] * x[2*n + 1]`.
+
+outputs
+    The names to return. By default, the assigned names whose last value is never read.
+dtype
+    What the inputs convert to. By default, all of them promoted.
+optimize, search_seconds
+    The search for the order of terms of more than eight tensors, and how long it takes.
+memory_limit
+    The most bytes to use for temporaries.
+casting
+    Which stores into `out` may lose the value.
+semiring, strip_exponent
+    As in `einsum`, for a program of sums and products.
+sizes
+    A size for each label that no axis gives one, such as the window of a pooling.)";
+
 }  // namespace
 
 std::string_view program_text(nb::handle text) {
@@ -404,7 +425,10 @@ void define_program(nb::module_& module) {
                          "Statements planned as one, made by `program`. Threads may share it.")
       .def("__call__", call, nb::arg("<mappings>"), nb::arg("out") = nb::none(),
            nb::arg("threads") = nb::none(), nb::arg("<inputs>"),
-           "Run on inputs given by name, and return a named tuple in the order of `outputs`.")
+           nb::sig("def __call__(self, named=None, /, *, out=None, threads=None, **inputs)"),
+           "Run on inputs given by name, and return a named tuple in the order of `outputs`.\n\n"
+           "The inputs are keywords, or the entries of the mapping `named`. `out` maps outputs to "
+           "the arrays to write them to, and `threads` is the most threads to use.")
       .def_prop_ro(
           "inputs", [](const AnyProgram& program) { return tuple_of(program.plans->inputs()); },
           "The names that a call needs, in the order they are first read.")
@@ -412,11 +436,13 @@ void define_program(nb::module_& module) {
           "outputs", [](const AnyProgram& program) { return tuple_of(program.source().outputs); },
           "The names of what a call returns.")
       .def("bind", bind, nb::arg("<mappings>"), nb::arg("<constants>"),
+           nb::sig("def bind(self, named=None, /, **constants)"),
            "A program in which these inputs are constants. It keeps copies of them.")
       .def("gradient", gradient, nb::arg("output"), nb::arg("wrt"),
            "The program with an output d_NAME for each name in `wrt`. Unless `output` is a "
            "scalar, it has one more input, d_OUTPUT.")
       .def("explain", explain, nb::arg("<mappings>"), nb::arg("<inputs>"),
+           nb::sig("def explain(self, named=None, /, **inputs)"),
            "The plan in words, for inputs given as arrays or as shapes in tuples.")
       .def("__repr__", repr_of)
       .def("__reduce__", reduce)
@@ -424,15 +450,11 @@ void define_program(nb::module_& module) {
         return owned(Py_GenericAlias(nb::type<AnyProgram>().ptr(), result.ptr()));
       });
 
-  module.def(
-      "program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
-      nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
-      nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
-      nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
-      nb::arg("search_seconds") = nb::none(), nb::arg("sizes") = nb::none(),
-      "Read statements such as `r[i,a] += 2 * t[k,c] * g[k,c,i,a]`, to be planned as one.\n\n"
-      "Subscripts may have shifts and index arrays: `y[row[n]] += v[n] * x[2*n + 1]`. "
-      "`sizes` maps a label to its size, for where no axis gives it one.");
+  module.def("program", make_program, nb::arg("text"), nb::arg("outputs") = nb::none(),
+             nb::arg("dtype") = nb::none(), nb::arg("optimize").none() = "auto",
+             nb::arg("memory_limit") = nb::none(), nb::arg("casting") = "safe",
+             nb::arg("semiring") = "sum_product", nb::arg("strip_exponent") = false,
+             nb::arg("search_seconds") = nb::none(), nb::arg("sizes") = nb::none(), program_doc);
   module.def("_unchecked_program", unchecked_program);
 }
 

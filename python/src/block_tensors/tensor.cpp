@@ -215,10 +215,15 @@ void define_block_tensor(nb::module_& module) {
                   "Borrow these blocks of an array, and ignore the rest of it.")
       .def_prop_ro("sections", sections_of, "For each axis, the sizes of its sections.")
       .def_prop_ro("blocks", blocks_of, "The arrays by key. Their elements may be written.")
-      .def_prop_ro("shape", [](const HeldBlocks& held) { return tuple_of(held.tensor.shape()); })
-      .def_prop_ro("ndim", [](const HeldBlocks& held) { return held.tensor.sections().size(); })
-      .def_prop_ro("dtype",
-                   [](const HeldBlocks& held) { return dtype_object(held.tensor.dtype()); })
+      .def_prop_ro(
+          "shape", [](const HeldBlocks& held) { return tuple_of(held.tensor.shape()); },
+          "The shape of the dense tensor.")
+      .def_prop_ro(
+          "ndim", [](const HeldBlocks& held) { return held.tensor.sections().size(); },
+          "The number of axes.")
+      .def_prop_ro(
+          "dtype", [](const HeldBlocks& held) { return dtype_object(held.tensor.dtype()); },
+          "The dtype of every block.")
       .def(
           "to_dense", [](const HeldBlocks& held) { return dense_array(held.tensor); },
           "A new array, with zeros for the absent blocks.")
