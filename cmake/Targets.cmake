@@ -13,7 +13,8 @@ include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-fno-cx-limited-range EINLOOM_HAS_CX_LIMITED_RANGE)
 set(einloom_ieee_options -fno-fast-math)
 if(EINLOOM_HAS_CX_LIMITED_RANGE)
-  list(APPEND einloom_ieee_options -fno-cx-limited-range)
+  list(APPEND einloom_ieee_options -fno-cx-limited-range
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-overriding-option>)
 endif()
 
 # A target that may include the engine's private headers.

@@ -17,7 +17,7 @@ using Vector = std::vector<double>;
 
 constexpr int side = 24, elements = side * side * side;
 constexpr int row = 2 * side + 1, nodes = row * row * row;
-constexpr int corners = 27, points = 27;  // The nodes and the quadrature points of one element.
+constexpr int basis = 27, points = 27;  // An element's nodes, and its quadrature points.
 
 Vector random_numbers(int count) {
   std::mt19937 generator(count);
@@ -30,13 +30,13 @@ Vector random_numbers(int count) {
 /// A cube of bricks. Random numbers stand in for the shape functions and the geometry.
 struct Mesh {
   std::vector<int> conn;                                  // [e,a]: each element's nodes
-  Vector grad = random_numbers(points * 3 * corners);     // [q,k,a]: the shape functions' gradients
+  Vector grad = random_numbers(points * 3 * basis);       // [q,k,a]: the shape functions' gradients
   Vector metric = random_numbers(elements * points * 9);  // [e,q,k,l]: geometry times weight
 
   Mesh() {
     for (int e = 0; e < elements; ++e) {
       const int first = 2 * ((e / side / side * row + e / side % side) * row + e % side);
-      for (int a = 0; a < corners; ++a)
+      for (int a = 0; a < basis; ++a)
         conn.push_back(first + (a / 9 * row + a / 3 % 3) * row + a % 3);
     }
   }
@@ -45,21 +45,19 @@ struct Mesh {
 void with_loops(const Mesh& mesh, const Vector& u, Vector& r) {
   std::ranges::fill(r, 0.0);
   for (int e = 0; e < elements; ++e) {
-    double local[corners], force[corners] = {};
-    for (int b = 0; b < corners; ++b) local[b] = u[mesh.conn[e * corners + b]];
+    double local[basis], force[basis] = {};
+    for (int b = 0; b < basis; ++b) local[b] = u[mesh.conn[e * basis + b]];
     for (int q = 0; q < points; ++q) {
       double slope[3] = {}, flux[3] = {};
       for (int l = 0; l < 3; ++l)
-        for (int b = 0; b < corners; ++b)
-          slope[l] += mesh.grad[(q * 3 + l) * corners + b] * local[b];
+        for (int b = 0; b < basis; ++b) slope[l] += mesh.grad[(q * 3 + l) * basis + b] * local[b];
       for (int k = 0; k < 3; ++k)
         for (int l = 0; l < 3; ++l)
           flux[k] += mesh.metric[((e * points + q) * 3 + k) * 3 + l] * slope[l];
       for (int k = 0; k < 3; ++k)
-        for (int a = 0; a < corners; ++a)
-          force[a] += mesh.grad[(q * 3 + k) * corners + a] * flux[k];
+        for (int a = 0; a < basis; ++a) force[a] += mesh.grad[(q * 3 + k) * basis + a] * flux[k];
     }
-    for (int a = 0; a < corners; ++a) r[mesh.conn[e * corners + a]] += force[a];
+    for (int a = 0; a < basis; ++a) r[mesh.conn[e * basis + a]] += force[a];
   }
 }
 
@@ -72,8 +70,8 @@ constexpr const char* diffusion = R"(
 einloom::Program plan_diffusion(const Mesh& mesh) {
   const Vector zeros(nodes);
   const einloom::View field = einloom::view(zeros);
-  const einloom::View conn = einloom::view(mesh.conn, {elements, corners});
-  const einloom::View grad = einloom::view(mesh.grad, {points, 3, corners});
+  const einloom::View conn = einloom::view(mesh.conn, {elements, basis});
+  const einloom::View grad = einloom::view(mesh.grad, {points, 3, basis});
   const einloom::View metric = einloom::view(mesh.metric, {elements, points, 3, 3});
 
   const einloom::Program program(diffusion, {{"u", field.layout()},

@@ -92,7 +92,6 @@ def main() -> int:
             cases = einsums_of(workload.locate("applications"), options.filter)
             all_right = gradients.compare([case for case in cases if case.dtype == "float32"])
             gradients.tiny_calls()
-            gradients.spinning()
             return 0 if all_right else 1
         elif options.probe == "language-model":
             from probes import language_model

@@ -3,16 +3,14 @@
 import statistics
 import time
 import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from unittest import mock
 
 import torch
 from race.cases.case import Case
 from race.cases.operands import make_operands
 
-from einloom._torch import memory as torch_memory
 from einloom.torch import einsum
 
 ROUNDS = 5
@@ -81,25 +79,3 @@ def tiny_calls() -> None:
             ours, theirs = _tiny_seconds(equation, operands)
             name = f"{equation}, for backward" if requires_grad else equation
             print(f"{name:32}{1e6 * ours:12.2f}{1e6 * theirs:12.2f}{theirs / ours:8.2f}")
-
-
-def _median_seconds(before: Callable[[], Any], call: Callable[[], Any]) -> float:
-    seconds = []
-    for _ in range(101):
-        before()
-        start = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
-
-
-def spinning() -> None:
-    """A product just after one of PyTorch's parallel operations, whose threads then spin."""
-    print(f"\n{'after a PyTorch op':20}{'on its threads us':>20}{'on oneTBB us':>16}{'ratio':>8}")
-    activations = torch.ones(1 << 18)
-    for side in (256, 512, 1024):
-        product = partial(einsum, "ik,kj->ij", *[torch.ones(side, side)] * 2)
-        borrowed = _median_seconds(activations.tanh, product)
-        with mock.patch.object(torch_memory, "openmp_entry", 0):
-            own = _median_seconds(activations.tanh, product)
-        print(f"{f'matmul {side}':20}{1e6 * borrowed:20.0f}{1e6 * own:16.0f}{own / borrowed:8.2f}")

@@ -1,4 +1,4 @@
-"""Sphinx's settings for `./dev docs`. Its source folder is a copy of the checkout's pages."""
+"""Sphinx's settings for `./dev docs`. Its source folder is the top of the checkout."""
 
 import re
 from typing import Any
@@ -9,6 +9,7 @@ project = "einloom"
 release = einloom.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "README"
+include_patterns = ["*.md", "docs", "docs/*.md", "scripts", "scripts/site", "scripts/site/*.rst"]
 
 # Links to headings work as they do on GitHub.
 myst_heading_anchors = 4
@@ -31,7 +32,7 @@ def add_sidebar(_app: Any, page: str, source: list[str]) -> None:
     sections = {
         caption: re.findall(r"^\| \[.*?\]\((.*?)\)", rows, re.M) for caption, rows in tables
     }
-    sections["Generated"] = ["python-reference"]
+    sections["Generated"] = ["scripts/site/python-reference"]
     for caption, pages in sections.items():
         source[0] += "\n".join(
             ["\n```{toctree}", ":hidden:", f":caption: {caption}", *pages, "```\n"]

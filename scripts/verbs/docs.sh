@@ -4,11 +4,8 @@ with_torch
 "$python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
   -r scripts/site/requirements.txt
 
-# The pages lie as they do in the checkout, so their links hold in both places.
-rm -rf build/site build/site-source
-mkdir build/site-source
-cp -R ./*.md LICENSE docs examples scripts/site/python-reference.rst build/site-source
+rm -rf build/site
 PYTHONPATH=$package_path "$python" -m sphinx --quiet --fail-on-warning --conf-dir scripts/site \
-  --doctree-dir build/site-source/.doctrees build/site-source build/site
+  --doctree-dir build/site/.doctrees . build/site
 cp build/site/README.html build/site/index.html
 say "the manual is build/site/index.html"

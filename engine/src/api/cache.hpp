@@ -15,7 +15,7 @@
 
 namespace einloom::detail {
 
-/// As docs/api.md states.
+/// As docs/runtime.md states.
 inline constexpr std::size_t max_cached_bytes = std::size_t{32} << 20;
 
 /// The first byte of a key, which says what type its value has.

@@ -14,7 +14,7 @@ namespace einloom::detail {
 namespace blocks {
 namespace {
 
-// As docs/blocks.md states.
+// As docs/planning.md states.
 constexpr double most_redone_products = 1 << 20;
 constexpr double few_redone_products = 1 << 12;
 

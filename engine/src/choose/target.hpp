@@ -52,7 +52,7 @@ struct Target {
   DecisionMemo* memo = nullptr;  ///< If any, one that serves this machine alone.
 
   /// The most for one thread's packing buffers, and for the partial results of a split sum, as
-  /// docs/ordering.md promises.
+  /// docs/planning.md promises.
   std::size_t scratch_bytes = std::size_t{2} << 20;
   std::size_t partial_bytes = std::size_t{16} << 20;
 

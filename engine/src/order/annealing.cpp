@@ -9,7 +9,7 @@
 namespace einloom::detail {
 namespace {
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe orders`.
 constexpr double last_coldness = 16;
 constexpr std::int64_t max_temperatures = 200;
 constexpr std::int64_t rotations_per_temperature = 2048;

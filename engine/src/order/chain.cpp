@@ -21,7 +21,7 @@ constexpr double rotation_word_cycles = 12;
 constexpr double least_sweeps = 6;  // Setting up, one that is warm, and those that are frozen.
 constexpr double start_cycles = 100'000;  // For each operand: five times a greedy order's.
 
-// Where the effort goes. Tuned on the networks of docs/performance.md.
+// Where the effort goes. Tuned on public networks, with `./dev probe orders`.
 constexpr double negligible_share = 0.01;  // Of an average step.
 constexpr double max_starts = 32;
 constexpr double start_noise = 0.3;

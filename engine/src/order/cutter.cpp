@@ -5,7 +5,7 @@
 namespace einloom::detail {
 namespace {
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe slices`.
 constexpr double cut_noise = 0.3;
 constexpr double least_repetition = 0.02;  // Lets the relief decide among cuts that are free.
 

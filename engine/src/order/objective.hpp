@@ -11,7 +11,7 @@ namespace einloom::detail {
 /// Sizes are cut off here, so that sums and squares of them stay finite.
 inline constexpr double largest_size = 1e150;
 
-/// The definition of `Objective::time` in docs/ordering.md, so the same on every machine.
+/// The definition of `Objective::time` in docs/planning.md, so the same on every machine.
 inline constexpr double products_per_element = 12;
 
 /// What one step adds to the cost of an order. `products` counts its multiply-adds.

@@ -5,7 +5,7 @@
 namespace einloom::detail {
 namespace {
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe orders`.
 constexpr double first_round_cycles = 4000;  // For each operand and chain.
 constexpr double automatic_share = 0.25;     // Of the run,
 constexpr double max_automatic_cycles = 2e10;

@@ -16,7 +16,7 @@ namespace {
 /// Fitted on Zen 5: for each split of a subset in the exact order.
 constexpr double split_cycles = 4;
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe orders`.
 constexpr std::size_t always_exact_operands = 8;
 constexpr double far_behind_power = 1.15;  // On the least cost of any kind of start.
 constexpr double fallback_share = 0.1;     // Of `seconds`, in case an exact search does not end.

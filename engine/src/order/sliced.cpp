@@ -11,7 +11,7 @@
 namespace einloom::detail {
 namespace {
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe slices`.
 constexpr double sweeps_per_start = 3000;
 constexpr int max_starts = 32;
 constexpr double start_share = 0.2;  // Of a start's effort, before any slices.

@@ -10,7 +10,7 @@ namespace {
 constexpr double share_worth_fusing = 0.5;
 constexpr double piece_share = 0.4;
 constexpr double partial_share = 0.04;        // Of the work, for a pass over the partial results,
-constexpr double max_partial_bytes = 0x1p24;  // which docs/ordering.md bounds.
+constexpr double max_partial_bytes = 0x1p24;  // which docs/planning.md bounds.
 
 // Fitted on Zen 4: smaller pieces leave room for the operands, and for those of the next piece.
 constexpr double smaller_piece_share = 0.15;

@@ -86,7 +86,9 @@ class Binder {
   }
 
  private:
-  static constexpr Fault misfit(Misfit kind, std::size_t operand, auto expected, auto given) {
+  /// No template, since Clang would instantiate one too late for a constant expression.
+  static constexpr Fault misfit(Misfit kind, std::size_t operand, std::size_t expected,
+                                std::size_t given) {
     return {.misfit = kind,
             .operand = operand,
             .expected = static_cast<std::int64_t>(expected),
@@ -131,7 +133,8 @@ class Binder {
                               std::int64_t size) {
     if (known == size || bound_.fault) return;
     const bool is_named = label < read_.names.size();
-    bound_.fault = misfit(is_named ? Misfit::sizes : Misfit::ellipsis_sizes, operand, known, size);
+    bound_.fault = misfit(is_named ? Misfit::sizes : Misfit::ellipsis_sizes, operand,
+                          static_cast<std::size_t>(known), static_cast<std::size_t>(size));
     if (is_named) bound_.fault.label = Scanner(read_.names[label], false).next();
   }
 

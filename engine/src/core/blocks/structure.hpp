@@ -9,7 +9,7 @@
 
 namespace einloom::detail {
 
-/// As docs/blocks.md states.
+/// As docs/notation.md states.
 inline constexpr std::size_t max_blocks = std::size_t{1} << 26;
 
 /// All that a plan knows of a block tensor, but for its conjugation.

@@ -9,7 +9,7 @@
 namespace einloom::detail {
 namespace {
 
-// Tuned on the networks of docs/performance.md.
+// Tuned on public networks, with `./dev probe orders`.
 constexpr std::size_t coarsest_vertices = 48;
 constexpr double least_shrinking = 0.95;
 constexpr double max_cluster_share = 0.05;
