@@ -16,15 +16,18 @@ namespace {
 const Suite* running_suite = nullptr;
 
 TEST_CASE("conformance") {
-  for (const Engine& engine : running_suite->engines) {
-    for (const Case& test : running_suite->cases) {
-      if (!applies(test, engine)) continue;
-      DYNAMIC_SECTION(test.name << " on " << engine.name << " (" << test.place << ")") {
-        const Verdict verdict = check(test, engine);
-        for (const std::string& failure : verdict.failures) FAIL_CHECK(failure);
-        if (verdict.failures.empty()) SUCCEED(verdict.summary);
-      }
-    }
+  const auto& cases = running_suite->cases;
+  const auto& engines = running_suite->engines;
+  if (cases.empty()) return;
+  // Not a loop over sections, on which Catch2 takes time in the cube of their number.
+  const std::size_t run = GENERATE_REF(range<std::size_t>(0, engines.size() * cases.size()));
+  const Engine& engine = engines[run / cases.size()];
+  const Case& test = cases[run % cases.size()];
+  if (!applies(test, engine)) return;
+  DYNAMIC_SECTION(test.name << " on " << engine.name << " (" << test.place << ")") {
+    const Verdict verdict = check(test, engine);
+    for (const std::string& failure : verdict.failures) FAIL_CHECK(failure);
+    if (verdict.failures.empty()) SUCCEED(verdict.summary);
   }
 }
 

@@ -1,4 +1,4 @@
-"""A fast einsum for NumPy arrays, with NumPy's interface."""
+"""Einsums and whole kernels in index notation, on NumPy's arrays."""
 
 import importlib as _importlib
 import sys as _sys

@@ -10,6 +10,7 @@ import textwrap
 
 import pytest
 
+import einloom
 from support import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -40,7 +41,9 @@ def test_example(page, code):
     exec(compile(code, page, "exec"), {})
 
 
-@pytest.mark.parametrize("page", [x for x in PAGES if "```pycon" in x.read_text()], ids=lambda x: x.name)
+@pytest.mark.parametrize(
+    "page", [x for x in PAGES if "```pycon" in x.read_text()], ids=lambda x: x.name
+)
 def test_session(page):
     # A closing fence would be read as output.
     text = re.sub(r"^```$", "", page.read_text(), flags=re.M)
@@ -65,7 +68,11 @@ def test_the_tutorial_of_a_whole_job():
     page = (CHECKOUT / "docs/tutorial-job.md").read_text()
     runs = [
         subprocess.run(
-            [sys.executable, *command.split()], cwd=CHECKOUT, capture_output=True, text=True, check=True
+            [sys.executable, *command.split()],
+            cwd=CHECKOUT,
+            capture_output=True,
+            text=True,
+            check=True,
         )
         for command in re.findall(r"^\$ python (.*)", page, re.M)
     ]
@@ -74,3 +81,9 @@ def test_the_tutorial_of_a_whole_job():
     assert values == pytest.approx([values[0]] * 3, rel=1e-12)
     assert re.search(r"Run by einloom: .* in 12 calls\n.*\n.*opt_einsum.contract", profiled.stderr)
     assert "Run by einloom" not in unaided.stderr + aided.stderr
+
+
+def test_the_reference_has_every_name():
+    page = (CHECKOUT / "scripts/site/python-reference.rst").read_text()
+    listed = re.findall(r"^.. auto(?:function|class):: einloom\.(\w+)", page, re.M)
+    assert sorted(listed) == sorted(einloom.__all__)

@@ -41,7 +41,9 @@ def message_of(call):
         (lambda: program(PRODUCT)(a=A, b=B).shape, "has no 'shape'", "results.c"),
         (lambda: program("y[at[n]] += 1")(at=[0]), "the input 'y' is missing", "such as zeros"),
         (lambda: program("y[i] = exp[x[i]]")(x=X), "the input 'exp'", "write exp(...)"),
-        (lambda: program("y[n] = x[at[n]]")(x=X, at=[3]), "at[0] is 3", "count from 0"),
+        (lambda: program("y[n] = x[at[n]]")(x=X, at=[3]), "at[0] is 3", "write at[n] - 1 if"),
+        (lambda: program("y[n] = x[at[n]]")(x=X, at=[7]), "at[0] is 7", "stay below that size"),
+        (lambda: program("y[n] = x[at[n] - 1]")(x=X, at=[0]), "reaches -1", "check the shift"),
         (lambda: program("y[n] = x[at[n]]")(x=X, at=[-1]), "at[0] is -1", "weight 0"),
         (lambda: program("y[n] = x[at[n]]")(x=X, at=X), "'at' is an index array", "convert it"),
         (lambda: program("y[n] = x[at[n]]")(x=X, at=X > 0), "it is bool", "use where()"),
@@ -59,7 +61,13 @@ def test_a_wrong_call(call, cause, remedy):
         ("ij,jk->ik", "after 'ij'", "give an equation to einsum"),
         ("y[i] = alpha * x[i]", "after 'alpha'", "alpha[]"),
         ("y[i] = i * x[i]", "after 'i'", "index(i)"),
-        ("c[ij] = a[ik] * b[kj]", "label 'ij' of 'c'", "set apart by commas"),
+        ("c[ij] = a[ik] * b[kj]", "label 'ij' of 'c'", "apart by commas"),
+        ("y[i] = a[ij]", "label 'i' of 'y'", "apart by commas"),
+        ("y[i,J] = a[i,j]", "label 'J' of 'y'", "spelling against 'j'"),
+        ("y[i,j] = x[i]", "label 'j' of 'y'", "the option sizes"),
+        ("y[i] = x[i]; return y", "after 'return'", "the names that it assigns"),
+        ("y[i] = 1d0 * x[i]", "found 'd0'", "no suffix"),
+        ("y[i] = sum(a[i,j])", "sum needs the labels", "sum[i](x[i]) if that is i"),
         ("c[i][j] = a[i][j]", "found '['", "one pair of brackets"),
         ("c(i,j) = a(i,j)", "after 'c'", "square brackets"),
         ("for i in range(n): y[i] = x[i]", "after 'for'", "needs no loop"),
@@ -68,8 +76,7 @@ def test_a_wrong_call(call, cause, remedy):
         ("y[i] = 2 f[i]", "found 'f'", "needs its '*'"),
         ("y[i] = 0.5f * x[i]", "found 'f'", "no suffix"),
         ("y[i] = x[i]^2", "found '^'", "written **"),
-        ("y[i] = pow(x[i], 2)", "no function 'pow'", "x[i]**2"),
-        ("y[i] = mean[j](x[i,j])", "no reduction 'mean'", "size(j)"),
+        ("y[i] = pow(x[i], 2)", "no function 'pow'", "written **"),
         ("y[i] = a[i,j] @ x[j]", "found '@'", "a[i,k] * b[k,j]"),
         ("y[i] = (x[i] > 0) && (x[i] < 1)", "found '&'", "(a < b) * (c < d)"),
         ("y[i] = x[i] if x[i] > 0 else 0", "found 'if'", "where(condition, a, b)"),
@@ -84,6 +91,27 @@ def test_a_wrong_call(call, cause, remedy):
 def test_a_habit_of_another_language(text, cause, remedy):
     message = message_of(lambda: program(text))
     assert cause in message and remedy in message
+
+
+@pytest.mark.parametrize(
+    ("call", "meant"),
+    [
+        ("mean[row]", lambda v: v.mean(axis=0)),
+        ("norm[row]", lambda v: np.linalg.norm(v, axis=0)),
+        ("softmax[row]", lambda v: np.exp(v) / np.exp(v).sum(axis=0)),
+        ("maximum[row]", lambda v: v.max(axis=0)),
+        ("amin[col]", lambda v: v.min(axis=1, keepdims=True)),
+        ("relu", lambda v: np.maximum(v, 0)),
+        ("sigmoid", lambda v: 1 / (1 + np.exp(-v))),
+        ("tan", np.tan),
+    ],
+)
+def test_following_the_advice_gives_what_was_meant(call, meant):
+    text, value = "y[row,col] = a[row,col] + 1 / (2 + {}**2)", "a[row,col] - 1"
+    message = message_of(lambda: program(text.format(f"{call}({value})")))
+    advice = re.search(r"; write (.*?)\. There", message)[1].replace("VALUE", value)
+    a = np.random.default_rng(0).normal(1, size=(4, 3))
+    assert np.allclose(program(text.format(advice))(a=a).y, a + 1 / (2 + meant(a - 1) ** 2))
 
 
 def test_single_letters_between_blanks_are_not_taken_for_words():

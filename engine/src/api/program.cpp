@@ -63,7 +63,7 @@ struct Program::State {
     detail::fail(given.dtype() == inputs[index].dtype() ? ErrorKind::shape : ErrorKind::dtype,
                  "the input '", plans->inputs()[index], "' is ", detail::to_text(given),
                  ", but the program is planned for ", detail::to_text(inputs[index]),
-                 "; make a Program for each set of layouts");
+                 "; give it so, or make a Program for each set of layouts");
   }
 
   Arranged<View> checked(const ProgramInputs& given) const {

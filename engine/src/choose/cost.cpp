@@ -316,7 +316,8 @@ Blocks::Choice CostModel::kernel_cycles(const Tile& tile) const {
   return choice;
 }
 
-/// How often each element of a tensor comes into a tile.
+/// How often each element of a tensor comes into a tile. `a` is packed again for each tile of
+/// columns: on Zen 3, packing it only once gained up to 5% at some sizes, and lost 20% at others.
 double CostModel::visits(const Tile& tile, Side side) const {
   const bool one_pass = tile.count[summand_group] == 1;
   if (side == side_c) return scheme_.holds_c() ? 1 : tile.count[summand_group];

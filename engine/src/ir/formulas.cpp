@@ -46,8 +46,9 @@ void check_input(const WrittenValue& written, const Layout& layout) {
     fail_at(ErrorKind::shape, written.spot, "'", written.name, "' has ",
             counted(written.rank, "label", "labels"), ", but ",
             counted(layout.rank(), "axis", "axes"), ", shape ", to_text(layout.shape()),
-            written.rank == 0 ? "; give a number, or else write a label for each axis"
-                              : "; write one label for each axis, with commas between them");
+            written.rank == 0 ? "; give a scalar with no axes, or write a label for each axis"
+                              : "; give it another shape, or write one label for each axis, with "
+                                "commas between them");
   }
   if (written.is_index && (is_inexact(layout.dtype()) || layout.dtype() == DType::boolean)) {
     fail_at(ErrorKind::dtype, written.spot, "'", written.name,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "core/text.hpp"
 
@@ -31,18 +30,22 @@ constexpr Habit words[] = {
     {{"and"}, "for two conditions that both hold, write (a < b) * (c < d)"},
     {{"or"}, "for either of two conditions, write maximum(a < b, c < d)"},
     {{"if"}, "a choice is written where(condition, a, b)"},
-    {{"f", "F"}, "a number has no suffix, and takes the program's dtype"},
+    {{"f", "F", "d0", "_dp"}, "a number has no suffix, and takes the program's dtype"},
 };
 
+constexpr std::string_view placeholder = "LABEL";
+
 constexpr Habit functions[] = {
-    {{"pow", "power", "square"}, "a power is written x[i]**2"},
-    {{"relu"}, "write maximum(x[i], 0)"},
-    {{"sigmoid"}, "write 1 / (1 + exp(-x[i]))"},
-    {{"tan"}, "write sin(x[i]) / cos(x[i])"},
-    {{"clip", "clamp"}, "write minimum(maximum(x[i], low[]), high[])"},
-    {{"mean"}, "write sum[j](x[i,j] / size(j))"},
-    {{"norm"}, "write sqrt(sum[j](x[i,j]**2))"},
-    {{"softmax"}, "write exp(x[i,j] - logsumexp[j](x[i,j]))"},
+    {{"pow", "power", "square"}, "a power is written **"},
+    {{"relu"}, "write maximum(VALUE, 0)"},
+    {{"sigmoid"}, "write (1 / (1 + exp(-(VALUE))))"},
+    {{"tan"}, "write (sin(VALUE) / cos(VALUE))"},
+    {{"clip", "clamp"}, "write minimum(maximum(VALUE, LOW), HIGH)"},
+    {{"maximum", "amax"}, "write max[LABEL](VALUE)"},
+    {{"minimum", "amin"}, "write min[LABEL](VALUE)"},
+    {{"mean"}, "write sum[LABEL]((VALUE) / size(LABEL))"},
+    {{"norm"}, "write sqrt(sum[LABEL]((VALUE)**2))"},
+    {{"softmax"}, "write exp(VALUE - logsumexp[LABEL](VALUE))"},
     {{"dot", "matmul", "einsum"}, "a product is written with its labels, as in a[i,k] * b[k,j]"},
 };
 
@@ -62,15 +65,22 @@ std::string advice_on_token(std::string_view token) {
          first_advice(signs, [&](std::string_view sign) { return token.starts_with(sign); });
 }
 
-std::string advice_on_function(std::string_view name) {
-  return first_advice(functions, [&](std::string_view known) { return name == known; });
+std::string advice_on_function(std::string_view name, std::span<const std::string_view> labels) {
+  std::string advice =
+      first_advice(functions, [&](std::string_view known) { return name == known; });
+  if (labels.size() != 1) return advice;
+  for (auto at = advice.find(placeholder); at != std::string::npos;
+       at = advice.find(placeholder, at + labels[0].size()))
+    advice.replace(at, placeholder.size(), labels[0]);
+  return advice;
 }
 
 std::string advice_on_bare_name(std::string_view name, std::string_view rest, bool is_label) {
   if (rest.starts_with('.') || rest.starts_with("::"))
     return "; a function has no prefix, as in exp(x[i]), and a tensor has no members";
   if (name == "for" || name == "do" || name == "while")
-    return "; a statement needs no loop, since it runs over all its labels";
+    return "; a program needs no loop, since each term runs over its own labels";
+  if (name == "return") return "; a program returns the names that it assigns and never reads";
   if (rest.starts_with('(')) return "; a tensor's labels go in square brackets";
   if (is_label) return concat("; the value of the label is written index(", name, ")");
   if (rest.substr(0, rest.find('\n')).find("->") != std::string_view::npos)

@@ -21,17 +21,16 @@ ScalarValue negated(ScalarValue number) {
 [[noreturn]] void refuse_function(std::string_view name, const Spot& spot) {
   if (std::ranges::count(reduction_names, name) > 0) {
     fail_at(ErrorKind::equation, spot, name, " needs the labels that it runs over, as in ", name,
-            "[i](x[i])",
+            "[i](x[i]) if that is i",
             name == "max" || name == "min" ? concat("; of two values, write ", name, "imum(a, b)")
                                            : "");
   }
-  if (const std::string advice = advice_on_function(name); !advice.empty())
-    fail_at(ErrorKind::equation, spot, "there is no function '", name, "'", advice);
   std::string known;
   for (int index = 0; index < op_count; ++index) {
     if (const auto op = static_cast<Op>(index); is_function(op)) known += concat(name_of(op), ", ");
   }
-  fail_at(ErrorKind::equation, spot, "there is no function '", name, "'; there are ", known,
+  fail_at(ErrorKind::equation, spot, "there is no function '", name, "'",
+          advice_on_function(name, {}), ". There are ", known,
           "index and size, and a tensor's labels go in square brackets");
 }
 
@@ -95,11 +94,10 @@ int ExpressionParser::reduction(std::string_view name, const std::vector<std::st
                                 const Spot& spot) {
   const auto* const found = std::ranges::find(reduction_names, name);
   if (found == reduction_names.end()) {
-    const std::string advice = advice_on_function(name);
-    fail_at(ErrorKind::equation, spot, "there is no reduction '", name, "'",
-            advice.empty() ? "; there are sum, max, min, logsumexp, argmin and argmax, and a "
-                             "product needs its '*'"
-                           : advice);
+    const std::string advice = advice_on_function(name, words);
+    fail_at(ErrorKind::equation, spot, "there is no reduction '", name, "'", advice,
+            ". There are sum, max, min, logsumexp, argmin and argmax",
+            advice.empty() ? ", and a product needs its '*'" : "");
   }
   const auto kind = static_cast<Reduction>(found - reduction_names.begin());
   if (words.empty() || (kind >= Reduction::argmin && words.size() > 1)) {

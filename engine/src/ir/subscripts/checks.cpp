@@ -25,13 +25,18 @@ std::uint64_t bits_at(const View& array, const Labels& labels,
   for (const Label label : labels) place += concat(place.empty() ? "" : ", ", places[label]);
   const std::uint64_t bits = bits_at(array, labels, places);
   const bool is_shifted = tie.shift.constant != 0 || !tie.shift.multiples.empty();
+  const bool is_negative = array.dtype() != DType::uint64 && static_cast<std::int64_t>(bits) < 0;
+  const std::int64_t size = check.lookups.sizes[tie.label];
   fail_at(ErrorKind::index, check.spot, check.array, "[", place, "] is ",
           array.dtype() == DType::uint64 ? concat(bits) : concat(static_cast<std::int64_t>(bits)),
           is_shifted ? concat(", so the subscript ", check.subscript, " reaches ", reached) : "",
-          ", but axis ", check.axis, " of '", check.tensor, "' has size ",
-          check.lookups.sizes[tie.label],
-          reached < 0 ? ", and nothing wraps; replace padding by a real place with weight 0"
-                      : "; indices count from 0, and must stay below that size");
+          ", but axis ", check.axis, " of '", check.tensor, "' has size ", size,
+          reached < 0 ? ", and nothing wraps" : "",
+          is_negative       ? "; replace padding by a real place with weight 0"
+          : is_shifted      ? "; indices count from 0, so check the shift"
+          : reached == size ? concat("; indices count from 0, so write ", check.subscript,
+                                     " - 1 if these count from 1")
+                            : "; indices count from 0, and must stay below that size");
 }
 
 }  // namespace

@@ -224,7 +224,7 @@ void LabelSizes::refuse_stray(const Bound& bound, std::int64_t place) const {
         concat("; '", word, "' has size ", size,
                value < 0 ? ""
                          : concat(", since it stands alone in '", formulas_.values[value].name,
-                                  "' (", word, "+0 there would not fix its size)"));
+                                  "' (write ", word, "+0 there to let it be shorter)"));
   }
   const Value& read = formulas_.values[bound.value];
   fail_at(ErrorKind::shape, bound.spot, "the subscript ", bound.text,
