@@ -32,6 +32,9 @@ target_link_libraries(einloom-differential PRIVATE
   einloom einloom_portable_kernels einloom_support CLI11::CLI11 TBB::tbb)
 # Optimising CLI11 takes long and gains nothing.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Under ASan, GCC 12 warns of its own <regex>.
+set_source_files_properties(program_trial.cpp PROPERTIES COMPILE_OPTIONS
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<BOOL:${EINLOOM_SANITIZE}>>:-Wno-maybe-uninitialized>)
 
 add_executable(einloom_kernel_tests kernels/functions_test.cpp kernels/matrix_unit_test.cpp
   kernels/streams_test.cpp kernels/underflow_test.cpp wide_arena.cpp)
