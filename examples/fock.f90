@@ -13,4 +13,5 @@ program fock_matrix
       error stop why
     if (abs(fock(1, 2) - sum((g(1, 2, :, :) - g(1, :, 2, :)/2)*density)) > 1d-12) error stop "wrong"
   end associate
+  deallocate (why)
 end program

@@ -99,6 +99,7 @@ program module_test
   call check(product == 1, "a narrower integer")
   call works(einsum("i->i", particles%mass, a(:4, 2), alpha=0.5), "a component as out")
   call check(nint(sum(masses)) == 17 .and. nint(aimag(sum(phases))) == 4, "a component as out")
+  deallocate (message)
 
 contains
 
