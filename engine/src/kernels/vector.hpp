@@ -153,7 +153,10 @@ struct Vectors {
 
   static V log(V x) { return raw(xsimd::log(batch(x))); }
 
-  static V sqrt(V x) { return raw(xsimd::sqrt(batch(x))); }
+  static V sqrt(V x) {
+    if constexpr (requires { Isa::sqrt(x); }) return Isa::sqrt(x);
+    return raw(xsimd::sqrt(batch(x)));
+  }
   static V erf(V x) { return raw(xsimd::erf(batch(x))); }
 
   /// With `filler` in the lanes past the first `bytes`.

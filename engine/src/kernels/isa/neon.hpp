@@ -23,6 +23,9 @@ struct Neon : LaneByLaneMasks {
   // Arm cores notice runs of whole lines by themselves.
   static void stream(std::byte* to, Raw<float, bytes> value) { store_bytes(to, value); }
 
+  /// xsimd 8 refines an estimate, which gives NaN for infinity.
+  static Raw<float, bytes> sqrt(Raw<float, bytes> x) { return vsqrtq_f32(x); }
+
   static Bits widen_float16(Narrow x) { return Bits(vcvt_f32_f16(float16x4_t(x))); }
   static Bits widen_bfloat16(Narrow x) { return Bits(vshll_n_u16(uint16x4_t(x), 16)); }
   static Narrow round_to_float16(Bits x) { return Narrow(vcvt_f16_f32(float32x4_t(x))); }
