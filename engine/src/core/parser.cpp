@@ -38,6 +38,29 @@ std::string message_of(const EquationReading& read, Notation notation) {
   }
 }
 
+std::string advice_on_look_alikes(std::string_view text) {
+  for (Scanner rest(text, false); rest.next() < malformed_byte; rest.advance()) {
+    if (const std::string_view meant = looks_like(rest.next()); !meant.empty()) {
+      return concat("; ", describe_next(rest), " at position ", rest.spot().position,
+                    " looks like ", meant, " but is read as a label");
+    }
+  }
+  return {};
+}
+
+std::string advice_on_notation(std::string_view text) {
+  if (text.find('[') != std::string_view::npos && text.find('=') != std::string_view::npos)
+    return ". A statement such as y[i] = a[i,j] * x[j] goes to a program, not to einsum";
+  for (Scanner rest(text, false); rest.next() < malformed_byte; rest.advance()) {
+    if (rest.word().size() < 2 || !rest.at_blank()) continue;
+    if (Scanner next = rest; next.advance(), next.at_letter()) {
+      return ". Each letter is a label, and blanks are ignored: for words as labels, use named() "
+             "or a program";
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 ParsedEquation parse(const Equation& equation) {
@@ -54,6 +77,14 @@ ParsedEquation parse(const Equation& equation) {
   if (read.mistake != Mistake::none)
     throw Error(ErrorKind::equation, message_of(read, notation), read.position);
   return {std::move(read.inputs), std::move(read.output), {read.names.begin(), read.names.end()}};
+}
+
+Error with_advice(const Error& error, const Equation& equation) {
+  const auto& [text, notation] = spelling_of(equation);
+  std::string message = error.what() + advice_on_look_alikes(text);
+  const bool is_of_text = error.kind() == ErrorKind::equation || error.kind() == ErrorKind::shape;
+  if (notation == Notation::letters && is_of_text) message += advice_on_notation(text);
+  return {error.kind(), message, error.position()};
 }
 
 }  // namespace einloom::detail

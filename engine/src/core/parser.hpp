@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "einloom/detail/parser.hpp"
+#include "einloom/error.hpp"
 
 namespace einloom::detail {
 
@@ -22,5 +23,9 @@ struct ParsedEquation {
 
 /// By the one parser. Throws for every fault that shows without shapes.
 ParsedEquation parse(const Equation& equation);
+
+/// Adds to the message if the text only looks like einsum's, or reads as if meant in another
+/// notation. Such a text often parses, and fails once it meets the shapes.
+Error with_advice(const Error& error, const Equation& equation);
 
 }  // namespace einloom::detail

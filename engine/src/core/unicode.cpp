@@ -19,14 +19,4 @@ std::string describe_next(const Scanner& text) {
   return control ? number : concat('\'', text.next_spelling(), "' (", number, ')');
 }
 
-std::string look_alike_hint(std::string_view text) {
-  for (Scanner rest(text, false); rest.next() < malformed_byte; rest.advance()) {
-    if (const std::string_view meant = looks_like(rest.next()); !meant.empty()) {
-      return concat("; ", describe_next(rest), " at position ", rest.spot().position,
-                    " looks like ", meant, " but is read as a label");
-    }
-  }
-  return {};
-}
-
 }  // namespace einloom::detail

@@ -7,7 +7,6 @@
 #include "core/geometry.hpp"
 #include "core/semirings.hpp"
 #include "core/text.hpp"
-#include "core/unicode.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -159,21 +158,6 @@ Problem bind_parsed(ParsedEquation parsed, std::span<const Layout> operands,
           result_layout(shape, dtype, options)};
 }
 
-/// For a text in letters that reads as if it were meant in another notation.
-std::string notation_hint(const Spelling& spelling, ErrorKind kind) {
-  const bool is_of_text = kind == ErrorKind::equation || kind == ErrorKind::shape;
-  if (spelling.notation != Notation::letters || !is_of_text) return {};
-  const std::string_view text = spelling.text;
-  if (text.find('[') != std::string_view::npos && text.find('=') != std::string_view::npos)
-    return ". A statement such as y[i] = a[i,j] * x[j] goes to a program, not to einsum";
-  for (Scanner rest(text, false); rest.next() < malformed_byte; rest.advance()) {
-    if (rest.word().size() < 2 || !rest.at_blank()) continue;
-    if (Scanner next = rest; next.advance(), next.at_letter())
-      return ". Each letter is a label, and blanks are ignored: for words as labels, use named()";
-  }
-  return {};
-}
-
 }  // namespace
 
 void check_arithmetic(const Options& options, DType dtype, std::span<const Layout> operands) {
@@ -201,11 +185,7 @@ Problem bind_problem(const Equation& equation, std::span<const Layout> operands,
   try {
     return bind_parsed(parse(equation), operands, options);
   } catch (const Error& error) {
-    const Spelling& spelling = spelling_of(equation);
-    throw Error(
-        error.kind(),
-        error.what() + look_alike_hint(spelling.text) + notation_hint(spelling, error.kind()),
-        error.position());
+    throw with_advice(error, equation);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "einloom/detail/scanner.hpp"
 
 namespace einloom::detail {
 namespace {
@@ -13,30 +14,26 @@ struct Habit {
   std::string_view advice;
 };
 
-constexpr Habit signs[] = {
-    {{"^"}, "a power is written **"},
+constexpr std::string_view on_powers = "a power is written **";
+
+constexpr Habit tokens[] = {
+    {{"^"}, on_powers},
     {{"@"}, "a matrix product is written with its labels, as in a[i,k] * b[k,j]"},
     {{"%"}, "there is no remainder: compute it beforehand, and give it as an input"},
-    {{"&"}, "for two conditions that both hold, write (a < b) * (c < d)"},
-    {{"|"}, "for either of two conditions, write maximum(a < b, c < d)"},
-    {{"?"}, "a choice is written where(condition, a, b)"},
+    {{"&", "and"}, "for two conditions that both hold, write (a < b) * (c < d)"},
+    {{"|", "or"}, "for either of two conditions, write maximum(a < b, c < d)"},
+    {{"?", "if"}, "a choice is written where(condition, a, b)"},
     {{":"}, "there are no slices: give each axis a label, and shift it as in x[i+1]"},
     {{"["}, "all of a tensor's labels go in one pair of brackets, as in a[i,j]"},
     {{"*=", "/="}, "write the target on both sides, as in y[i] = y[i] * x[i]"},
     {{"/"}, "a comment starts with #, and there is no integer division"},
-};
-
-constexpr Habit words[] = {
-    {{"and"}, "for two conditions that both hold, write (a < b) * (c < d)"},
-    {{"or"}, "for either of two conditions, write maximum(a < b, c < d)"},
-    {{"if"}, "a choice is written where(condition, a, b)"},
     {{"f", "F", "d0", "_dp"}, "a number has no suffix, and takes the program's dtype"},
 };
 
 constexpr std::string_view placeholder = "LABEL";
 
 constexpr Habit functions[] = {
-    {{"pow", "power", "square"}, "a power is written **"},
+    {{"pow", "power", "square"}, on_powers},
     {{"relu"}, "write maximum(VALUE, 0)"},
     {{"sigmoid"}, "write (1 / (1 + exp(-(VALUE))))"},
     {{"tan"}, "write (sin(VALUE) / cos(VALUE))"},
@@ -61,8 +58,9 @@ std::string first_advice(std::span<const Habit> habits, const Fits& fits) {
 }  // namespace
 
 std::string advice_on_token(std::string_view token) {
-  return first_advice(words, [&](std::string_view word) { return token == word; }) +
-         first_advice(signs, [&](std::string_view sign) { return token.starts_with(sign); });
+  return first_advice(tokens, [&](std::string_view known) {
+    return Scanner(known, false).at_word() ? token == known : token.starts_with(known);
+  });
 }
 
 std::string advice_on_function(std::string_view name, std::span<const std::string_view> labels) {
@@ -86,6 +84,19 @@ std::string advice_on_bare_name(std::string_view name, std::string_view rest, bo
   if (rest.substr(0, rest.find('\n')).find("->") != std::string_view::npos)
     return "; give an equation to einsum, and a program statements such as y[i] = a[i,j] * x[j]";
   return concat("; a scalar is written ", name, "[]");
+}
+
+std::string advice_on_subscript(char32_t next) {
+  if (next != '(' && next != '/') return {};
+  return "; a subscript is a sum such as 2*i + 1, and any other needs an index array, as in "
+         "x[next[i]]";
+}
+
+std::string advice_on_unsized(std::string_view label, std::span<const std::string> summed) {
+  if (summed.empty())
+    return "; use it on the right, or to repeat the value along it, give the option sizes";
+  return concat("; check its spelling against '", summed[0], "'",
+                summed[0].size() + label.size() > 2 ? ", and set labels apart by commas" : "");
 }
 
 }  // namespace einloom::detail

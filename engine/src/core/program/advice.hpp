@@ -19,4 +19,11 @@ std::string advice_on_function(std::string_view name, std::span<const std::strin
 /// For a name that no '[' follows. `rest` is the text after it.
 std::string advice_on_bare_name(std::string_view name, std::string_view rest, bool is_label);
 
+/// For the character that stands where a subscript should start.
+std::string advice_on_subscript(char32_t next);
+
+/// For a target's label that no term has. `summed` are the statement's labels that the target
+/// lacks.
+std::string advice_on_unsized(std::string_view label, std::span<const std::string> summed);
+
 }  // namespace einloom::detail

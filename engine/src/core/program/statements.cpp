@@ -1,6 +1,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/program/advice.hpp"
 #include "core/program/expressions.hpp"
 
 namespace einloom::detail {
@@ -149,16 +150,6 @@ class ProgramParser {
   }
 
   /// Beside a label that would be summed, a misspelling is likelier than a broadcast.
-  static std::string advice_on_unsized(const WrittenValue& value, std::size_t label) {
-    if (value.label_names.size() == value.rank)
-      return "use it on the right, or to repeat the value along it, give the option sizes";
-    const std::string& other = value.label_names[value.rank];
-    return concat("check its spelling against '", other, "'",
-                  other.size() + value.label_names[label].size() > 2
-                      ? ", and set labels apart by commas"
-                      : "");
-  }
-
   void require_sizes(const WrittenValue& value) const {
     std::vector<bool> is_sized(value.label_names.size());
     for (const WrittenTerm& term : value.terms) {
@@ -171,7 +162,9 @@ class ProgramParser {
       fail_at(ErrorKind::equation, value.spot, "label '", value.label_names[label], "' of '",
               value.name, "' is in no term",
               std::ranges::all_of(value.terms, &WrittenTerm::is_plain) ? "" : "'s tensors",
-              ", so it has no size; ", advice_on_unsized(value, label));
+              ", so it has no size",
+              advice_on_unsized(value.label_names[label],
+                                std::span(value.label_names).subspan(value.rank)));
     }
   }
 

@@ -1,6 +1,7 @@
 // What stands in the square brackets after a tensor's name.
 
 #include "core/geometry.hpp"
+#include "core/program/advice.hpp"
 #include "core/program/expressions.hpp"
 
 namespace einloom::detail {
@@ -93,10 +94,7 @@ WrittenAccess ExpressionParser::bracketed(std::string_view name, const Spot& spo
     text_.skip_lines();
     if (!text_.at_word() && !text_.at_digit() && text_.next() != '-' && text_.next() != '+') {
       text_.expected(follows_comma ? "a label" : "a label or ']'",
-                     text_.next() == '(' || text_.next() == '/'
-                         ? "; a subscript is a sum such as 2*i + 1, and any other needs an index "
-                           "array, as in x[next[i]]"
-                         : "");
+                     advice_on_subscript(text_.next()));
     }
     access.subscripts.push_back(subscript(labels));
     if (access.subscripts.size() > max_rank)
