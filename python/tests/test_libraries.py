@@ -185,7 +185,7 @@ def test_keywords_on_tensors(torch):
         assert (
             einloom.einsum("ij,jk", a, b, dtype=dtype, casting="same_kind").dtype is torch.float32
         )
-        with pytest.raises(TypeError, match="float64 to float32"):
+        with pytest.raises(TypeError, match="float64 to float32.*pass casting='same_kind'"):
             einloom.einsum("ij,jk", a, b, dtype=dtype)
     assert einloom.einsum("ij,jk", a, b, order="F").stride() == (1, 3)
     with pytest.raises(TypeError, match="alpha"):
@@ -198,6 +198,11 @@ def test_keywords_on_tensors(torch):
 def test_tensors_on_other_devices(torch):
     a = torch.ones(2, 3, 4, device="meta")
     assert einloom.tensordot(a, einloom.transpose(a), 1).shape == (2, 3, 3, 2)
+
+
+def test_a_plan_refuses_a_lossy_cast_of_another_librarys_array():
+    with pytest.raises(TypeError, match="operand 1 .* complex128 to float64.*casting='unsafe'"):
+        PLAN(A, da.from_array(1j * B))
 
 
 def test_alpha_and_beta_never_promote_another_librarys_result():

@@ -10,6 +10,7 @@ from einloom._engine import (
     _check_scale,
     _check_store,
     _library_of,
+    _refuse_cast,
     check_named_shapes,
     einsum,
     plan,
@@ -82,10 +83,7 @@ def call_plan_elsewhere(
             )
         own = getattr(operand, "dtype", None)
         if isinstance(own, np.dtype) and not np.can_cast(own, dtype, casting):
-            raise TypeError(
-                f"operand {index} cannot be cast from {own} to {dtype} according to the rule "
-                f"'{casting}'"
-            )
+            _refuse_cast(index, str(own), str(dtype), casting, np.can_cast(own, dtype, "same_kind"))
     # Other libraries need not know the keyword unless it is used.
     if casting != "safe":
         keywords["casting"] = casting

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from einloom._engine import _check_scale, _check_store
+from einloom._engine import _check_scale, _check_store, _refuse_cast
 from einloom._numpy.calls import in_letters, operands_of, with_operands
 from einloom._types import Casting, Order
 
@@ -114,10 +114,8 @@ def _check_casting(tensors: list[Any], dtype: Any, casting: Casting) -> None:
         as_source, as_target = (x.replace("bfloat16", "float16") for x in (source, target))
         is_lossy = as_source == as_target and casting not in ("same_kind", "unsafe")
         if is_lossy or not np.can_cast(as_source, as_target, casting):
-            raise TypeError(
-                f"operand {index} cannot be cast from {source} to {target} according to the rule "
-                f"'{casting}'"
-            )
+            is_same_kind = np.can_cast(as_source, as_target, "same_kind")
+            _refuse_cast(index, source, target, casting, is_same_kind)
 
 
 def _factor(name: str, value: Any, result: Any, is_unchecked: bool) -> Any:

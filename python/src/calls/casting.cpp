@@ -1,5 +1,7 @@
 #include "calls/casting.hpp"
 
+#include <nanobind/stl/string.h>
+
 #include "arrays.hpp"
 #include "calls/arguments.hpp"
 
@@ -31,6 +33,13 @@ void check_scale(const nb::str& name, nb::handle value, const nb::str& dtype) {
   binding::check_number(name.c_str(), value_of(settings.run.alpha), *known);
 }
 
+[[noreturn]] void refuse_cast(std::size_t index, const std::string& from, const std::string& to,
+                              const std::string& rule, bool is_same_kind) {
+  raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", from, " to ", to,
+        " according to the rule '", rule, "'; pass casting='",
+        is_same_kind ? "same_kind" : "unsafe", "' to convert it, or ask for its own dtype");
+}
+
 }  // namespace
 
 bool is_python_number(nb::handle value) {
@@ -60,14 +69,13 @@ void refuse_more_than_data(std::string_view role, std::string_view name, nb::han
 void check_operand_cast(std::size_t index, PyArray_Descr* from, DType to, NPY_CASTING casting) {
   if (from == descr_of(to) || PyArray_CanCastTypeTo(from, descr_of(to), casting) != 0) return;
   const bool is_same_kind = PyArray_CanCastTypeTo(from, descr_of(to), NPY_SAME_KIND_CASTING) != 0;
-  raise(PyExc_TypeError, "operand ", index, " cannot be cast from ", text_of(from), " to ",
-        name_of(to), " according to the rule '", rule_name(casting), "'; pass casting='",
-        is_same_kind ? "same_kind" : "unsafe", "' to convert it, or ask for its own dtype");
+  refuse_cast(index, text_of(from), std::string(name_of(to)), rule_name(casting), is_same_kind);
 }
 
 void define_casting(nb::module_& module) {
   module.def("_check_store", check_store);
   module.def("_check_scale", check_scale);
+  module.def("_refuse_cast", refuse_cast);
 }
 
 }  // namespace einloom::python

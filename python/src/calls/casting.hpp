@@ -17,7 +17,8 @@ void refuse_more_than_data(std::string_view role, std::string_view name, nb::han
 /// Raises unless `casting` lets the operand at `index` convert to the compute dtype.
 void check_operand_cast(std::size_t index, PyArray_Descr* from, DType to, NPY_CASTING casting);
 
-/// Adds `_check_store` and `_check_scale`, for the calls that other libraries compute.
+/// Adds `_check_store`, `_check_scale` and `_refuse_cast`, for the calls that other libraries
+/// compute.
 void define_casting(nb::module_& module);
 
 }  // namespace einloom::python
