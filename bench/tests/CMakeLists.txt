@@ -7,8 +7,11 @@ target_compile_options(einloom_bench_tests PRIVATE -O0)
 target_compile_definitions(einloom_bench_tests PRIVATE EINLOOM_WORKLOADS="${workloads}"
   EINLOOM_TIMINGS="${PROJECT_SOURCE_DIR}/bench/model/timings")
 target_link_libraries(einloom_bench_tests PRIVATE einloom_bench_parts einloom_model_parts einloom_catch_main)
-add_test(NAME bench.parts COMMAND einloom_bench_tests)
-set_tests_properties(bench.parts PROPERTIES LABELS bench)
+# The simulated cores start so many threads that their IDs repeat. GCC 12's LeakSanitizer then takes
+# a live oneTBB worker for a finished thread, and its memory for a leak, so they run apart.
+add_test(NAME bench.many_cores COMMAND einloom_bench_tests "[many cores]")
+add_test(NAME bench.parts COMMAND einloom_bench_tests "~[many cores]")
+set_tests_properties(bench.many_cores bench.parts PROPERTIES LABELS bench)
 
 if(TARGET einloom-bench)
   add_test(NAME bench.program COMMAND ${CMAKE_COMMAND}
