@@ -94,7 +94,7 @@ void evaluate_map(const detail::Product& term, const std::vector<Layout>& layout
       return node.op == Op::index ? detail::convert<Wide>(offset) : known[factor.value][offset];
     }
     const auto input = [&](int place) {
-      return values[node.arguments[std::min(place, arity_of(node.op) - 1)]];
+      return values[node.arguments[place < arity_of(node.op) ? place : 0]];
     };
     return node.op == Op::convert ? input(0)
                                   : applied(node.op, node.type, input(0), input(1), input(2));
