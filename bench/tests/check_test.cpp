@@ -1,7 +1,7 @@
 #include "check.hpp"
 
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "catch.hpp"
 #include "einloom/reference.hpp"
@@ -41,12 +41,12 @@ TEST_CASE("the tolerance is the stated bound") {
   const auto accepts = [&](oracle::Match match, float value) {
     return !oracle::Expectation("i,i", operands, match).fault_in(View(&value, {}));
   };
-  CHECK(accepts(oracle::Match::within_bound, 64 * FLT_EPSILON));
-  CHECK_FALSE(accepts(oracle::Match::within_bound, 65 * FLT_EPSILON));
+  CHECK(accepts(oracle::Match::within_bound, 64 * std::numeric_limits<float>::epsilon()));
+  CHECK_FALSE(accepts(oracle::Match::within_bound, 65 * std::numeric_limits<float>::epsilon()));
   CHECK_FALSE(accepts(oracle::Match::within_bound, NAN));
   CHECK_FALSE(accepts(oracle::Match::within_bound, INFINITY));
   CHECK(accepts(oracle::Match::exact, -0.0F));
-  CHECK_FALSE(accepts(oracle::Match::exact, FLT_TRUE_MIN));
+  CHECK_FALSE(accepts(oracle::Match::exact, std::numeric_limits<float>::denorm_min()));
 }
 
 }  // namespace

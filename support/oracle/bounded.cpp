@@ -1,7 +1,7 @@
 #include "oracle/bounded.hpp"
 
 #include <bit>
-#include <cfloat>
+#include <limits>
 
 #include "oracle/expectation.hpp"
 #include "reference/maps.hpp"
@@ -154,9 +154,10 @@ double grain_of(Number number) {
   if (number.imag() != 0) return std::min(grain_of(number.real()), grain_of(number.imag()));
   if (number == 0.0 || !std::isfinite(number.real())) return HUGE_VAL;
   int exponent = 0;
-  const double digits = std::ldexp(std::frexp(std::abs(number.real()), &exponent), DBL_MANT_DIG);
-  return std::ldexp(1.0,
-                    exponent - DBL_MANT_DIG + std::countr_zero(static_cast<std::uint64_t>(digits)));
+  const double digits = std::ldexp(std::frexp(std::abs(number.real()), &exponent),
+                                   std::numeric_limits<double>::digits);
+  return std::ldexp(1.0, exponent - std::numeric_limits<double>::digits +
+                             std::countr_zero(static_cast<std::uint64_t>(digits)));
 }
 
 bool holds_multiples(DType type, double size, double grain) {

@@ -1,9 +1,9 @@
 #include "oracle/expectation.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
@@ -53,9 +53,11 @@ Format format_of(DType dtype) {
   if (dtype == DType::float16) return {0x1p-10, 0x1p-24, 65504};
   if (dtype == DType::bfloat16) return {0x1p-7, 0x1p-133, 0x1.fep127};
   if (dtype == DType::float32 || dtype == DType::complex64) {
-    return {FLT_EPSILON, FLT_TRUE_MIN, FLT_MAX};
+    return {std::numeric_limits<float>::epsilon(), std::numeric_limits<float>::denorm_min(),
+            std::numeric_limits<float>::max()};
   }
-  return {DBL_EPSILON, DBL_TRUE_MIN, DBL_MAX};
+  return {std::numeric_limits<double>::epsilon(), std::numeric_limits<double>::denorm_min(),
+          std::numeric_limits<double>::max()};
 }
 
 Tensor magnitudes(const View& tensor) {

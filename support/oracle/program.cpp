@@ -1,6 +1,5 @@
 #include "oracle/program.hpp"
 
-#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -80,7 +79,9 @@ class RunningError {
  public:
   explicit RunningError(DType dtype)
       : epsilon_(compute_epsilon(dtype)),
-        smallest_(detail::real_of(dtype) == DType::float64 ? DBL_TRUE_MIN : FLT_TRUE_MIN) {}
+        smallest_(detail::real_of(dtype) == DType::float64
+                      ? std::numeric_limits<double>::denorm_min()
+                      : std::numeric_limits<float>::denorm_min()) {}
 
   void add(const Value& value, const Tensor& elements) {
     Known known{magnitudes(elements), Tensor(DType::float64, value.shape)};

@@ -66,7 +66,7 @@ class CacheKey {
   template <class T>
   void add(const std::vector<T>& values) {
     add(values.size());
-    for (const auto& value : values) add(value);
+    for (const T& value : values) add(value);
   }
 
   /// For the fields of a structured binding, which no longer compiles when a field is added.

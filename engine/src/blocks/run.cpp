@@ -1,7 +1,7 @@
 #include "blocks/run.hpp"
 
-#include <cfloat>
 #include <cstring>
+#include <limits>
 
 #include "blocks/planner.hpp"
 #include "blocks/step_runner.hpp"
@@ -60,11 +60,14 @@ class Execution {
   /// largest could change, it does so only if that is cheap.
   void keep_range(int index, bool overflowed) {
     const bool is_double = real_of(plan_.formulas.dtype) == DType::float64;
-    const double epsilon = is_double ? DBL_EPSILON : FLT_EPSILON;
+    const double epsilon =
+        is_double ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
+    const double least =
+        is_double ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
     // An underflow loses at most `epsilon` times the least normal number, which other factors lift.
     const double gain = overflowed ? endless : largest_gain(index);
     if (gain * epsilon <= 1) return;
-    const bool is_vital = gain * (is_double ? DBL_MIN : FLT_MIN) > largest_in(values_.back());
+    const bool is_vital = gain * least > largest_in(values_.back());
     std::optional<BlockSteps> steps;
     try {
       steps = plan_whole_terms(plan_, index, is_vital ? most_redone_products : few_redone_products,

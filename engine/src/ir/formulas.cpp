@@ -1,7 +1,7 @@
 #include "ir/formulas.hpp"
 
-#include <cfloat>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <ranges>
 #include <set>
@@ -236,7 +236,9 @@ void Product::scale(const Coefficient& number, DType dtype) {
   exponent += first_exponent + second_exponent;
   const double size = std::abs(std::ldexp(mantissa, exponent));
   const bool is_normal =
-      real_of(dtype) == DType::float64 ? std::isnormal(size) : size >= FLT_MIN && size <= FLT_MAX;
+      real_of(dtype) == DType::float64
+          ? std::isnormal(size)
+          : size >= std::numeric_limits<float>::min() && size <= std::numeric_limits<float>::max();
   coefficient = {is_normal ? std::copysign(size, mantissa) : mantissa};
   if (is_normal) exponent = 0;
 }

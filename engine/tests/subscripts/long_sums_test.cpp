@@ -1,7 +1,7 @@
 // A float32 sum that takes its terms one by one stops at 2^24, and drifts long before.
 
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "calls.hpp"
 
@@ -42,7 +42,7 @@ void check_scatter(std::int64_t entries, std::int64_t width, std::int32_t places
         for (const float element : std::span(found + place * apart * width, width))
           worst = std::max(worst, std::abs(element - sum));
       }
-      CHECK(worst <= 4 * (std::sqrt(each) + 1) * FLT_EPSILON * sum);
+      CHECK(worst <= 4 * (std::sqrt(each) + 1) * std::numeric_limits<float>::epsilon() * sum);
       CHECK(std::count(found, found + y.size(), 0.0F) == (places - reached) * width);
     }
   }
@@ -69,5 +69,6 @@ TEST_CASE("a long sum of gathered elements stays within the error bound", "[long
   const Program program("y[] = x[k[n]]", {{"x", {DType::float32, {3}}}, {"k", k.layout()}});
   const float found = *program.run({{"x", View(x.data(), {3})}, {"k", k}})[0].data<float>();
   const double sum = double{x[0]} * entries;
-  CHECK(std::abs(found - sum) <= 4 * (std::sqrt(entries) + 1) * FLT_EPSILON * sum);
+  CHECK(std::abs(found - sum) <=
+        4 * (std::sqrt(entries) + 1) * std::numeric_limits<float>::epsilon() * sum);
 }

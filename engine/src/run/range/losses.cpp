@@ -1,18 +1,21 @@
 #include "run/range/losses.hpp"
 
-#include <cfloat>
+#include <limits>
 
 #include "core/dtypes.hpp"
 
 namespace einloom::detail {
 namespace {
 
+using Single = std::numeric_limits<float>;
+using Double = std::numeric_limits<double>;
+
 /// By design: a tensor this much smaller than its partner is looked at first.
 constexpr std::int64_t much_smaller = 4;
 
 bool flushes_subnormals() {
   const KeptFlags kept;
-  const volatile float least = FLT_MIN;
+  const volatile float least = Single::min();
   const volatile float half = least / 2;
   return half == 0;
 }
@@ -21,10 +24,11 @@ bool flushes_subnormals() {
 
 LossLimits::LossLimits(DType compute_dtype) {
   const bool is_narrow = real_of(arithmetic_for(compute_dtype)) == DType::float32;
-  digits_ = is_narrow ? FLT_MANT_DIG : DBL_MANT_DIG;
-  max_exponent_ = is_narrow ? FLT_MAX_EXP : DBL_MAX_EXP;
+  digits_ = is_narrow ? Single::digits : Double::digits;
+  max_exponent_ = is_narrow ? Single::max_exponent : Double::max_exponent;
   // A caller that has the CPU flush subnormal numbers makes the least normal one the unit.
-  log_unit_ = (is_narrow ? FLT_MIN_EXP : DBL_MIN_EXP) - 1 - (flushes_subnormals() ? 0 : digits_);
+  log_unit_ = (is_narrow ? Single::min_exponent : Double::min_exponent) - 1 -
+              (flushes_subnormals() ? 0 : digits_);
 }
 
 bool LossLimits::may_show(const Loss& loss, const Reals& reals, const void* data,

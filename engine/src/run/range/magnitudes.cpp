@@ -70,7 +70,7 @@ std::optional<Magnitudes> by_widening(const Walk& walk, const std::uint16_t* dat
   WordBounds bounds{{INT32_MAX, INT32_MAX}, {}};
   walk.for_each_run(begin, end, [&](const Offsets& at, std::int64_t count) {
     for (std::int64_t done = 0; done < count; done += std::ssize(block)) {
-      const std::int64_t length = std::min(std::ssize(block), count - done);
+      const std::int64_t length = std::min<std::int64_t>(block.size(), count - done);
       widen(data + at[0] + done, block.data(), length);
       kernels.widen_word_bounds(block.data(), length, bounds);
     }
