@@ -171,17 +171,20 @@ def test_a_tenth_of_the_unsliced_workspace_is_enough():
 
 @measures_memory
 def test_a_limit_holds_where_nothing_is_fused():
-    # Longer than any fused chain, so without a limit a whole temporary is made.
-    setup = """
+    # Longer than any fused chain, so without a limit a whole temporary is made. The plan is made
+    # beforehand, since a limit does not count it, and its 139 steps take about a megabyte.
+    def growth(limit):
+        setup = f"""
 x = np.ones((2400, 2400))
 path = [(0, 1)] + [(0, left - 1) for left in range(139, 1, -1)]
-def contract(limit):
-    equation = ",".join(["ij"] * 140) + "->"
-    assert einloom.einsum(equation, *[x] * 140, optimize=path, memory_limit=limit) == x.size
+equation = ",".join(["ij"] * 140) + "->"
+plan = einloom.plan(equation, *[x.shape] * 140, optimize=path, memory_limit={limit})
 """
+        return peak_growth(setup, "assert plan(*[x] * 140) == x.size")
+
     limit = 4 * MIB
-    assert peak_growth(setup, "contract(None)") >= 10 * limit
-    assert peak_growth(setup, f"contract({limit})") <= limit
+    assert growth(None) >= 10 * limit
+    assert growth(limit) <= limit
 
 
 @measures_memory
