@@ -185,7 +185,7 @@ def test_keywords_on_tensors(torch):
         assert (
             einloom.einsum("ij,jk", a, b, dtype=dtype, casting="same_kind").dtype is torch.float32
         )
-        with pytest.raises(TypeError, match="float64 to float32.*pass casting='same_kind'"):
+        with pytest.raises(TypeError, match=r"float64 to float32.*pass casting='same_kind'"):
             einloom.einsum("ij,jk", a, b, dtype=dtype)
     assert einloom.einsum("ij,jk", a, b, order="F").stride() == (1, 3)
     with pytest.raises(TypeError, match="alpha"):
@@ -201,7 +201,7 @@ def test_tensors_on_other_devices(torch):
 
 
 def test_a_plan_refuses_a_lossy_cast_of_another_librarys_array():
-    with pytest.raises(TypeError, match="operand 1 .* complex128 to float64.*casting='unsafe'"):
+    with pytest.raises(TypeError, match=r"operand 1 .* complex128 to float64.*casting='unsafe'"):
         PLAN(A, da.from_array(1j * B))
 
 
