@@ -95,6 +95,7 @@ std::string advice_on_subscript(char32_t next) {
 std::string advice_on_unsized(std::string_view label, std::span<const std::string> summed) {
   if (summed.empty())
     return "; use it on the right, or to repeat the value along it, give the option sizes";
+  // Beside a label that would be summed, a misspelling is likelier than a broadcast.
   return concat("; check its spelling against '", summed[0], "'",
                 summed[0].size() + label.size() > 2 ? ", and set labels apart by commas" : "");
 }

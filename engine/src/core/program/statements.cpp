@@ -149,7 +149,6 @@ class ProgramParser {
     add_value(name, std::move(value));
   }
 
-  /// Beside a label that would be summed, a misspelling is likelier than a broadcast.
   void require_sizes(const WrittenValue& value) const {
     std::vector<bool> is_sized(value.label_names.size());
     for (const WrittenTerm& term : value.terms) {
